@@ -1,0 +1,7 @@
+/* Kiln: a lazy JIT compiler for array expressions. This header includes all the others. */
+#ifndef KILN_KILN_H
+#define KILN_KILN_H
+
+#include <kiln/core.h>
+
+#endif

@@ -1,0 +1,153 @@
+/* What a skeleton is given: a space to walk, callbacks for values, and a way to launch.
+ *
+ * A skeleton never sees the graph and never computes an operand's address. It asks for "operand 0
+ * at this position", and whatever was fused into that operand is emitted in place. Asking twice
+ * in one scope costs nothing more, since the IR numbers its values.
+ *
+ * The space has up to four dimensions, none of them empty. Each may stand for several axes; the
+ * callbacks take it apart. Extents may steer a kernel's shape by class, but must reach the kernel
+ * through job_size(), so that other sizes reuse it.
+ */
+#ifndef KERNELS_JOB_H
+#define KERNELS_JOB_H
+
+#include "kernels/element.h"
+
+enum {
+    JOB_MAX_DIMENSIONS = 4
+};
+
+/* Where in the space a callback is to work. Every lane must lie inside the space. */
+struct position {
+    /* Scalars of the job's index kind, for the first lane. One that the callback has no use for
+     * may be 0. */
+    ir_value index[JOB_MAX_DIMENSIONS];
+    int lanes;     /* 0 counts as 1 */
+    int along;     /* the dimension that the lanes advance in */
+    int lane_step; /* by how much; 0 counts as 1. On a GPU, a step of a warp or a work-group keeps
+                      accesses coalesced when they cannot be aligned. */
+    bool aligned;  /* the step is 1, and index[along] is a multiple of `lanes` */
+    bool regular;  /* this code runs only where job_is_regular() held */
+
+    /* A square block, for transposes: the callback is being asked for each of `lanes` rows in
+     * turn, in one scope. index[across] is the block's first row, a multiple of `lanes`. */
+    bool in_block;
+    int across;
+    int row;
+};
+
+/* How a callback's memory accesses lie along one dimension. Bytes are per position. */
+struct layout {
+    int contiguous_bytes; /* accesses that advance by one element, forwards or backwards */
+    int scattered_bytes;  /* accesses that advance in any other way */
+    /* The most lanes for which, at an aligned position, every contiguous access is aligned. */
+    int aligned_lanes;
+    int narrowest_bytes; /* the smallest element in memory */
+    int widest_bytes;    /* the largest part of any value */
+    int cost;            /* about the number of simple instructions */
+    int64_t run;         /* the length of the dimension's innermost axis */
+};
+
+/* In place of an operand's number. */
+enum {
+    JOB_RESULTS = -1,    /* what is stored, and what is read only for that */
+    JOB_EVERYTHING = -2, /* all operands and results together */
+};
+
+/* How values are folded, in reductions and scans. */
+enum fold {
+    FOLD_SUM,
+    FOLD_PRODUCT,
+    FOLD_MINIMUM, /* for bools, all */
+    FOLD_MAXIMUM, /* for bools, any */
+    FOLD_ARGMIN,
+    FOLD_ARGMAX,
+};
+
+struct job_operand {
+    kiln_dtype dtype;
+    /* In a job of rows, each operand is folded along the row. It may depend on the folds of
+     * earlier phases. */
+    enum fold fold;
+    int phase;
+};
+
+/* A temporary buffer, which lives until the job's last launch. */
+struct scratch {
+    int number;
+};
+
+struct job {
+    struct arena *arena;
+    const struct target *target;
+    enum ir_kind index_kind; /* IR_I32 if every extent and address is below 2^30, else IR_I64 */
+    int64_t extent[JOB_MAX_DIMENSIONS];
+    int operand_count;
+    const struct job_operand *operands;
+    kiln_dtype dtype; /* of a routine's own result */
+    int variant;      /* a routine's own setting, such as its fold */
+
+    /* In a job of rows. Results with one value per row are stored after the last phase. Results
+     * with one per element are stored in the first phase that knows all the folds they need: bit
+     * p is set if phase p stores any. Phase `phase_count` folds nothing, and only stores. */
+    int phase_count;
+    uint64_t storing_phases;
+
+    const struct job_callbacks *callbacks;
+};
+
+/* ---- Kernels: a job is one launch or several, in order ---- */
+
+/* Starts a kernel. The callbacks below emit into it until job_launch(). */
+struct ir *job_begin(struct job *job, const char *name, int group_size);
+void job_launch(struct job *job, int64_t group_count);
+
+/* A new argument of the index kind. */
+ir_value job_size(struct job *job, const char *name, int64_t value);
+
+struct division {
+    ir_value quotient;
+    ir_value remainder;
+};
+
+/* Divides an index that is not negative by a size, with a multiplier found on the host. Each call
+ * makes new arguments, named after `name`. */
+struct division job_divide(struct job *job, ir_value index, const char *name, int64_t divisor);
+
+/* With `zeroed`, it is cleared before the next launch. Clearing is not counted as a launch. */
+struct scratch job_scratch(struct job *job, int64_t bytes, bool zeroed);
+/* The scratch buffer as an argument of the current kernel. Call it once for each kernel. */
+ir_value job_scratch_buffer(struct job *job, struct scratch scratch, enum ir_kind kind,
+                            enum ir_access access, const char *name);
+/* For a routine that changes its operand 0 in place: that dense array, of element_memory_kind().
+ * Such a routine neither loads operand 0 nor stores results. */
+ir_value job_target_buffer(struct job *job);
+
+/* ---- Values ---- */
+
+struct layout job_layout(struct job *job, int operand, int dimension);
+
+/* The operand's value, with exactly the position's number of lanes. */
+struct element job_load(struct job *job, int operand, struct position position);
+
+/* Gives a routine's own result at a position, and stores what is fused after it. Each position
+ * must be stored exactly once. A map has no result of its own, and passes an all-zero element. */
+void job_store(struct job *job, struct position position, struct element result);
+
+/* Rolls, pads and reshapes make a vector's accesses contiguous nearly everywhere. This gives a
+ * scalar bool that holds where they are, or 0 if that makes no difference. Under it, set `regular`
+ * in the position; otherwise go lane by lane. Without either, the code is right but gathers. */
+ir_value job_is_regular(struct job *job, int operand, struct position position);
+
+/* ---- Rows: dimension 0 counts the rows, and dimension 1 runs along each ---- */
+
+/* Gives the finished fold of an operand for the current row, for later callbacks of this kernel.
+ * It has the operand's type, or int64 for a position. It is a scalar, or has a lane for each row
+ * when lanes run along dimension 0. */
+void job_give_fold(struct job *job, int operand, struct element result);
+/* Stores the per-element results of one phase. */
+void job_store_elements(struct job *job, int phase, struct position position);
+/* Stores the per-row results. Lanes, if any, run along dimension 0. */
+void job_store_rows(struct job *job, struct position position);
+
+#endif

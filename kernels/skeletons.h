@@ -1,0 +1,40 @@
+/* Every skeleton. Each turns a job into launches. */
+#ifndef KERNELS_SKELETONS_H
+#define KERNELS_SKELETONS_H
+
+#include "kernels/job.h"
+
+/* Stores every position of a space of (planes, rows, middle, columns). */
+void skeleton_map(struct job *job);
+
+/* Folds and stores over a space of (rows, row). A job with one phase, and no per-element result
+ * after it, may be split over several work-groups and finished by a second launch. */
+void skeleton_rows(struct job *job);
+
+/* A routine is an operation with a skeleton of its own. What feeds it is fused into its loads, and
+ * what follows it into its stores. */
+enum routine {
+    ROUTINE_SCAN,
+    ROUTINE_SEGMENTED_SCAN,
+    ROUTINE_SORT,
+    ROUTINE_MATMUL,
+    ROUTINE_SEGMENTS,
+    ROUTINE_SCATTER,
+    ROUTINE_TRANSPOSE,
+    ROUTINE_COUNT,
+};
+
+struct routine_info {
+    const char *name;
+    /* One letter for each dimension of the job, in order. */
+    const char *dimensions;
+    /* The axes of each operand and of the result, in those letters. */
+    const char *operands[3];
+    const char *result;
+    bool in_place; /* the result is operand 0, changed through job_target_buffer() */
+    void (*skeleton)(struct job *job);
+};
+
+extern const struct routine_info routines[ROUTINE_COUNT];
+
+#endif

@@ -1,0 +1,53 @@
+/* What each element type is. */
+#ifndef SUPPORT_DTYPE_H
+#define SUPPORT_DTYPE_H
+
+#include <kiln/core.h>
+
+enum {
+    DTYPE_COUNT = KILN_COMPLEX128 + 1
+};
+
+/* In the order of promotion. */
+enum dtype_kind {
+    KIND_BOOL,
+    KIND_UNSIGNED,
+    KIND_SIGNED,
+    KIND_FLOAT,
+    KIND_COMPLEX,
+};
+
+struct dtype_info {
+    const char *name;
+    enum dtype_kind kind;
+    int bytes;
+    kiln_dtype part; /* the type of a complex number's parts; for other types, the type itself */
+};
+
+extern const struct dtype_info dtypes[DTYPE_COUNT];
+
+static inline bool dtype_is_valid(kiln_dtype dtype)
+{
+    return dtype >= KILN_BOOL && dtype <= KILN_COMPLEX128;
+}
+
+static inline bool dtype_is_integer(kiln_dtype dtype)
+{
+    return dtypes[dtype].kind == KIND_UNSIGNED || dtypes[dtype].kind == KIND_SIGNED;
+}
+
+static inline bool dtype_is_complex(kiln_dtype dtype)
+{
+    return dtypes[dtype].kind == KIND_COMPLEX;
+}
+
+/* Real or complex floating point. */
+static inline bool dtype_is_inexact(kiln_dtype dtype)
+{
+    return dtypes[dtype].kind >= KIND_FLOAT;
+}
+
+/* The narrowest type of this kind with at least this many bytes, or else the widest. */
+kiln_dtype dtype_at_least(enum dtype_kind kind, int bytes);
+
+#endif

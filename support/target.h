@@ -1,0 +1,28 @@
+/* One description of a device. The runtime fills it in; it steers every choice of kernel shape. */
+#ifndef SUPPORT_TARGET_H
+#define SUPPORT_TARGET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What single drivers get wrong. runtime/faults.c says which driver has which. */
+enum target_fault {
+    FAULT_VECTOR_TRIGONOMETRY = 1 << 0, /* one large lane spoils sin, cos and tan of the others */
+};
+
+struct target {
+    bool is_gpu; /* wants coalesced accesses and many work-items, not long runs on a few */
+    int compute_units;
+    int max_group_size; /* a power of two that any of our kernels can be launched with */
+    int local_bytes;
+    int argument_bytes;
+    int vector_bytes; /* the widest access that pays: 16 on a GPU, 32 or 64 on a CPU */
+    int64_t memory_bytes;
+    bool has_float64;
+    bool has_fma;              /* float32 fused multiply-add in hardware */
+    bool has_ptx;              /* NVIDIA's inline assembly: shuffles among 32 work-items */
+    bool groups_make_progress; /* a running work-group is not starved by one that waits for it */
+    unsigned faults;
+};
+
+#endif
