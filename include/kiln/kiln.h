@@ -3,5 +3,7 @@
 #define KILN_KILN_H
 
 #include <kiln/core.h>
+#include <kiln/reduce.h>
+#include <kiln/scan.h>
 
 #endif
