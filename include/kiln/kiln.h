@@ -3,6 +3,8 @@
 #define KILN_KILN_H
 
 #include <kiln/core.h>
+#include <kiln/elementwise.h>
+#include <kiln/random.h>
 #include <kiln/reduce.h>
 #include <kiln/scan.h>
 
