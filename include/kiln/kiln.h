@@ -4,8 +4,12 @@
 
 #include <kiln/core.h>
 #include <kiln/elementwise.h>
+#include <kiln/linalg.h>
 #include <kiln/random.h>
 #include <kiln/reduce.h>
 #include <kiln/scan.h>
+#include <kiln/scatter.h>
+#include <kiln/sort.h>
+#include <kiln/sparse.h>
 
 #endif
