@@ -1,29 +1,81 @@
 # Kiln's build. `make` builds the libraries and the command, and installs nothing.
+#
+# Every rules.mk in the tree is included. One may add prerequisites to `all`, `check` and
+# `run-examples`, set LDLIBS or CPPFLAGS for its own targets, and change the lists below.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
 WARNINGS := -Wall -Wextra
-COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 -I. -Iinclude $(WARNINGS) \
-	-fPIC -fvisibility=hidden -ffp-contract=off -ffunction-sections -pthread $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LANGUAGE := -std=c11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 -I. -Iinclude
+
+version_part = $(shell sed -n 's/^.define KILN_VERSION_$(1) //p' include/kiln/core.h)
+MAJOR := $(call version_part,MAJOR)
+VERSION := $(MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
+
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -ffp-contract=off \
+	-ffunction-sections -fdata-sections -pthread $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections
 
 # SPIRV-Tools is static C++. Its runtime is linked in too, so that it cannot clash with a driver's.
-LIBRARIES := -lSPIRV-Tools -l:libstdc++.a -lOpenCL -ldl -lm -pthread -Wl,--gc-sections
+EMBEDDED_LIBRARIES := -lSPIRV-Tools -l:libstdc++.a
+SYSTEM_LIBRARIES := -lOpenCL -ldl -lm -pthread
+LIBRARIES := $(EMBEDDED_LIBRARIES) $(SYSTEM_LIBRARIES)
+# Static, so that test programs can be copied to a machine that has a GPU and little else.
+CHECK_LIBRARIES := -l:libcheck_pic.a -l:libsubunit.a -lrt
 
-LIBRARY_FOLDERS := support codegen kernels runtime jit library frontends/formula frontends/npy
-LIBRARY_SOURCES := $(sort $(shell find $(wildcard $(LIBRARY_FOLDERS)) -name '*.c'))
-LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/objects/%.o)
+# $(call objects_in,FOLDERS): an object for every C file under the folders.
+objects_in = $(patsubst %.c,$(BUILD)/objects/%.o, \
+	$(sort $(if $(wildcard $(1)),$(shell find $(wildcard $(1)) -name '*.c'))))
 
-.PHONY: all clean
-all: $(BUILD)/libkiln.so
+LIBRARY_OBJECTS := $(call objects_in,support codegen kernels runtime jit library \
+	frontends/formula frontends/npy)
+COMMAND_OBJECTS := $(call objects_in,frontends/command)
+TEST_SUPPORT_OBJECTS := $(call objects_in,test/support)
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/*_test.c))
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+
+.PHONY: all check clean examples run-examples test-programs
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/libkiln.so $(BUILD)/libkiln.a $(BUILD)/kiln
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/libkiln.so: $(LIBRARY_OBJECTS)
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL $^ $(LIBRARIES) -o $@
+$(BUILD)/libkiln.so: $(LIBRARY_OBJECTS) scripts/exports.map
+	$(LINK) -shared -Wl,-soname,libkiln.so.$(MAJOR) -Wl,--version-script,scripts/exports.map \
+		$(LIBRARY_OBJECTS) $(LIBRARIES) -o $@
+	ln -sf libkiln.so $@.$(MAJOR)
+
+# The archive holds one object, in which every name but kiln_* is local, as in the shared library.
+# objcopy cannot make a C++ "unique" symbol local until it has been made weak.
+$(BUILD)/libkiln.a: $(LIBRARY_OBJECTS)
+	$(CC) -r -nostdlib -Wl,--force-group-allocation $^ $(EMBEDDED_LIBRARIES) -o $(BUILD)/kiln.o
+	$(OBJCOPY) --wildcard --weaken-symbol='_Z*' $(BUILD)/kiln.o
+	$(OBJCOPY) --wildcard --keep-global-symbol='kiln_*' $(BUILD)/kiln.o
+	rm -f $@
+	$(AR) rcs $@ $(BUILD)/kiln.o
+
+$(BUILD)/kiln: $(COMMAND_OBJECTS) $(LIBRARY_OBJECTS)
+	$(LINK) $(filter %.o,$^) $(LDLIBS) $(LIBRARIES) -o $@
+
+$(BUILD)/examples/%: $(BUILD)/objects/examples/%.o $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) $(filter %.o,$^) $(LDLIBS) $(LIBRARIES) -o $@
+
+$(BUILD)/test/%_test: $(BUILD)/objects/test/%_test.o $(TEST_SUPPORT_OBJECTS) $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) $(filter %.o,$^) $(LDLIBS) $(CHECK_LIBRARIES) $(LIBRARIES) -o $@
+
+include $(sort $(wildcard */rules.mk */*/rules.mk))
+
+examples: $(EXAMPLES)
+test-programs: $(TEST_PROGRAMS)
 
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -1,0 +1,41 @@
+#include "test/support/test.h"
+
+#include <stdlib.h>
+
+#pragma weak kiln_scope_open
+#pragma weak kiln_scope_close
+#pragma weak mark_launches
+
+static kiln_scope scope;
+
+static void before_test(void)
+{
+    if (kiln_scope_open)
+        scope = kiln_scope_open();
+    if (mark_launches)
+        mark_launches();
+}
+
+static void after_test(void)
+{
+    if (kiln_scope_close)
+        kiln_scope_close(scope);
+}
+
+TCase *test_case(Suite *suite, const char *name)
+{
+    TCase *tests = tcase_create(name);
+    tcase_add_checked_fixture(tests, before_test, after_test);
+    suite_add_tcase(suite, tests);
+    return tests;
+}
+
+int main(void)
+{
+    SRunner *runner = srunner_create(test_suite());
+    srunner_set_fork_status(runner, CK_NOFORK);
+    srunner_run_all(runner, CK_ENV);
+    const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    srunner_free(runner);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
