@@ -4,7 +4,9 @@
 
 #include <kiln/core.h>
 #include <kiln/elementwise.h>
+#include <kiln/formula.h>
 #include <kiln/linalg.h>
+#include <kiln/npy.h>
 #include <kiln/random.h>
 #include <kiln/reduce.h>
 #include <kiln/scan.h>
