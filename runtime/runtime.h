@@ -9,6 +9,7 @@
 #include "support/error.h"
 #include "support/target.h"
 
+#include <kiln/device.h>
 #include <pthread.h>
 
 /* ---- Devices: they live until the process ends ---- */
@@ -56,6 +57,9 @@ kiln_status buffer_read(struct buffer *buffer, void *data, size_t bytes);
 /* Within one device. Counts as a launch. */
 kiln_status buffer_copy(struct buffer *to, struct buffer *from, size_t bytes);
 kiln_status buffer_clear(struct buffer *buffer, size_t bytes);
+/* A new buffer on another device, with the same bytes. Waits for `from`. */
+kiln_status buffer_transfer(struct buffer *from, size_t bytes, kiln_device *device,
+                            struct buffer **to);
 
 /* ---- Kernels: cached in memory by key for the life of the device, and on disk by code ---- */
 

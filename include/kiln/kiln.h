@@ -3,8 +3,10 @@
 #define KILN_KILN_H
 
 #include <kiln/core.h>
+#include <kiln/device.h>
 #include <kiln/elementwise.h>
 #include <kiln/formula.h>
+#include <kiln/interop.h>
 #include <kiln/linalg.h>
 #include <kiln/npy.h>
 #include <kiln/random.h>
