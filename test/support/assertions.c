@@ -9,7 +9,7 @@
 
 /* Fails at the caller's line. Check's own macros would name this file. */
 #define REQUIRE(condition, ...)                                                                    \
-    ((condition) ? (void)0 : _ck_assert_failed(file, line, #condition, __VA_ARGS__, NULL))
+    ((condition) ? (void)0 : _ck_assert_failed(file, line, #condition, __VA_ARGS__))
 
 static double from_half(uint16_t bits)
 {
