@@ -1,0 +1,319 @@
+/* What Kiln costs on the host, beside the driver calls that any program would have to make. */
+#include "bench/driver.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <malloc.h>
+#include <math.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* ---- Kiln's calls of the allocator. The linker sends them here, but not the driver's. ---- */
+
+static _Thread_local int64_t allocations;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#define COUNTED(name, parameters, arguments)                                                       \
+    void *__real_##name parameters;                                                                \
+    void *__wrap_##name parameters                                                                 \
+    {                                                                                              \
+        allocations++;                                                                             \
+        return __real_##name arguments;                                                            \
+    }
+COUNTED(malloc, (size_t bytes), (bytes))
+COUNTED(calloc, (size_t count, size_t bytes), (count, bytes))
+COUNTED(realloc, (void *memory, size_t bytes), (memory, bytes))
+COUNTED(aligned_alloc, (size_t alignment, size_t bytes), (alignment, bytes))
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+/* ---- One expression of ten operations, through Kiln and by hand ---- */
+
+enum {
+    LENGTH = 256,
+    GROUP = 64
+};
+
+static const char bare_source[] =
+    "kernel void bare(global float4 *out, global const float4 *a, global const float4 *b,\n"
+    "                 float two, float one, uint count) {\n"
+    "    uint i = get_global_id(0);\n"
+    "    if (i >= count) return;\n"
+    "    float4 x = a[i], y = b[i];\n"
+    "    out[i] = sqrt(x * x + y * y) * two + (x - y) / (x + one) - y;\n"
+    "}\n";
+
+struct operands {
+    kiln_array *a, *b;
+};
+
+static struct operands make_operands(void)
+{
+    static const float values[LENGTH] = {1, 2, 3};
+    return (struct operands){kiln_from_host(values, KILN_FLOAT32, KILN_SHAPE(LENGTH)),
+                             kiln_from_host(values, KILN_FLOAT32, KILN_SHAPE(LENGTH))};
+}
+
+static void launch_by_kiln(void *context)
+{
+    const struct operands *operands = context;
+    kiln_array *a = operands->a, *b = operands->b;
+    kiln_scope scope = kiln_scope_open();
+    kiln_array *length = kiln_sqrt(kiln_add(kiln_multiply(a, a), kiln_multiply(b, b)));
+    kiln_array *slope = kiln_divide(kiln_subtract(a, b), kiln_add(a, 1));
+    require(kiln_eval(kiln_subtract(kiln_add(kiln_multiply(length, 2), slope), b)));
+    kiln_scope_close(scope);
+}
+
+struct bare {
+    cl_command_queue queue;
+    cl_kernel kernel;
+    cl_mem buffers[3];
+};
+
+static struct bare make_bare(void)
+{
+    struct bare bare = {.queue = driver_queue()};
+    for (size_t i = 0; i < COUNT(bare.buffers); i++)
+        bare.buffers[i] = driver_buffer(LENGTH * sizeof(float));
+    return bare;
+}
+
+static void release_bare(const struct bare *bare)
+{
+    for (size_t i = 0; i < COUNT(bare->buffers); i++)
+        clReleaseMemObject(bare->buffers[i]);
+    clReleaseKernel(bare->kernel);
+}
+
+static void launch_by_hand(void *context)
+{
+    const struct bare *bare = context;
+    const float two = 2, one = 1;
+    const cl_uint count = LENGTH / 4;
+    const size_t items = count, group = GROUP;
+    for (cl_uint i = 0; i < 3; i++)
+        clSetKernelArg(bare->kernel, i, sizeof(cl_mem), &bare->buffers[i]);
+    clSetKernelArg(bare->kernel, 3, sizeof two, &two);
+    clSetKernelArg(bare->kernel, 4, sizeof one, &one);
+    clSetKernelArg(bare->kernel, 5, sizeof count, &count);
+    require_driver(
+        clEnqueueNDRangeKernel(bare->queue, bare->kernel, 1, NULL, &items, &group, 0, NULL, NULL));
+}
+
+/* ---- A cache hit ---- */
+
+enum {
+    BURST = 16,
+    BURSTS = 301
+};
+
+/* Seconds on the host per launch. The queue drains between bursts, off the clock. */
+static double time_burst(evaluation *launch, void *context)
+{
+    double begin = now();
+    for (int i = 0; i < BURST; i++)
+        launch(context);
+    double seconds = (now() - begin) / BURST;
+    require(kiln_synchronize(NULL));
+    return seconds;
+}
+
+static void report_cache_hit(void)
+{
+    kiln_scope scope = kiln_scope_open();
+    struct operands operands = make_operands();
+    struct bare bare = make_bare();
+    bare.kernel = driver_kernel(bare_source);
+    for (int i = 0; i < BURSTS / 10; i++) {
+        time_burst(launch_by_kiln, &operands);
+        time_burst(launch_by_hand, &bare);
+    }
+
+    double by_kiln[BURSTS], by_hand[BURSTS];
+    int64_t allocations_before = allocations;
+    for (int i = 0; i < BURSTS; i++) {
+        by_kiln[i] = time_burst(launch_by_kiln, &operands);
+        by_hand[i] = time_burst(launch_by_hand, &bare);
+    }
+    int64_t mallocs = allocations - allocations_before;
+    release_bare(&bare);
+    kiln_scope_close(scope);
+
+    double kiln = percentiles(by_kiln, BURSTS).median, driver = percentiles(by_hand, BURSTS).median;
+    report_table("cache hit");
+    REPORT_ROW(TEXT("name", "ten nodes, to the enqueue"), NUMBER("Kiln us", kiln * 1e6),
+               NUMBER("bare driver us", driver * 1e6), NUMBER("more us", (kiln - driver) * 1e6),
+               WHOLE("evaluations", BURST * BURSTS), WHOLE("mallocs", mallocs));
+}
+
+/* ---- A first evaluation, in a process whose caches are all in one folder ---- */
+
+struct first_evaluation {
+    double kiln_seconds, compile_seconds, bare_seconds;
+    int64_t compiles;
+};
+
+static FILE *open_figures(const char *folder, const char *mode)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/figures", folder);
+    FILE *file = fopen(path, mode);
+    if (!file)
+        fail("cannot pass figures through the temporary folder");
+    return file;
+}
+
+void time_first_evaluation(const char *folder)
+{
+    static const char *const caches[] = {"KILN_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH",
+                                         "NEO_CACHE_DIR"};
+    for (size_t i = 0; i < COUNT(caches); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folder, caches[i]);
+        setenv(caches[i], path, 1);
+    }
+
+    /* Another kernel goes first, so that loading the driver's compiler counts for neither. */
+    kiln_scope scope = kiln_scope_open();
+    struct operands operands = make_operands();
+    require(kiln_wait(kiln_add(operands.a, operands.b)));
+
+    kiln_statistics before = kiln_get_statistics();
+    double begin = now();
+    launch_by_kiln(&operands);
+    require(kiln_synchronize(NULL));
+    struct first_evaluation figures = {.kiln_seconds = now() - begin};
+    figures.compile_seconds = kiln_get_statistics().compile_seconds - before.compile_seconds;
+    figures.compiles = kiln_get_statistics().compiles - before.compiles;
+    kiln_scope_close(scope);
+
+    struct bare bare = make_bare();
+    begin = now();
+    bare.kernel = driver_kernel(bare_source);
+    launch_by_hand(&bare);
+    require_driver(clFinish(bare.queue));
+    figures.bare_seconds = now() - begin;
+    release_bare(&bare);
+
+    FILE *file = open_figures(folder, "wb");
+    if (fwrite(&figures, sizeof figures, 1, file) != 1 || fclose(file) != 0)
+        fail("cannot write the first evaluation's figures");
+}
+
+static void report_fresh_process(const char *name, char *folder)
+{
+    char *arguments[] = {"kiln-bench", "--first-evaluation", folder, NULL};
+    pid_t child;
+    int status;
+    if (posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ) != 0 ||
+        waitpid(child, &status, 0) != child || status != 0)
+        fail("the process that times a first evaluation failed");
+
+    struct first_evaluation figures;
+    FILE *file = open_figures(folder, "rb");
+    if (fread(&figures, sizeof figures, 1, file) != 1 || fclose(file) != 0)
+        fail("cannot read the first evaluation's figures");
+    REPORT_ROW(TEXT("name", name), NUMBER("Kiln ms", figures.kiln_seconds * 1e3),
+               NUMBER("compiling ms", figures.compile_seconds * 1e3),
+               WHOLE("compiles", figures.compiles),
+               NUMBER("bare driver ms", figures.bare_seconds * 1e3),
+               NUMBER("ratio", figures.kiln_seconds / figures.bare_seconds));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void report_first_evaluation(void)
+{
+    char folder[] = "/tmp/kiln-bench-XXXXXX";
+    if (!mkdtemp(folder))
+        fail("cannot make a temporary folder");
+    report_table("first evaluation");
+    report_fresh_process("empty caches", folder);
+    report_fresh_process("from the disk cache", folder);
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+/* ---- Large graphs ---- */
+
+static kiln_array *chain(const struct operands *operands, int64_t nodes)
+{
+    kiln_array *x = operands->a;
+    for (int64_t i = 0; i < nodes; i += 2)
+        x = kiln_add(kiln_multiply(x, 0.5), operands->b);
+    return x;
+}
+
+/* A balanced sum of distinct products. Partial sums of equal size merge, as in binary counting. */
+static kiln_array *tree(const struct operands *operands, int64_t nodes)
+{
+    kiln_array *partial[64];
+    int depth = 0;
+    for (int64_t leaf = 1; leaf <= nodes / 2; leaf++) {
+        partial[depth++] = kiln_multiply(operands->a, leaf);
+        for (int64_t carry = leaf; carry % 2 == 0; carry /= 2, depth--)
+            partial[depth - 2] = kiln_add(partial[depth - 2], partial[depth - 1]);
+    }
+    kiln_array *sum = operands->b;
+    while (depth > 0)
+        sum = kiln_add(sum, partial[--depth]);
+    return sum;
+}
+
+static double heap_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return (double)heap.uordblks + (double)heap.hblkhd;
+}
+
+static void report_graph(const char *name, kiln_array *(*build)(const struct operands *, int64_t),
+                         int64_t nodes)
+{
+    kiln_scope scope = kiln_scope_open();
+    struct operands operands = make_operands();
+    kiln_statistics before = kiln_get_statistics();
+    double heap = heap_bytes(), begin = now();
+    require(kiln_eval(build(&operands, nodes)));
+    double seconds = now() - begin;
+    heap = heap_bytes() - heap;
+    require(kiln_synchronize(NULL));
+    kiln_statistics after = kiln_get_statistics();
+    kiln_scope_close(scope);
+
+    seconds -= after.compile_seconds - before.compile_seconds;
+    REPORT_ROW(TEXT("name", name), WHOLE("nodes", nodes),
+               NUMBER("ms without compiling", seconds * 1e3),
+               NUMBER("ns per node", seconds * 1e9 / (double)nodes),
+               NUMBER("heap growth MB", heap / 1e6), NUMBER("bytes per node", heap / (double)nodes),
+               WHOLE("launches", after.launches - before.launches),
+               WHOLE("compiles", after.compiles - before.compiles));
+}
+
+static void report_planning(void)
+{
+    report_table("planning");
+    int64_t most = options.quick ? 10000 : 1000000;
+    for (int64_t nodes = 1000; nodes <= most; nodes *= 10)
+        report_graph("chain", chain, nodes);
+    for (int64_t nodes = 1000; nodes <= most; nodes *= 10)
+        report_graph("tree", tree, nodes);
+}
+
+bool run_overheads(void)
+{
+    if (!has_driver())
+        puts("A cache hit and a first evaluation are timed on OpenCL devices only.");
+    if (has_driver() && is_chosen("hit"))
+        report_cache_hit();
+    if (has_driver() && is_chosen("first"))
+        report_first_evaluation();
+    if (is_chosen("planning"))
+        report_planning();
+    return true;
+}

@@ -1,0 +1,63 @@
+"""What runs in a contender's process: first every compile, later the timings."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import cases
+from .cases import Case, Function
+from .contenders import Contender
+
+# The method of bench/measure.c.
+BATCHES = 7
+BATCH_SECONDS = {"gpu": 0.02, "cpu": 0.1}
+LONGEST_BATCH = 2000
+
+SAMPLES = 4096
+
+_contender = Contender()
+_functions: dict[str, Function] = {}
+
+
+def start(make: Callable[[str], Contender], kind: str, share: list[Case]) -> str:
+    """Loads the library and compiles its share of the cases. Returns its version."""
+    global _contender
+    _contender = make(kind)
+    for case in share:
+        _functions[case.name] = function = _contender.compile(case)
+        _contender.wait(function(*_upload(case)))
+    return _contender.version
+
+
+def _upload(case: Case) -> list[Any]:
+    return [_contender.upload(array) for array in cases.inputs(case)]
+
+
+def _time_batch(function: Function, inputs: Sequence[Any], count: int) -> float:
+    begin = time.perf_counter()
+    for _ in range(count - 1):
+        function(*inputs)
+    _contender.wait(function(*inputs))
+    return (time.perf_counter() - begin) / count
+
+
+def seconds(case: Case, kind: str) -> float:
+    """The median time of an evaluation, over batches that each end with one wait."""
+    function, inputs = _functions[case.name], _upload(case)
+    count = 1
+    for _ in range(2):  # these batches warm up, and find how many evaluations fill one
+        fitting = int(BATCH_SECONDS[kind] / _time_batch(function, inputs, count))
+        count = max(1, min(LONGEST_BATCH, fitting))
+    return statistics.median(_time_batch(function, inputs, count) for _ in range(BATCHES))
+
+
+def samples(case: Case) -> list[float]:
+    """Values from all over each result, the first and last among them."""
+    values: list[float] = []
+    for result in _functions[case.name](*_upload(case)):
+        flat = _contender.download(result).reshape(-1)
+        values += flat[np.linspace(0, flat.size - 1, SAMPLES).astype(np.int64)].tolist()
+    return values

@@ -1,0 +1,17 @@
+# `make bench BENCH='sweep --quick'` and `make bench-peers PEERS='--only triad'` pass arguments on.
+
+PYTHON ?= python3
+BENCH_OBJECTS := $(call objects_in,bench)
+
+# The wrappers in overheads.c count Kiln's allocations.
+$(BUILD)/kiln-bench: $(BENCH_OBJECTS) $(LIBRARY_OBJECTS)
+	$(LINK) $(filter %.o,$^) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc \
+		$(LDLIBS) $(LIBRARIES) -o $@
+
+.PHONY: bench bench-peers
+bench: $(BUILD)/kiln-bench
+	$< $(BENCH)
+
+bench-peers: $(BUILD)/kiln-bench $(BUILD)/libkiln.so
+	$(PYTHON) -m bench.peers --build $(BUILD) --json $(BUILD)/peers.json \
+		--chart $(BUILD)/peers.svg $(PEERS)

@@ -1,0 +1,248 @@
+/* Looks for cliffs: memory-bound formulas over many shapes, views and types, each beside the copy
+ * bandwidth. A case's traffic is the bytes of its inputs and its result. */
+#include "bench/bench.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#define LARGE_BYTES 64e6
+#define LEAST_SHARE 0.7
+
+/* The length that gives `a` the bytes of N floats. In `b` it is the same length. */
+#define FILL (-1)
+
+#define SOFTMAX "e = exp(a - max(a, axis=1, keepdims=True)); e/sum(e, axis=1, keepdims=True)"
+#define CENTRE "a - mean(a, axis=1, keepdims=True)"
+#define STENCIL "a[1:-1, 1:-1] + a[:-2, 1:-1] + a[2:, 1:-1] + a[1:-1, :-2] + a[1:-1, 2:]"
+
+#define F16 KILN_FLOAT16
+#define F32 KILN_FLOAT32
+#define F64 KILN_FLOAT64
+#define U8 KILN_UINT8
+
+enum {
+    SWEEP_RANK = 5
+};
+
+static const struct sweep_case {
+    const char *name;
+    kiln_dtype dtype;
+    int64_t a[SWEEP_RANK], b[SWEEP_RANK]; /* shapes, ended by a zero; `b` may be absent */
+    const char *formula;
+} cases[] = {
+    {"size_1e3", F32, {1000}, {0}, "a*2 + 1"},
+    {"size_1e4", F32, {10000}, {0}, "a*2 + 1"},
+    {"size_1e5", F32, {100000}, {0}, "a*2 + 1"},
+    {"size_1e6", F32, {1000000}, {0}, "a*2 + 1"},
+    {"size_1e7", F32, {10000000}, {0}, "a*2 + 1"},
+    {"size_1e8", F32, {100000000}, {0}, "a*2 + 1"},
+    {"size_1e9", F32, {1000000000}, {0}, "a*2 + 1"},
+
+    {"odd_size", F32, {FILL}, {FILL}, "a[:-3]*2 + b[:-3]"},
+    {"odd_offsets", F32, {FILL}, {FILL}, "a[3:] + b[1:-2]"},
+    {"odd_columns", F32, {FILL, 4099}, {FILL, 4099}, "a[:, 1:] - b[:, :-1]"},
+    {"odd_stencil", F32, {FILL, 4099}, {0}, STENCIL},
+    {"odd_transpose", F32, {FILL, 4099}, {4099, FILL}, "a + b.T"},
+    {"odd_sum", F32, {FILL}, {0}, "sum(a[1:-2])"},
+    {"odd_scan", F32, {FILL}, {0}, "cumulative_sum(a[1:-2])"},
+
+    {"view_reversed", F32, {FILL}, {FILL}, "a[::-1] + b"},
+    {"view_pairs", F32, {FILL}, {0}, "a[::2] + a[1::2]"},
+    {"view_concat", F32, {FILL, 1001}, {FILL, 1001}, "concat((a, b), axis=1)*2"},
+    {"view_pad", F32, {FILL, 4096}, {0}, "pad(a, 1)*2"},
+    {"view_3d_inner", F32, {FILL, 300, 301}, {0}, "a[1:-1, 1:-1, 1:-1]*2"},
+    {"view_3d_roll", F32, {FILL, 300, 301}, {0}, "a + roll(a, 1, axis=1) + roll(a, 1, axis=2)"},
+    {"view_3d_102", F32, {FILL, 300, 301}, {0}, "permute_dims(a, (1, 0, 2))*2"},
+    {"view_3d_021", F32, {FILL, 300, 301}, {0}, "permute_dims(a, (0, 2, 1))*2"},
+    {"view_3d_210", F32, {FILL, 300, 301}, {0}, "permute_dims(a, (2, 1, 0))*2"},
+    {"view_channels_first", F32, {FILL, 1920, 3}, {0}, "permute_dims(a, (2, 0, 1))*2"},
+    {"view_channels_last", F32, {3, FILL, 1920}, {0}, "permute_dims(a, (1, 2, 0))*2"},
+    {"view_5d_slices", F32, {FILL, 20, 30, 31, 50}, {0}, "a[:, 1:, ::-1, :-1, 1:]*2"},
+    {"view_5d_outer", F32, {FILL, 20, 30, 31, 50}, {0}, "permute_dims(a, (2, 0, 3, 1, 4))*2"},
+    {"view_5d_inner", F32, {FILL, 20, 30, 31, 50}, {0}, "permute_dims(a, (0, 4, 2, 1, 3))*2"},
+
+    {"broadcast_0", F32, {FILL, 300, 301}, {1, 300, 301}, "a*b"},
+    {"broadcast_1", F32, {FILL, 300, 301}, {FILL, 1, 301}, "a*b"},
+    {"broadcast_2", F32, {FILL, 300, 301}, {FILL, 300, 1}, "a*b"},
+    {"broadcast_02", F32, {FILL, 300, 301}, {1, 300, 1}, "a*b"},
+    {"broadcast_3_columns", F32, {FILL, 3}, {3}, "a*b"},
+    {"broadcast_3_rows", F32, {FILL, 3}, {FILL, 1}, "a*b"},
+    {"broadcast_outer", F32, {FILL, 4096}, {0}, "a[:, :1]*a[:1, :] + a"},
+
+    {"row_sum_3", F32, {FILL, 3}, {0}, "sum(a*a, axis=1)"},
+    {"row_sum_10", F32, {FILL, 10}, {0}, "sum(a*a, axis=1)"},
+    {"row_sum_100", F32, {FILL, 100}, {0}, "sum(a*a, axis=1)"},
+    {"row_sum_1e3", F32, {FILL, 1000}, {0}, "sum(a*a, axis=1)"},
+    {"row_sum_1e4", F32, {FILL, 10001}, {0}, "sum(a*a, axis=1)"},
+    {"row_sum_1e6", F32, {FILL, 1000000}, {0}, "sum(a*a, axis=1)"},
+    {"row_argmax_1e3", F32, {FILL, 1000}, {0}, "argmax(a, axis=1)"},
+    {"row_centre_3", F32, {FILL, 3}, {0}, CENTRE},
+    {"row_centre_100", F32, {FILL, 100}, {0}, CENTRE},
+    {"row_softmax_10", F32, {FILL, 10}, {0}, SOFTMAX},
+    {"row_softmax_1e3", F32, {FILL, 1000}, {0}, SOFTMAX},
+    {"row_softmax_1e4", F32, {FILL, 10001}, {0}, SOFTMAX},
+    {"row_softmax_1e5", F32, {FILL, 100000}, {0}, SOFTMAX},
+    {"row_softmax_1e6", F32, {FILL, 1000000}, {0}, SOFTMAX},
+    {"row_scan_3", F32, {FILL, 3}, {0}, "cumulative_sum(a, axis=1)"},
+    {"row_scan_100", F32, {FILL, 100}, {0}, "cumulative_sum(a, axis=1)"},
+    {"row_scan_1e4", F32, {FILL, 10001}, {0}, "cumulative_sum(a, axis=1)"},
+    {"row_scan_1e6", F32, {FILL, 1000000}, {0}, "cumulative_sum(a, axis=1)"},
+
+    {"column_sum_3", F32, {FILL, 3}, {0}, "sum(a, axis=0)"},
+    {"column_sum_100", F32, {FILL, 100}, {0}, "sum(a, axis=0)"},
+    {"column_sum_1e4", F32, {FILL, 10001}, {0}, "sum(a, axis=0)"},
+    {"column_sum_1e6", F32, {FILL, 1000000}, {0}, "sum(a, axis=0)"},
+    {"column_sum_middle", F32, {FILL, 300, 301}, {0}, "sum(a, axis=1)"},
+    {"column_sum_02", F32, {FILL, 300, 301}, {0}, "sum(a, axis=(0, 2))"},
+    {"column_scan_3", F32, {FILL, 3}, {0}, "cumulative_sum(a, axis=0)"},
+    {"column_scan_1e6", F32, {FILL, 1000000}, {0}, "cumulative_sum(a, axis=0)"},
+
+    {"uint8_add", U8, {FILL}, {FILL}, "a + b"},
+    {"uint8_offsets", U8, {FILL}, {FILL}, "a[1:] - b[:-1]"},
+    {"uint8_to_float", U8, {FILL}, {0}, "astype(a, float32)/255"},
+    {"uint8_stencil", U8, {FILL, 4096}, {0}, STENCIL},
+    {"uint8_transpose", U8, {FILL, 4096}, {4096, FILL}, "a + b.T"},
+    {"uint8_sum", U8, {FILL}, {0}, "sum(a)"},
+    {"float16_triad", F16, {FILL}, {FILL}, "a*2 + b"},
+    {"float16_offsets", F16, {FILL}, {FILL}, "a[1:] - b[:-1]"},
+    {"float16_mean", F16, {FILL}, {0}, "mean(a)"},
+    {"float16_softmax", F16, {FILL, 1024}, {0}, SOFTMAX},
+    {"float64_triad", F64, {FILL}, {FILL}, "a*2 + b"},
+    {"float64_stencil", F64, {FILL, 4096}, {0}, STENCIL},
+    {"float64_transpose", F64, {FILL, 4096}, {4096, FILL}, "a + b.T"},
+    {"float64_sum", F64, {FILL}, {0}, "sum(a)"},
+    {"float64_centre", F64, {FILL, 1000}, {0}, CENTRE},
+    {"float64_scan", F64, {FILL}, {0}, "cumulative_sum(a)"},
+};
+
+static kiln_list shape_of(const int64_t *lengths, int64_t fill)
+{
+    kiln_list shape = KILN_SHAPE();
+    for (; shape.count < SWEEP_RANK && lengths[shape.count]; shape.count++)
+        shape.items[shape.count] = lengths[shape.count] == FILL ? fill : lengths[shape.count];
+    return shape;
+}
+
+static int64_t size_of(kiln_list shape)
+{
+    int64_t size = 1;
+    for (int i = 0; i < shape.count; i++)
+        size *= shape.items[i];
+    return size;
+}
+
+static double bytes_of(kiln_array *array)
+{
+    return (double)kiln_size(array) * (double)kiln_dtype_size(kiln_dtype_of(array));
+}
+
+/* Made flat, so that one kernel makes every input of a type. */
+static kiln_array *make_input(kiln_list shape, kiln_dtype dtype, uint64_t seed)
+{
+    kiln_array *uniform = kiln_random_uniform(KILN_SHAPE(size_of(shape)), .seed = seed);
+    kiln_array *flat =
+        kiln_astype(kiln_multiply(kiln_add(uniform, 0.5), dtype == U8 ? 100 : 1), dtype);
+    require(kiln_eval(flat));
+    kiln_array *input = kiln_reshape(flat, shape);
+    require(kiln_wait(input));
+    return input;
+}
+
+struct trial {
+    kiln_formula *formula;
+    kiln_array *a, *b;
+};
+
+static kiln_array *apply(const struct trial *trial)
+{
+    kiln_array *result;
+    size_t count = 1;
+    require(kiln_formula_apply(trial->formula,
+                               KILN_BINDINGS(KILN_BIND("a", trial->a), KILN_BIND("b", trial->b)),
+                               &result, &count));
+    require(kiln_eval(result));
+    return result;
+}
+
+static void evaluate(void *trial)
+{
+    apply(trial);
+}
+
+static bool matches_unfused(const struct trial *trial, kiln_array *fused)
+{
+    kiln_set_fusion(false);
+    kiln_array *unfused = apply(trial);
+    kiln_set_fusion(true);
+
+    kiln_array *ours = kiln_astype(kiln_reshape(fused, KILN_SHAPE(-1)), F32);
+    kiln_array *theirs = kiln_astype(kiln_reshape(unfused, KILN_SHAPE(-1)), F32);
+    double error, scale;
+    require(kiln_to_double(kiln_max(kiln_abs(kiln_subtract(ours, theirs))), &error));
+    require(kiln_to_double(kiln_max(kiln_abs(theirs)), &scale));
+    return error <= scale * (kiln_dtype_of(fused) == F16 ? 2e-3 : 1e-5);
+}
+
+static bool fits_device(kiln_list shape, kiln_dtype dtype)
+{
+    const kiln_device_info *device = kiln_get_device_info(NULL);
+    int64_t bytes = size_of(shape) * (int64_t)kiln_dtype_size(dtype);
+    return (dtype != F64 || device->has_float64) && bytes <= device->max_buffer_bytes &&
+           bytes <= device->memory_bytes / 8 && (!options.quick || bytes <= 16 * options.n);
+}
+
+struct tally {
+    int wrong, slow, large;
+};
+
+static void run_case(const struct sweep_case *row, double bandwidth, struct tally *tally)
+{
+    int64_t elements = options.n * 4 / (int64_t)kiln_dtype_size(row->dtype);
+    int64_t fill = (int64_t)fmax(3, (double)elements / (double)size_of(shape_of(row->a, 1)));
+    if (!fits_device(shape_of(row->a, fill), row->dtype)) {
+        printf("%s is left out: it does not fit this device or this run\n", row->name);
+        return;
+    }
+
+    kiln_scope scope = kiln_scope_open();
+    struct trial trial = {.a = make_input(shape_of(row->a, fill), row->dtype, 1)};
+    trial.b = row->b[0] ? make_input(shape_of(row->b, fill), row->dtype, 2) : trial.a;
+    require(kiln_formula_parse(row->formula, &trial.formula));
+
+    kiln_scope check = kiln_scope_open();
+    kiln_array *result = apply(&trial);
+    require(kiln_wait(result));
+    double bytes = bytes_of(trial.a) + (row->b[0] ? bytes_of(trial.b) : 0) + bytes_of(result);
+    bool wrong = !options.fused_only && !matches_unfused(&trial, result);
+    kiln_scope_close(check);
+
+    struct footprint footprint = measure_footprint(evaluate, &trial);
+    double seconds = time_batches(evaluate, &trial).median;
+    kiln_formula_free(trial.formula);
+    kiln_scope_close(scope);
+    require(kiln_trim_memory(NULL));
+
+    double share = bytes / seconds / bandwidth;
+    bool slow = bytes > LARGE_BYTES && share < LEAST_SHARE;
+    REPORT_ROW(TEXT("name", row->name), NUMBER("MB", bytes / 1e6), NUMBER("us", seconds * 1e6),
+               WHOLE("launches", footprint.launches), NUMBER("GB/s", bytes / seconds / 1e9),
+               NUMBER("% of copy", 100 * share),
+               TEXT("flag", wrong ? "WRONG" : (slow ? "SLOW" : "")));
+    tally->wrong += wrong;
+    tally->slow += slow;
+    tally->large += bytes > LARGE_BYTES;
+}
+
+bool run_sweep(void)
+{
+    double bandwidth = copy_bandwidth();
+    report_table("sweep");
+    struct tally tally = {0};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        if (is_chosen(cases[i].name))
+            run_case(&cases[i], bandwidth, &tally);
+    }
+    printf("%d of %d cases over %.0f MB are under %.0f%% of the copy bandwidth.\n", tally.slow,
+           tally.large, LARGE_BYTES / 1e6, 100 * LEAST_SHARE);
+    return tally.wrong == 0;
+}
