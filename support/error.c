@@ -7,6 +7,7 @@ static _Thread_local struct {
     const char *call;
     int depth;
     kiln_status status;
+    int prefix_length;
     char text[ERROR_TEXT_BYTES];
 } latest;
 
@@ -19,7 +20,9 @@ kiln_status error_set(kiln_status status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text + prefix, sizeof text - (size_t)prefix, format, arguments);
     va_end(arguments);
-    return error_repeat(status, text);
+    error_repeat(status, text);
+    latest.prefix_length = prefix;
+    return status;
 }
 
 kiln_status error_repeat(kiln_status status, const char *text)
@@ -27,6 +30,7 @@ kiln_status error_repeat(kiln_status status, const char *text)
     if (text != latest.text)
         snprintf(latest.text, sizeof latest.text, "%s", text);
     latest.status = status;
+    latest.prefix_length = 0;
     return status;
 }
 
@@ -40,6 +44,11 @@ kiln_status error_status(void)
     return latest.status;
 }
 
+const char *error_cause(void)
+{
+    return latest.text + latest.prefix_length;
+}
+
 void error_enter(const char *call)
 {
     if (latest.depth++ == 0)
@@ -49,6 +58,12 @@ void error_enter(const char *call)
 void error_leave(void)
 {
     latest.depth--;
+}
+
+kiln_status error_leave_with(kiln_status status)
+{
+    error_leave();
+    return status;
 }
 
 const char *kiln_last_error(void)

@@ -16,10 +16,14 @@ kiln_status error_set(kiln_status status, const char *format, ...) PRINTF_LIKE(2
 kiln_status error_repeat(kiln_status status, const char *text);
 kiln_status error_out_of_memory(void);
 kiln_status error_status(void);
+/* The latest failure's text without its call, for quoting in another message. */
+const char *error_cause(void);
 
 /* Bracket a public call. Calls nest, and messages name the outermost: the one the user made. */
 void error_enter(const char *call);
 void error_leave(void);
+/* error_leave(), for `return error_leave_with(work());` */
+kiln_status error_leave_with(kiln_status status);
 
 /* Returns from the enclosing function if `call` gives any status but KILN_OK. */
 #define TRY(call)                                                                                  \

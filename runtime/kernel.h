@@ -1,0 +1,59 @@
+/* A device's built kernels, by key. */
+#ifndef RUNTIME_KERNEL_H
+#define RUNTIME_KERNEL_H
+
+#include "runtime/backend.h"
+
+#include <stdatomic.h>
+
+/* What the driver holds for one argument: a scalar's bits, or a block's identity. */
+struct binding {
+    uint64_t value;
+    bool is_set;
+};
+
+struct kernel {
+    const struct backend *backend;
+    void *program;
+    const char *name;
+    uint64_t hash;
+    int group_size;
+    atomic_bool is_dumped;
+
+    /* Under the device's lock. */
+    struct binding *bindings;
+    int binding_count;
+
+    struct kernel *next;
+    enum language language;
+    uint64_t key_hash;
+    size_t key_bytes;
+    char key[]; /* and after it, the name */
+};
+
+struct kernel_table {
+    pthread_mutex_t lock;
+    struct kernel **buckets;
+    size_t bucket_count;
+    size_t count;
+};
+
+/* Destroys the programs. The kernels stay, as cached plans point to them. */
+void kernel_table_close(kiln_device *device);
+
+/* Both hold the device's lock. */
+kiln_status kernel_expect_arguments(struct kernel *kernel, int count);
+
+/* Tells the driver, unless it has `value` for this argument already. */
+static inline kiln_status kernel_bind(struct kernel *kernel, int index, uint64_t value,
+                                      size_t bytes, const void *data)
+{
+    struct binding *binding = &kernel->bindings[index];
+    if (binding->is_set && binding->value == value)
+        return KILN_OK;
+    const kiln_status status = kernel->backend->set_argument(kernel->program, index, bytes, data);
+    *binding = (struct binding){value, status == KILN_OK};
+    return status;
+}
+
+#endif

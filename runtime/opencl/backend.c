@@ -1,0 +1,25 @@
+#include "runtime/opencl/opencl.h"
+
+const struct backend opencl_backend = {
+    .name = "opencl",
+    .discover = opencl_discover,
+    .connect = opencl_connect,
+    .disconnect = opencl_disconnect,
+    .allocate = opencl_allocate,
+    .free = opencl_free,
+    .view = opencl_view,
+    .adopt = opencl_adopt,
+    .adopt_host = opencl_adopt_host,
+    .forget = opencl_forget,
+    .host_address = opencl_host_address,
+    .allocate_pinned = opencl_allocate_pinned,
+    .free_pinned = opencl_free_pinned,
+    .compile = opencl_compile,
+    .load = opencl_load,
+    .get_binary = opencl_get_binary,
+    .destroy_program = opencl_destroy_program,
+    .set_argument = opencl_set_argument,
+    .submit = opencl_submit,
+    .wait = opencl_wait,
+    .drop_event = opencl_drop_event,
+};
