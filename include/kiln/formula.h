@@ -11,6 +11,9 @@
 
 #include <kiln/core.h>
 
+/* The longest formula. */
+#define KILN_MAX_FORMULA_BYTES (4 << 20)
+
 KILN_BEGIN_DECLARATIONS
 
 /* A parsed formula. It never changes, so threads may share it. */
