@@ -62,7 +62,8 @@ static void start(kiln_array **f)
     kiln_array *y = kiln_slice(x, KILN_ALL, KILN_NEW_AXIS);
     const struct flow flow = {
         .density = kiln_ones(KILN_SHAPE(SIDE, SIDE), .dtype = KILN_FLOAT32),
-        .u = kiln_multiply(speed, kiln_compute("tanh(80*(0.25 - abs(y - 0.5)))", KILN_BIND("y", y))),
+        .u =
+            kiln_multiply(speed, kiln_compute("tanh(80*(0.25 - abs(y - 0.5)))", KILN_BIND("y", y))),
         .v = kiln_multiply(0.05 * speed, kiln_cos(kiln_multiply(2 * pi, x))),
     };
     for (int i = 0; i < DIRECTIONS; i++)

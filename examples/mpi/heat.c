@@ -88,7 +88,7 @@ static bool report(float plate[ROWS][COLUMNS], int ranks, const char *path)
            ranks == 1 ? "" : "s", wrong);
     if (path) {
         kiln_array *whole = kiln_from_host(plate, KILN_FLOAT32, KILN_SHAPE(ROWS, COLUMNS));
-        require(kiln_save(path, whole));
+        require(kiln_save_npy(whole, path));
         kiln_release(whole);
     }
     return wrong == 0;
