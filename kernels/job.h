@@ -119,9 +119,9 @@ struct scratch job_scratch(struct job *job, int64_t bytes, bool zeroed);
 /* The scratch buffer as an argument of the current kernel. Call it once for each kernel. */
 ir_value job_scratch_buffer(struct job *job, struct scratch scratch, enum ir_kind kind,
                             enum ir_access access, const char *name);
-/* For a routine that changes its operand 0 in place: that dense array, of element_memory_kind().
+/* For a routine that changes its operand 0 in place: that dense array, as memory of this kind.
  * Such a routine neither loads operand 0 nor stores results. */
-ir_value job_target_buffer(struct job *job);
+ir_value job_target_buffer(struct job *job, enum ir_kind kind);
 
 /* ---- Values ---- */
 

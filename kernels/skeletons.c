@@ -1,7 +1,14 @@
 #include "kernels/skeletons.h"
 
+#include "kernels/routines.h"
+
 const struct routine_info routines[ROUTINE_COUNT] = {
     [ROUTINE_SCAN] = {"scan", "osi", {"osi"}, "osi"},
     [ROUTINE_SEGMENTED_SCAN] = {"segmented_scan", "osi", {"osi", "osi"}, "osi"},
     [ROUTINE_SEGMENTS] = {"segments", "osie", {"oei", "s", "s"}, "osi"},
+    [ROUTINE_SORT] = {"sort", "osi", {"osi"}, "osi", false, skeleton_sort},
+    [ROUTINE_SEARCH] = {"search", "sq", {"s", "q"}, "q", false, skeleton_search},
+    [ROUTINE_MATMUL] = {"matmul", "bmnk", {"bmk", "bkn"}, "bmn", false, skeleton_matmul},
+    [ROUTINE_SCATTER] = {"scatter", "eit", {"ti", "e", "ei"}, "ti", true, skeleton_scatter},
+    [ROUTINE_TRANSPOSE] = {"transpose", "brc", {"brc"}, "brc", true, skeleton_transpose},
 };

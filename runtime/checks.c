@@ -15,6 +15,7 @@ static const struct {
     [CHECK_SPARSE_INDEX] = {KILN_ERROR_INDEX, "a sparse matrix has an index out of range"},
     [CHECK_NEGATIVE_COUNT] = {KILN_ERROR_ARGUMENT, "a count is negative"},
     [CHECK_NEGATIVE_POWER] = {KILN_ERROR_ARGUMENT, "an integer is raised to a negative power"},
+    [CHECK_BIN_EDGES] = {KILN_ERROR_ARGUMENT, "the edges of a histogram's bins do not rise"},
 };
 
 struct fault fault_from_check(uint32_t flag, const struct kernel *kernel)

@@ -112,6 +112,7 @@ enum check {
     CHECK_SPARSE_INDEX,
     CHECK_NEGATIVE_COUNT,
     CHECK_NEGATIVE_POWER,
+    CHECK_BIN_EDGES,
 };
 
 struct launch {

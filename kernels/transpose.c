@@ -1,0 +1,106 @@
+/* Square matrices transposed in place.
+ *
+ * A work-group reads a tile above the diagonal and its mirror image into local memory, and writes
+ * each in the other's place. Both are read and written along rows, and nothing else touches them.
+ * Groups that fall below the diagonal have nothing to do.
+ */
+#include "kernels/routines.h"
+#include "kernels/walk.h"
+#include "support/integers.h"
+
+enum dimension {
+    BATCH,
+    ROWS,
+};
+
+enum {
+    LONGEST_SIDE = 32
+};
+
+struct tile_pair {
+    struct job *job;
+    struct ir *ir;
+    int side;
+    ir_value matrices;
+    ir_value first;     /* of the group's matrix */
+    ir_value length;    /* of its sides */
+    ir_value corner[2]; /* the first row and column of tile 0; tile 1 has them swapped */
+    ir_value staged[2];
+};
+
+/* The spare column keeps the elements of a column on different banks. */
+static int staged_count(int side)
+{
+    return side * (side + 1);
+}
+
+static ir_value staged_index(const struct tile_pair *pair, ir_value row, ir_value column)
+{
+    return ir_add(pair->ir, ir_with(pair->ir, IR_MULTIPLY, row, pair->side + 1), column);
+}
+
+static void copy_tile(const struct tile_pair *pair, int tile, bool writes)
+{
+    struct job *job = pair->job;
+    struct ir *ir = pair->ir;
+    const ir_value slot = walk_count(job, ir, "slot", pair->side * pair->side);
+    const ir_value down = ir_with(ir, IR_DIVIDE, slot, pair->side);
+    const ir_value across = ir_with(ir, IR_AND, slot, pair->side - 1);
+    const ir_value row = ir_add(ir, pair->corner[tile], ir_convert(ir, down, job->index_kind));
+    const ir_value column =
+        ir_add(ir, pair->corner[1 - tile], ir_convert(ir, across, job->index_kind));
+
+    ir_if(ir, ir_less(ir, ir_binary(ir, IR_MAXIMUM, row, column), pair->length));
+    const ir_value index =
+        ir_add(ir, pair->first, ir_add(ir, ir_multiply(ir, row, pair->length), column));
+    if (writes) {
+        const ir_value mirrored = staged_index(pair, across, down);
+        const struct element value =
+            element_load(ir, job->dtype, pair->staged[1 - tile], mirrored, 1, 0);
+        element_store(ir, pair->matrices, index, value, 0);
+    } else {
+        const struct element value = element_load(ir, job->dtype, pair->matrices, index, 1, 0);
+        element_store(ir, pair->staged[tile], staged_index(pair, down, across), value, 0);
+    }
+    ir_end(ir);
+    ir_end(ir);
+}
+
+static void copy_pair(const struct tile_pair *pair, bool writes)
+{
+    struct ir *ir = pair->ir;
+    ir_if(ir, ir_binary(ir, IR_LESS_EQUAL, pair->corner[0], pair->corner[1]));
+    copy_tile(pair, 0, writes);
+    copy_tile(pair, 1, writes);
+    ir_end(ir);
+}
+
+void skeleton_transpose(struct job *job)
+{
+    int side = LONGEST_SIDE;
+    while (2 * staged_count(side) * element_local_bytes(job->dtype) > job->target->local_bytes)
+        side /= 2;
+    const int64_t length = job->extent[ROWS];
+    const int64_t tiles = divide_up(length, side);
+
+    struct ir *ir = job_begin(job, "transpose_in_place", walk_group_size(job->target));
+    const struct division across =
+        job_divide(job, ir_group_id(ir, job->index_kind), "tiles", tiles);
+    const struct division down = job_divide(job, across.quotient, "tiles", tiles);
+    const struct tile_pair pair = {
+        .job = job,
+        .ir = ir,
+        .side = side,
+        .matrices = job_target_buffer(job, element_memory_kind(job->dtype)),
+        .first = ir_multiply(ir, down.quotient, job_size(job, "matrix_size", length * length)),
+        .length = job_size(job, "length", length),
+        .corner = {ir_with(ir, IR_MULTIPLY, down.remainder, side),
+                   ir_with(ir, IR_MULTIPLY, across.remainder, side)},
+        .staged = {element_local_array(ir, job->dtype, staged_count(side), "upper"),
+                   element_local_array(ir, job->dtype, staged_count(side), "lower")},
+    };
+    copy_pair(&pair, false);
+    ir_global_barrier(ir);
+    copy_pair(&pair, true);
+    job_launch(job, job->extent[BATCH] * tiles * tiles);
+}
