@@ -4,7 +4,6 @@
 
 #pragma weak kiln_scope_open
 #pragma weak kiln_scope_close
-#pragma weak mark_launches
 
 static kiln_scope scope;
 
@@ -12,8 +11,7 @@ static void before_test(void)
 {
     if (kiln_scope_open)
         scope = kiln_scope_open();
-    if (mark_launches)
-        mark_launches();
+    mark_launches();
 }
 
 static void after_test(void)

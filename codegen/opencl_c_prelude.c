@@ -1,0 +1,104 @@
+/* Definitions that go ahead of a kernel. The source is the same for every driver, so where drivers
+ * differ the preprocessor chooses. Their names have capitals, which no value's name has. */
+#include "codegen/opencl_c.h"
+
+#define IF_CLANG_FOR_CPU "#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))\n"
+#define IF_NVIDIA                                                                                  \
+    "#if defined(__NV_CL_C_VERSION) || defined(cl_nv_pragma_unroll) || defined(__NVPTX__)\n"
+
+// clang-format off
+#define WARP_SHUFFLE(name, mode, clamp)                                                            \
+    {name,                                                                                         \
+     "static inline uint " name "(uint value, uint place)\n"                                       \
+     "{\n"                                                                                         \
+     "    uint received;\n"                                                                        \
+     "    __asm__ volatile(\"shfl.sync." mode ".b32 %0, %1, %2, " clamp ", 0xffffffff;\"\n"        \
+     "                     : \"=r\"(received) : \"r\"(value), \"r\"(place));\n"                    \
+     "    return received;\n"                                                                      \
+     "}\n"}
+
+static const struct {
+    const char *name;
+    const char *definition;
+} helpers[HELPER_COUNT] = {
+    /* PoCL's vloadn and vstoren go four lanes at a time. */
+    [HELPER_LOAD] = {"LOAD",
+        IF_CLANG_FOR_CPU
+        "#define LOAD(n, p) \\\n"
+        "    ({ __typeof__(vload##n(0, p)) V; __builtin_memcpy(&V, p, sizeof V); V; })\n"
+        "#else\n"
+        "#define LOAD(n, p) vload##n(0, p)\n"
+        "#endif\n"},
+    [HELPER_STORE] = {"STORE",
+        IF_CLANG_FOR_CPU
+        "#define STORE(n, p, v) ({ __typeof__(v) V = v; __builtin_memcpy(p, &V, sizeof V); })\n"
+        "#else\n"
+        "#define STORE(n, p, v) vstore##n(v, 0, p)\n"
+        "#endif\n"},
+    [HELPER_STREAM] = {"STREAM",
+        "#if defined(__clang__) && \\\n"
+        "    (defined(__x86_64__) || defined(__aarch64__) || defined(__SPIR__))\n"
+        "#define STREAM(p, v) __builtin_nontemporal_store(v, p)\n"
+        "#else\n"
+        "#define STREAM(p, v) (*(p) = (v))\n"
+        "#endif\n"},
+
+    /* The bits move in one access, as whole words, and are converted in registers. */
+    [HELPER_LOAD_HALVES] = {"LOAD_HALVES",
+        IF_NVIDIA
+        "#define LOAD_HALVES(n, words, p) \\\n"
+        "    ({ words W = *(global const words *)(p); vload_half##n(0, (private half *)&W); })\n"
+        "#else\n"
+        "#define LOAD_HALVES(n, words, p) vloada_half##n(0, p)\n"
+        "#endif\n"},
+    [HELPER_STORE_HALVES] = {"STORE_HALVES",
+        IF_NVIDIA
+        "#define STORE_HALVES(n, words, p, v) \\\n"
+        "    ({ words W; vstore_half##n(v, 0, (private half *)&W); *(global words *)(p) = W; })\n"
+        "#else\n"
+        "#define STORE_HALVES(n, words, p, v) vstorea_half##n(v, 0, p)\n"
+        "#endif\n"},
+
+    /* mem_fence() reaches only the work-group on NVIDIA, and is nothing at all on PoCL. */
+    [HELPER_FENCE] = {"DEVICE_FENCE",
+        IF_NVIDIA
+        "#define DEVICE_FENCE() __asm__ volatile(\"membar.gl;\" : : : \"memory\")\n"
+        "#else\n"
+        IF_CLANG_FOR_CPU
+        "#define DEVICE_FENCE() __sync_synchronize()\n"
+        "#else\n"
+        "#define DEVICE_FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)\n"
+        "#endif\n"
+        "#endif\n"},
+
+    [HELPER_WARP_FROM] = WARP_SHUFFLE("WARP_FROM", "idx", "31"),
+    [HELPER_WARP_UP] = WARP_SHUFFLE("WARP_UP", "up", "0"),
+    [HELPER_WARP_XOR] = WARP_SHUFFLE("WARP_XOR", "bfly", "31"),
+    [HELPER_WARP_BALLOT] = {"WARP_BALLOT",
+        "static inline uint WARP_BALLOT(uint holds)\n"
+        "{\n"
+        "    uint votes;\n"
+        "    __asm__ volatile(\"{ .reg .pred p; setp.ne.u32 p, %1, 0; \"\n"
+        "                     \"vote.sync.ballot.b32 %0, p, 0xffffffff; }\"\n"
+        "                     : \"=r\"(votes) : \"r\"(holds));\n"
+        "    return votes;\n"
+        "}\n"},
+};
+// clang-format on
+
+const char *c_helper(struct c_printer *printer, enum helper helper)
+{
+    printer->uses_helper[helper] = true;
+    return helpers[helper].name;
+}
+
+void c_write_prelude(const struct c_printer *printer, struct text *source)
+{
+    text_append(source, "#pragma OPENCL FP_CONTRACT OFF\n");
+    if (printer->ir->has_float64)
+        text_append(source, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
+    for (int helper = 0; helper < HELPER_COUNT; helper++) {
+        if (printer->uses_helper[helper])
+            text_append(source, "\n%s", helpers[helper].definition);
+    }
+}
