@@ -43,11 +43,9 @@ bool lists_equal(const kiln_list *a, const kiln_list *b)
 
 int64_t list_product(const kiln_list *shape, int first, int end)
 {
-    /* Beside an empty axis the others may be so long that their product overflows. */
     int64_t product = 1;
     for (int i = first; i < end; i++)
-        if (__builtin_mul_overflow(product, shape->items[i], &product))
-            product = INT64_MAX;
+        product *= shape->items[i];
     return product;
 }
 
@@ -138,20 +136,6 @@ struct affine_map affine_identity(void)
     return map;
 }
 
-kiln_array *array_view(kiln_array *x, const kiln_list *shape, const struct affine_map *map)
-{
-    REQUIRE_ARRAY(x);
-    const kiln_list own = kiln_shape(x);
-    bool same = lists_equal(&own, shape);
-    for (int axis = 0; same && axis < own.count; axis++)
-        same = map->axis[axis] == axis && map->step[axis] == 1 && map->start[axis] == 0;
-    if (same)
-        return x;
-    if (list_product(shape, 0, shape->count) == 0)
-        return array_empty(x, *shape);
-    return node_affine(x, shape, map);
-}
-
 /* Adding and removing axes of length 1 is an affine view, which composes with its neighbours. */
 static bool differs_only_in_unit_axes(const kiln_list *from, const kiln_list *to,
                                       struct affine_map *map)
@@ -174,12 +158,8 @@ kiln_array *array_reshaped(kiln_array *x, kiln_list shape)
 {
     REQUIRE_ARRAY(x);
     const kiln_list own = kiln_shape(x);
-    if (lists_equal(&own, &shape))
-        return x;
-    if (kiln_size(x) == 0)
-        return array_empty(x, shape);
     struct affine_map map = {0};
-    if (differs_only_in_unit_axes(&own, &shape, &map))
+    if (kiln_size(x) > 0 && differs_only_in_unit_axes(&own, &shape, &map))
         return node_affine(x, &shape, &map);
     return node_reshape(x, &shape);
 }
@@ -200,8 +180,7 @@ kiln_array *array_placed(kiln_array *x, int first, int rank)
 kiln_array *array_broadcast(kiln_array *x, kiln_list shape)
 {
     REQUIRE_ARRAY(x);
-    int64_t size = 0;
-    REQUIRE_OK(shape_check(&shape, &size));
+    REQUIRE_OK(shape_check(&shape, NULL));
 
     const kiln_list own = kiln_shape(x);
     const int added = shape.count - own.count;
@@ -216,7 +195,7 @@ kiln_array *array_broadcast(kiln_array *x, kiln_list shape)
     if (!fits)
         return array_fail(KILN_ERROR_SHAPE, "shape %s does not broadcast to %s",
                           shape_text(&own).text, shape_text(&shape).text);
-    return array_view(x, &shape, &map);
+    return node_affine(x, &shape, &map);
 }
 
 kiln_array *array_permuted(kiln_array *x, kiln_list order)
@@ -228,7 +207,7 @@ kiln_array *array_permuted(kiln_array *x, kiln_list order)
         map.axis[axis] = (int8_t)order.items[axis];
         shape.items[axis] = kiln_length(x, map.axis[axis]);
     }
-    return array_view(x, &shape, &map);
+    return node_affine(x, &shape, &map);
 }
 
 kiln_array *array_part(kiln_array *x, int axis, int64_t start, int64_t length)
@@ -237,7 +216,7 @@ kiln_array *array_part(kiln_array *x, int axis, int64_t start, int64_t length)
     struct affine_map map = affine_identity();
     shape.items[axis] = length;
     map.start[axis] = start;
-    return array_view(x, &shape, &map);
+    return node_affine(x, &shape, &map);
 }
 
 kiln_array *array_merged(kiln_array *x, const kiln_list *axes, int place)
@@ -261,18 +240,12 @@ kiln_array *array_merged(kiln_array *x, const kiln_list *axes, int place)
 
 kiln_array *array_filled(kiln_operand value, kiln_dtype dtype, kiln_device *device, kiln_list shape)
 {
-    int64_t size = 0;
     if (operand_failed(value))
         return operand_error(value);
-    REQUIRE_OK(shape_check(&shape, &size));
+    REQUIRE_OK(shape_check(&shape, NULL));
     if (value.kind != KILN_OPERAND_ARRAY && operand_fits(value, dtype))
         return node_constant(device, value, dtype, &shape);
     return array_broadcast(operand_as(value, dtype, device), shape);
-}
-
-kiln_array *array_empty(kiln_array *x, kiln_list shape)
-{
-    return node_unset(kiln_device_of(x), kiln_dtype_of(x), &shape);
 }
 
 kiln_array *literal_like(kiln_array *x, double value)
@@ -317,10 +290,6 @@ kiln_array *array_gathered(kiln_array *x, kiln_array *positions, int axis)
     kiln_list result = list_removed(kiln_shape(x), axis);
     for (int i = 0; i < count; i++)
         result = list_inserted(result, axis + i, kiln_length(positions, i));
-    if (list_product(&result, 0, result.count) == 0)
-        return array_empty(x, result);
-    if (kiln_length(x, axis) == 0)
-        return array_fail(KILN_ERROR_INDEX, "no index is in range for an axis of length 0");
 
     /* The first axis of the positions replaces the axis, and `x` broadcasts along their others. */
     kiln_list spread = kiln_shape(x);

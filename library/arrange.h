@@ -43,8 +43,6 @@ kiln_status call_end_results(kiln_scope call, kiln_array *outcome, kiln_array **
 /* ---- Views ---- */
 
 struct affine_map affine_identity(void);
-/* node_affine(), unless it would change nothing. */
-kiln_array *array_view(kiln_array *x, const kiln_list *shape, const struct affine_map *map);
 kiln_array *array_reshaped(kiln_array *x, kiln_list shape);
 kiln_array *array_flattened(kiln_array *x);
 /* With axes of length 1 round its own, which then start at axis `first` of `rank`. */
@@ -62,8 +60,6 @@ kiln_array *array_merged(kiln_array *x, const kiln_list *axes, int place);
 /* A number or an array, cast and broadcast. Checks all of them. */
 kiln_array *array_filled(kiln_operand value, kiln_dtype dtype, kiln_device *device,
                          kiln_list shape);
-/* An array with no elements, with the type and device of `x`. */
-kiln_array *array_empty(kiln_array *x, kiln_list shape);
 /* A fixed number of an algorithm, with the type and device of `x` and no axes. */
 kiln_array *literal_like(kiln_array *x, double value);
 /* The narrower of int32 and int64 that holds small multiples of this length. */

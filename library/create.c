@@ -288,14 +288,11 @@ kiln_array *(kiln_linspace)(kiln_operand start, kiln_operand stop, int64_t count
 static kiln_array *iota(kiln_list shape, const kiln_iota_options *given)
 {
     kiln_iota_options options = {0};
-    int64_t size = 0;
     unsigned counted = 0;
     REQUIRE_OK(options_read(&options, sizeof options, given));
     REQUIRE_OK(settle(&options.device, &options.dtype, KILN_INT64));
-    REQUIRE_OK(shape_check(&shape, &size));
+    REQUIRE_OK(shape_check(&shape, NULL));
     REQUIRE_OK(axes_mask(&options.axes, shape.count, &counted));
-    if (size == 0)
-        return node_unset(options.device, options.dtype, &shape);
 
     struct affine_map map = {0};
     int64_t stride = 1;
@@ -306,7 +303,7 @@ static kiln_array *iota(kiln_list shape, const kiln_iota_options *given)
         }
     }
     const kiln_dtype real = options.dtype == KILN_BOOL ? KILN_INT64 : dtypes[options.dtype].part;
-    return array_as(array_view(node_iota(options.device, real, stride), &shape, &map),
+    return array_as(node_affine(node_iota(options.device, real, stride), &shape, &map),
                     options.dtype);
 }
 
@@ -320,9 +317,8 @@ kiln_array *(kiln_iota)(kiln_list shape, const kiln_iota_options *options)
 static kiln_array *compare_diagonals(kiln_device *device, int64_t rows, int64_t columns, int64_t k,
                                      kiln_array *(*compare)(kiln_operand, kiln_operand))
 {
-    int64_t size = 0;
     const kiln_list shape = KILN_SHAPE(rows, columns);
-    REQUIRE_OK(shape_check(&shape, &size));
+    REQUIRE_OK(shape_check(&shape, NULL));
     const kiln_dtype dtype = index_dtype(larger(rows, columns));
     kiln_array *row = array_placed(node_iota(device, dtype, rows), 0, 2);
     kiln_array *column = node_iota(device, dtype, columns);

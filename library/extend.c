@@ -7,14 +7,10 @@ static kiln_array *extend(kiln_array *x, int axis, int64_t start, int64_t length
 {
     REQUIRE_ARRAY(x);
     kiln_list shape = kiln_shape(x);
-    const int64_t own_length = shape.items[axis];
-    shape.items[axis] = length;
-    if (start == 0 && length == own_length)
-        return x;
-    if (length == 0 || kiln_size(x) == 0)
-        return array_empty(x, shape);
-    if (own_length == 1)
+    if (shape.items[axis] == 1) {
+        shape.items[axis] = length;
         return array_broadcast(x, shape);
+    }
     return node_extend(x, axis, start, length, extension);
 }
 
@@ -81,8 +77,6 @@ static kiln_array *tile(kiln_array *x, kiln_list repetitions)
             return array_fail(KILN_ERROR_LIMIT, "repetitions %s give too many elements",
                               shape_text(&repetitions).text);
     }
-    if (list_product(&shape, 0, rank) == 0)
-        return array_empty(x, shape);
     for (int axis = 0; axis < rank; axis++)
         x = extend(x, axis, 0, shape.items[axis], EXTEND_WRAP);
     return x;
@@ -132,11 +126,6 @@ static kiln_array *pad_constant(kiln_array *x, kiln_list shape, kiln_list before
         return array_fail(KILN_ERROR_SHAPE, "the constant must have no axes, and has %d",
                           kiln_ndim(value.as.array));
     kiln_array *border = array_filled(value, kiln_dtype_of(x), kiln_device_of(x), shape);
-    REQUIRE_ARRAY(border);
-    if (kiln_size(x) == 0)
-        return border;
-    if (kiln_size(x) == kiln_size(border))
-        return x;
     return node_update(border, x, before.items, affine_identity().step);
 }
 

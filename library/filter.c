@@ -30,7 +30,7 @@ static kiln_array *beside_windows(kiln_array *weights, const kiln_list *axes)
         shape.items[shape.count++] = shape.items[axes->items[i]];
         shape.items[axes->items[i]] = 1;
     }
-    return array_view(weights, &shape, &map);
+    return node_affine(weights, &shape, &map);
 }
 
 /* Both have one type and one rank. */

@@ -13,7 +13,7 @@ static kiln_array *slice(kiln_array *x, size_t count, const kiln_index *indices)
     struct selection selection;
     REQUIRE_OK(selection_read(&selection, x, count, indices));
     if (selection.pick_count == 0)
-        return array_view(x, &selection.shape, &selection.map);
+        return node_affine(x, &selection.shape, &selection.map);
     return selection_gather(&selection, x, selection_positions(&selection));
 }
 
@@ -59,10 +59,7 @@ static kiln_array *assign_view(kiln_array *x, kiln_array *value, const struct se
         from_value.start[own] = step < 0 ? last : 0;
         from_value.step[axis] = step < 0 ? -1 : 1;
     }
-    value = array_view(value, &shape, &from_value);
-    if (kiln_size(value) == kiln_size(x) && kiln_device_of(value) == kiln_device_of(x))
-        return value;
-    return node_update(x, value, region.start, region.step);
+    return node_update(x, node_affine(value, &shape, &from_value), region.start, region.step);
 }
 
 /* One value under one mask needs no positions, and so no wait. */
@@ -70,7 +67,7 @@ static kiln_array *assign_under_mask(kiln_array *x, kiln_array *value,
                                      const struct selection *selection)
 {
     const struct pick *mask = &selection->picks[0];
-    kiln_array *view = array_view(x, &selection->shape, &selection->map);
+    kiln_array *view = node_affine(x, &selection->shape, &selection->map);
     kiln_array *chosen = array_placed(mask->array, mask->first_axis, selection->shape.count);
     return assign_view(x, kiln_where(chosen, array_reshaped(value, KILN_SHAPE()), view), selection);
 }

@@ -52,12 +52,8 @@ static kiln_array *join(kiln_arrays arrays, enum joint joint, int axis)
     kiln_array *whole = node_unset(device, dtype, &shape);
     struct affine_map region = affine_identity();
     for (size_t i = 0; i < arrays.count; i++) {
-        if (kiln_size(arrays.items[i]) == 0)
-            continue;
         const kiln_list own = part_shape(arrays.items[i], joint, axis);
         kiln_array *part = array_reshaped(array_as(arrays.items[i], dtype), own);
-        if (lists_equal(&own, &shape))
-            return part;
         whole = node_update(whole, part, region.start, region.step);
         region.start[axis] += own.items[axis];
     }

@@ -244,7 +244,7 @@ kiln_array *selection_gather(const struct selection *selection, kiln_array *x,
                              kiln_array *positions)
 {
     REQUIRE_ARRAY(positions);
-    kiln_array *view = array_view(x, &selection->shape, &selection->map);
+    kiln_array *view = node_affine(x, &selection->shape, &selection->map);
     kiln_array *merged = array_merged(view, &selection->picked_axes, selection->place);
     return array_gathered(merged, positions, selection->place);
 }

@@ -50,10 +50,6 @@ static kiln_array *take_along_axis(kiln_array *x, kiln_array *indices,
     if (own.count != index_shape.count || shape_broadcast(&shape, &index_shape) != KILN_OK)
         return array_fail(KILN_ERROR_SHAPE, "indices of shape %s do not match %s beside axis %d",
                           shape_text(&index_shape).text, shape_text(&own).text, axis);
-    if (list_product(&shape, 0, shape.count) == 0)
-        return array_empty(x, shape);
-    if (length == 0)
-        return array_fail(KILN_ERROR_INDEX, "no index is in range for an axis of length 0");
     return node_gather(x, positions, axis);
 }
 

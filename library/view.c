@@ -214,7 +214,7 @@ static kiln_array *flip(kiln_array *x, const kiln_view_options *options)
             map.step[axis] = -1;
         }
     }
-    return array_view(x, &shape, &map);
+    return node_affine(x, &shape, &map);
 }
 
 kiln_array *(kiln_flip)(kiln_array *x, const kiln_view_options *options)
@@ -247,11 +247,9 @@ static kiln_array *diagonal(kiln_array *x, const kiln_diagonal_options *given)
     kiln_list shape = kiln_shape(flat);
     struct affine_map map = affine_identity();
     shape.items[last] = smaller(rows - first_row, columns - first_column);
-    if (kiln_size(x) > 0) {
-        map.start[last] = first_row * columns + first_column;
-        map.step[last] = columns + 1;
-    }
-    return array_view(flat, &shape, &map);
+    map.start[last] = first_row * columns + first_column;
+    map.step[last] = columns + 1;
+    return node_affine(flat, &shape, &map);
 }
 
 kiln_array *(kiln_diagonal)(kiln_array *x, const kiln_diagonal_options *options)
@@ -287,7 +285,7 @@ static kiln_array *sliding_windows(kiln_array *x, kiln_list window,
         shape.items[shape.count++] = window.items[i];
         map.axis[rank + i] = (int8_t)axis;
     }
-    return array_view(x, &shape, &map);
+    return node_affine(x, &shape, &map);
 }
 
 kiln_array *(kiln_sliding_window_view)(kiln_array *x, kiln_list window_shape,

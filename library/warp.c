@@ -58,8 +58,7 @@ static kiln_status grid_make(struct grid *grid, const kiln_array *x,
         for (int i = 0; i < axes->count; i++)
             grid->shape.items[i] = kiln_length(x, (int)axes->items[i]);
     }
-    int64_t size = 0;
-    TRY(shape_check(&grid->shape, &size));
+    TRY(shape_check(&grid->shape, NULL));
     if (grid->shape.count != axes->count)
         return error_set(KILN_ERROR_SHAPE, "shape %s does not have %d axes",
                          shape_text(&grid->shape).text, axes->count);

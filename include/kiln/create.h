@@ -83,7 +83,8 @@ typedef enum kiln_indexing {
 typedef struct kiln_meshgrid_options {
     size_t size;
     kiln_indexing indexing KILN_OPTIONAL;
-    int32_t sparse KILN_OPTIONAL; /* if true, each result has length 1 on all axes but its own */
+    bool sparse KILN_OPTIONAL; /* each result has length 1 on all axes but its own */
+    char reserved_[3] KILN_OPTIONAL;
 } kiln_meshgrid_options;
 
 /* Spreads each array, flattened, over a grid with one axis for each. Writes one result per array;
