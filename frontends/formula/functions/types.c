@@ -29,6 +29,13 @@ static struct value call_to_device(struct call *call)
     return result_of(call, kiln_to_device(array_argument(call, "x"), device_argument(call)));
 }
 
+static struct value call_eval(struct call *call)
+{
+    kiln_array *x = array_argument(call, "x");
+    evaluation_require(call->evaluation, kiln_eval(x));
+    return result_of(call, x);
+}
+
 /* Numbers are weak, so they come in last. */
 static struct value call_result_type(struct call *call)
 {
@@ -163,6 +170,7 @@ const struct function type_functions[] = {
     {"astype", NULL, "x, dtype, *, copy=, device=", call_astype, {0}},
     {"bitcast", NULL, "x, dtype", call_bitcast, {0}},
     {"to_device", NULL, "x, device", call_to_device, {0}},
+    {"eval", NULL, "x", call_eval, {0}},
     {"result_type", "promote_types", "*arrays_and_dtypes", call_result_type, {0}},
     {"can_cast", NULL, "from_, to", call_can_cast, {0}},
     {"isdtype", NULL, "dtype, kind", call_isdtype, {0}},

@@ -1,0 +1,16 @@
+# make fuzz-formula, fuzz-npy or fuzz-cache: runs libFuzzer on one reader. They need clang.
+
+FUZZ_SECONDS ?= 600
+FUZZ_CC ?= clang
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+
+$(BUILD)/%_fuzzer: $(BUILD)/objects/test/fuzz/%.o $(LIBRARY_OBJECTS)
+	$(LINK) -fsanitize=fuzzer $^ $(LDLIBS) $(LIBRARIES) -o $@
+
+.PHONY: fuzz-formula fuzz-npy fuzz-cache
+fuzz-formula fuzz-npy fuzz-cache: fuzz-%:
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_BUILD)/$*_fuzzer
+	mkdir -p $(FUZZ_BUILD)/corpus/$*
+	$(FUZZ_BUILD)/$*_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60 \
+		-artifact_prefix=$(FUZZ_BUILD)/ $(FUZZ_BUILD)/corpus/$* test/fuzz/seeds/$*
