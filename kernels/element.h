@@ -21,6 +21,9 @@ struct element {
 enum ir_kind element_value_kind(kiln_dtype dtype);
 enum ir_kind element_memory_kind(kiln_dtype dtype);
 
+int element_lanes(const struct ir *ir, struct element value);
+
+/* For an integer type the value is clamped, so that an infinity stands for the type's limit. */
 struct element element_constant(struct ir *ir, kiln_dtype dtype, double value);
 struct element element_splat(struct ir *ir, struct element value, int lanes);
 struct element element_lane(struct ir *ir, struct element value, int lane);
@@ -48,6 +51,9 @@ void element_assign(struct ir *ir, struct element variable, struct element value
 
 /* As NumPy's astype, with what C leaves undefined defined. */
 struct element element_convert(struct ir *ir, const struct target *target, struct element value,
+                               kiln_dtype dtype);
+/* The same bits as another type of the same size. Neither is bool. */
+struct element element_bitcast(struct ir *ir, const struct target *target, struct element value,
                                kiln_dtype dtype);
 
 #endif

@@ -114,13 +114,57 @@ enum {
     OPERATION_MAX_ARITY = 3
 };
 
+/* From the type that the operands promote to, to the type they are given and that of the result. */
+enum type_rule {
+    RULE_SAME,        /* both are the promoted type */
+    RULE_NUMERIC,     /* the same, but bools become int8 */
+    RULE_INEXACT,     /* bools and integers become the narrowest float type that holds them */
+    RULE_DIVISION,    /* bools and integers become float64 */
+    RULE_SPECIAL,     /* as RULE_INEXACT, but never float16, as in SciPy */
+    RULE_PREDICATE,   /* the result is bool */
+    RULE_LOGICAL,     /* operands and result are bool */
+    RULE_PART,        /* the result for a complex type is the type of its parts */
+    RULE_ANGLE,       /* RULE_INEXACT, then RULE_PART */
+    RULE_COMPLEX,     /* operands as RULE_SPECIAL; the result has them as parts */
+    RULE_BIT_COUNT,   /* operands as RULE_NUMERIC; the result is uint8 */
+    RULE_BY_THE_CALL, /* the function that makes the node chooses */
+};
+
+struct maths;
+
+/* How an operation is emitted for one kind of type. At most one way is set. With none, the
+ * operation does not take that kind. */
+struct form {
+    bool is_identity;
+    bool is_instruction;
+    enum ir_op instruction;
+    ir_value (*unary)(const struct maths *m, ir_value x);
+    ir_value (*binary)(const struct maths *m, ir_value a, ir_value b);
+    /* These see whole elements. They need not set the type of their result. */
+    struct element (*unary_element)(const struct maths *m, struct element x);
+    struct element (*binary_element)(const struct maths *m, struct element a, struct element b);
+};
+
 struct operation_info {
     const char *name;
     int arity;
-    int cost; /* about the number of simple instructions, for float32 */
+    enum type_rule rule;
+    int cost;      /* about the number of simple instructions, for float32 */
+    bool is_exact; /* a float16 result needs no rounding */
+    struct form bools;
+    struct form integers;
+    struct form floats;
+    struct form complexes;
+    /* In place of the forms, for an operation whose operands differ in type or do not decide the
+     * result's. It rounds for itself. */
+    struct element (*emit)(struct ir *ir, const struct target *target,
+                           const struct element *operands, kiln_dtype result);
 };
 
 extern const struct operation_info operations[OP_COUNT];
+
+/* NULL if the operation does not take operands of this type. */
+const struct form *operation_form(enum operation operation, kiln_dtype dtype);
 
 /* Operands have the types that the operation's rule gave them, and the same number of lanes or
  * one. A lane's result depends only on that lane's operands, whatever the number of lanes. */

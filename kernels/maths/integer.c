@@ -1,0 +1,189 @@
+#include "kernels/maths/integer.h"
+
+static bool is_signed(const struct maths *m)
+{
+    return dtypes[m->dtype].kind == KIND_SIGNED;
+}
+
+static int width(const struct maths *m)
+{
+    return 8 * dtypes[m->dtype].bytes;
+}
+
+static ir_value constant(const struct maths *m, int64_t value)
+{
+    return ir_integer(m->ir, element_value_kind(m->dtype), value);
+}
+
+static ir_value as_unsigned(const struct maths *m, ir_value x)
+{
+    const kiln_dtype dtype = dtype_at_least(KIND_UNSIGNED, dtypes[m->dtype].bytes);
+    return is_signed(m) ? ir_bitcast(m->ir, x, element_value_kind(dtype)) : x;
+}
+
+static ir_value from_unsigned(const struct maths *m, ir_value x)
+{
+    return is_signed(m) ? ir_bitcast(m->ir, x, element_value_kind(m->dtype)) : x;
+}
+
+/* Only unsigned overflow is defined. */
+static ir_value wrapping(const struct maths *m, enum ir_op op, ir_value a, ir_value b)
+{
+    const ir_value left = as_unsigned(m, a);
+    return from_unsigned(m, ir_binary(m->ir, op, left, as_unsigned(m, b)));
+}
+
+ir_value integer_add(const struct maths *m, ir_value a, ir_value b)
+{
+    return wrapping(m, IR_ADD, a, b);
+}
+
+ir_value integer_subtract(const struct maths *m, ir_value a, ir_value b)
+{
+    return wrapping(m, IR_SUBTRACT, a, b);
+}
+
+ir_value integer_multiply(const struct maths *m, ir_value a, ir_value b)
+{
+    return wrapping(m, IR_MULTIPLY, a, b);
+}
+
+ir_value integer_negative(const struct maths *m, ir_value x)
+{
+    return integer_subtract(m, constant(m, 0), x);
+}
+
+ir_value integer_square(const struct maths *m, ir_value x)
+{
+    return integer_multiply(m, x, x);
+}
+
+ir_value integer_abs(const struct maths *m, ir_value x)
+{
+    return is_signed(m) ? ir_binary(m->ir, IR_MAXIMUM, x, integer_negative(m, x)) : x;
+}
+
+ir_value integer_sign(const struct maths *m, ir_value x)
+{
+    const ir_value at_most_one = ir_with(m->ir, IR_MINIMUM, x, 1);
+    return is_signed(m) ? ir_with(m->ir, IR_MAXIMUM, at_most_one, -1) : at_most_one;
+}
+
+ir_value integer_is_negative(const struct maths *m, ir_value x)
+{
+    return ir_with(m->ir, IR_LESS, x, 0);
+}
+
+/* By squaring, for as many rounds as the largest exponent among the lanes has bits. */
+ir_value integer_pow(const struct maths *m, ir_value base, ir_value exponent)
+{
+    struct ir *ir = m->ir;
+    const int lanes = element_lanes(ir, (struct element){m->dtype, base, exponent});
+    const ir_value power = ir_variable(ir, "power", ir_splat(ir, constant(m, 1), lanes));
+    const ir_value factor = ir_variable(ir, "factor", base);
+    const ir_value rest = ir_variable(ir, "exponent", as_unsigned(m, exponent));
+
+    ir_loop(ir);
+    const ir_value bits = ir_read(ir, rest);
+    ir_break_if(ir, ir_all(ir, ir_with(ir, IR_EQUAL, bits, 0)));
+    const ir_value is_odd = ir_with(ir, IR_NOT_EQUAL, ir_with(ir, IR_AND, bits, 1), 0);
+    const ir_value square = ir_read(ir, factor);
+    const ir_value step = choose(m, is_odd, square, constant(m, 1));
+    ir_assign(ir, power, integer_multiply(m, ir_read(ir, power), step));
+    ir_assign(ir, factor, integer_square(m, square));
+    ir_assign(ir, rest, ir_with(ir, IR_SHIFT_RIGHT, bits, 1));
+    ir_end(ir);
+    return ir_read(ir, power);
+}
+
+/* ---- Division ---- */
+
+/* Division by 0, and of the lowest value by -1, traps on some devices. Both divisors become 1,
+ * which leaves the right remainder. */
+static ir_value is_unsafe_divisor(const struct maths *m, ir_value b)
+{
+    const ir_value is_zero = ir_with(m->ir, IR_EQUAL, b, 0);
+    return is_signed(m) ? either(m, is_zero, ir_with(m->ir, IR_EQUAL, b, -1)) : is_zero;
+}
+
+static ir_value safe_divisor(const struct maths *m, ir_value b)
+{
+    return ir_name(m->ir, choose(m, is_unsafe_divisor(m, b), constant(m, 1), b), "divisor");
+}
+
+static ir_value safe_quotient(const struct maths *m, ir_value a, ir_value b)
+{
+    return ir_name(m->ir, divide(m, a, safe_divisor(m, b)), "quotient");
+}
+
+static ir_value truncated_quotient(const struct maths *m, ir_value a, ir_value b)
+{
+    return choose(m, is_unsafe_divisor(m, b), integer_multiply(m, a, b), safe_quotient(m, a, b));
+}
+
+ir_value integer_fmod(const struct maths *m, ir_value a, ir_value b)
+{
+    return subtract(m, a, multiply(m, safe_quotient(m, a, b), safe_divisor(m, b)));
+}
+
+/* Whether truncating rounded the quotient up: a remainder is left, of the divisor's opposite sign.
+ */
+static ir_value was_rounded_up(const struct maths *m, ir_value remainder, ir_value b)
+{
+    const ir_value signs_differ =
+        ir_with(m->ir, IR_LESS, ir_binary(m->ir, IR_XOR, remainder, b), 0);
+    return both(m, ir_with(m->ir, IR_NOT_EQUAL, remainder, 0), signs_differ);
+}
+
+ir_value integer_floor_divide(const struct maths *m, ir_value a, ir_value b)
+{
+    const ir_value quotient = truncated_quotient(m, a, b);
+    if (!is_signed(m))
+        return quotient;
+    const ir_value excess = was_rounded_up(m, integer_fmod(m, a, b), b);
+    return subtract(m, quotient, ir_convert(m->ir, excess, element_value_kind(m->dtype)));
+}
+
+ir_value integer_remainder(const struct maths *m, ir_value a, ir_value b)
+{
+    const ir_value remainder = integer_fmod(m, a, b);
+    if (!is_signed(m))
+        return remainder;
+    return add(m, remainder, choose(m, was_rounded_up(m, remainder, b), b, constant(m, 0)));
+}
+
+ir_value integer_reciprocal(const struct maths *m, ir_value x)
+{
+    return choose(m, ir_with(m->ir, IR_EQUAL, integer_abs(m, x), 1), x, constant(m, 0));
+}
+
+/* ---- Bits ---- */
+
+/* As unsigned, a negative count is a large one. */
+static ir_value limited_count(const struct maths *m, ir_value count)
+{
+    return from_unsigned(m, ir_with(m->ir, IR_MINIMUM, as_unsigned(m, count), width(m) - 1));
+}
+
+static ir_value zero_if_shifted_out(const struct maths *m, ir_value shifted, ir_value count)
+{
+    const ir_value fits = ir_with(m->ir, IR_LESS, as_unsigned(m, count), width(m));
+    return choose(m, fits, shifted, constant(m, 0));
+}
+
+ir_value integer_shift_left(const struct maths *m, ir_value x, ir_value count)
+{
+    return zero_if_shifted_out(m, wrapping(m, IR_SHIFT_LEFT, x, limited_count(m, count)), count);
+}
+
+ir_value integer_shift_right(const struct maths *m, ir_value x, ir_value count)
+{
+    const ir_value shifted = ir_binary(m->ir, IR_SHIFT_RIGHT, x, limited_count(m, count));
+    return is_signed(m) ? shifted : zero_if_shifted_out(m, shifted, count);
+}
+
+ir_value integer_bit_count(const struct maths *m, ir_value x)
+{
+    const ir_value bits = as_unsigned(m, integer_abs(m, x));
+    return ir_convert(m->ir, ir_unary(m->ir, IR_COUNT_ONES, bits), IR_U8);
+}
