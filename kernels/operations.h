@@ -120,12 +120,12 @@ enum type_rule {
     RULE_NUMERIC,     /* the same, but bools become int8 */
     RULE_INEXACT,     /* bools and integers become the narrowest float type that holds them */
     RULE_DIVISION,    /* bools and integers become float64 */
-    RULE_SPECIAL,     /* as RULE_INEXACT, but never float16, as in SciPy */
+    RULE_SPECIAL,     /* every real type but float32 becomes float64, as in SciPy */
     RULE_PREDICATE,   /* the result is bool */
     RULE_LOGICAL,     /* operands and result are bool */
     RULE_PART,        /* the result for a complex type is the type of its parts */
     RULE_ANGLE,       /* RULE_INEXACT, then RULE_PART */
-    RULE_COMPLEX,     /* operands as RULE_SPECIAL; the result has them as parts */
+    RULE_COMPLEX,     /* operands become float32 or wider, and the result has them as parts */
     RULE_BIT_COUNT,   /* operands as RULE_NUMERIC; the result is uint8 */
     RULE_BY_THE_CALL, /* the function that makes the node chooses */
 };

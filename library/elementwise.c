@@ -20,6 +20,7 @@ static kiln_dtype operand_type(enum type_rule rule, kiln_dtype promoted)
     case RULE_DIVISION:
         return dtype_is_inexact(promoted) ? promoted : KILN_FLOAT64;
     case RULE_SPECIAL:
+        return promoted == KILN_FLOAT32 || dtype_is_complex(promoted) ? promoted : KILN_FLOAT64;
     case RULE_COMPLEX:
         return kiln_promote_types(promoted, KILN_FLOAT32);
     case RULE_LOGICAL:

@@ -32,7 +32,8 @@ KILN_API kiln_array *kiln_floor_divide(kiln_operand a, kiln_operand b);
 KILN_API kiln_array *kiln_remainder(kiln_operand a, kiln_operand b);
 /* What truncating division leaves: it has the sign of `a`. For integers, 0 if `b` is. Real. */
 KILN_API kiln_array *kiln_fmod(kiln_operand a, kiln_operand b);
-/* Integer powers are exact, and wrap. An integer to a negative integer power is an error. */
+/* Integer powers are exact, and wrap. An integer to a negative integer power is an error. As in
+ * NumPy, the number 0.5 as the exponent means sqrt(), also for -0.0 and minus infinity. */
 KILN_API kiln_array *kiln_pow(kiln_operand base, kiln_operand exponent);
 /* Not for bools. */
 KILN_API kiln_array *kiln_negative(kiln_array *x);
@@ -156,7 +157,7 @@ KILN_API kiln_array *kiln_asinh(kiln_array *x);
 KILN_API kiln_array *kiln_acosh(kiln_array *x);
 KILN_API kiln_array *kiln_atanh(kiln_array *x);
 
-/* ---- Special functions, as in SciPy: real, and never narrower than float32 ---- */
+/* ---- Special functions, as in SciPy: real, and float64 for every type but float32 ---- */
 
 /* The error function. */
 KILN_API kiln_array *kiln_erf(kiln_array *x);
