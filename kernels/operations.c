@@ -251,7 +251,7 @@ static struct element emit_form(const struct maths *m, const struct form *form, 
         return (struct element){.real = form->binary(m, a.real, b.real)};
     if (arity == 1)
         return (struct element){.real = apply(m, form->instruction, a.real)};
-    return (struct element){.real = apply_binary(m, form->instruction, a.real, b.real)};
+    return (struct element){.real = apply_to_pair(m, form->instruction, a.real, b.real)};
 }
 
 static struct element emit_by_kind(struct ir *ir, const struct target *target,

@@ -75,12 +75,12 @@ struct element complex_imag(const struct maths *m, struct element z)
 
 struct element complex_abs(const struct maths *m, struct element z)
 {
-    return (struct element){.real = apply_binary(m, IR_HYPOT, z.real, z.imaginary)};
+    return (struct element){.real = apply_to_pair(m, IR_HYPOT, z.real, z.imaginary)};
 }
 
 struct element complex_angle(const struct maths *m, struct element z)
 {
-    return (struct element){.real = apply_binary(m, IR_ATAN2, z.imaginary, z.real)};
+    return (struct element){.real = apply_to_pair(m, IR_ATAN2, z.imaginary, z.real)};
 }
 
 /* One part of z / abs(z). As in NumPy, a number with one infinite part points along that axis. */

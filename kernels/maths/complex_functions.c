@@ -14,7 +14,7 @@ static double absorbs_one(const struct maths *m)
 
 static ir_value larger_part(const struct maths *m, struct element z)
 {
-    return apply_binary(m, IR_MAXIMUM, magnitude(m, z.real), magnitude(m, z.imaginary));
+    return apply_to_pair(m, IR_MAXIMUM, magnitude(m, z.real), magnitude(m, z.imaginary));
 }
 
 static struct element scaled(const struct maths *m, struct element z, double factor)
@@ -274,7 +274,7 @@ struct element complex_asin(const struct maths *m, struct element z)
     const struct arc roots = arc(m, z);
     const ir_value near = complex_multiply(m, roots.from_one, roots.from_minus_one).real;
     const ir_value adjacent = magnitude(m, choose(m, roots.is_far, z.imaginary, near));
-    const ir_value angle = apply_binary(m, IR_ATAN2, z.real, adjacent);
+    const ir_value angle = apply_to_pair(m, IR_ATAN2, z.real, adjacent);
     return complex_of(choose(m, equals(m, z.real, 0), z.real, angle), roots.height);
 }
 
@@ -284,7 +284,7 @@ struct element complex_acos(const struct maths *m, struct element z)
     const ir_value opposite =
         choose(m, roots.is_far, magnitude(m, z.imaginary), roots.from_one.real);
     const ir_value adjacent = choose(m, roots.is_far, z.real, roots.from_minus_one.real);
-    const ir_value angle = apply_binary(m, IR_ATAN2, opposite, adjacent);
+    const ir_value angle = apply_to_pair(m, IR_ATAN2, opposite, adjacent);
     const ir_value real = choose(m, roots.is_far, angle, times(m, angle, 2));
     return complex_of(except(m, real, equals(m, z.real, 0), M_PI_2), negated(m, roots.height));
 }
@@ -322,7 +322,7 @@ struct element complex_atanh(const struct maths *m, struct element z)
     const ir_value is_far = above(m, larger_part(m, z), absorbs_one(m));
     const ir_value adjacent =
         subtract(m, multiply(m, one_minus(m, x), plus(m, x, 1)), squared(m, y));
-    const ir_value near = times(m, apply_binary(m, IR_ATAN2, times(m, y, 2), adjacent), 0.5);
+    const ir_value near = times(m, apply_to_pair(m, IR_ATAN2, times(m, y, 2), adjacent), 0.5);
     const ir_value has_angle = either(m, is_infinite(m, y), is_false(m, complex_isnan(m, z).real));
     const ir_value imaginary = except(m, near, both(m, is_far, has_angle), M_PI_2);
     return complex_of(with_sign_of(m, atanh_real_part(m, x, y, is_far), z.real),

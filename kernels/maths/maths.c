@@ -22,7 +22,7 @@ ir_value apply(const struct maths *m, enum ir_op op, ir_value x)
     return ir_vector(m->ir, results, lanes);
 }
 
-ir_value apply_binary(const struct maths *m, enum ir_op op, ir_value a, ir_value b)
+ir_value apply_to_pair(const struct maths *m, enum ir_op op, ir_value a, ir_value b)
 {
     return ir_binary(m->ir, op, a, b);
 }

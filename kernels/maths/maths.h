@@ -28,7 +28,7 @@ struct maths maths_for(struct ir *ir, const struct target *target, kiln_dtype dt
 /* An operation of the IR. Where the driver's version of a function is slow, wrong or depends on
  * the number of lanes, this emits another. */
 ir_value apply(const struct maths *m, enum ir_op op, ir_value x);
-ir_value apply_binary(const struct maths *m, enum ir_op op, ir_value a, ir_value b);
+ir_value apply_to_pair(const struct maths *m, enum ir_op op, ir_value a, ir_value b);
 /* The sine of an angle that is known to be within a few turns of zero. */
 ir_value sine_of_small_angle(const struct maths *m, ir_value angle);
 

@@ -11,7 +11,7 @@ static ir_value was_rounded_up(const struct maths *m, ir_value remainder, ir_val
 
 ir_value real_remainder(const struct maths *m, ir_value a, ir_value b)
 {
-    const ir_value remainder = apply_binary(m, IR_FMOD, a, b);
+    const ir_value remainder = apply_to_pair(m, IR_FMOD, a, b);
     const ir_value raised =
         choose(m, was_rounded_up(m, remainder, b), add(m, remainder, b), remainder);
     return with_sign_of(m, raised, b);
@@ -20,7 +20,7 @@ ir_value real_remainder(const struct maths *m, ir_value a, ir_value b)
 /* floor(a / b) would be wrong where the division rounds up to an integer: 1 // 0.1 is 9. */
 ir_value real_floor_divide(const struct maths *m, ir_value a, ir_value b)
 {
-    const ir_value remainder = apply_binary(m, IR_FMOD, a, b);
+    const ir_value remainder = apply_to_pair(m, IR_FMOD, a, b);
     const ir_value truncated = divide(m, subtract(m, a, remainder), b);
     const ir_value nearly_whole =
         choose(m, was_rounded_up(m, remainder, b), plus(m, truncated, -1), truncated);
