@@ -3,9 +3,10 @@
 #include "kernels/routines.h"
 
 const struct routine_info routines[ROUTINE_COUNT] = {
-    [ROUTINE_SCAN] = {"scan", "osi", {"osi"}, "osi"},
-    [ROUTINE_SEGMENTED_SCAN] = {"segmented_scan", "osi", {"osi", "osi"}, "osi"},
-    [ROUTINE_SEGMENTS] = {"segments", "osie", {"oei", "s", "s"}, "osi"},
+    [ROUTINE_SCAN] = {"scan", "osi", {"osi"}, "osi", false, skeleton_scan},
+    [ROUTINE_SEGMENTED_SCAN] =
+        {"segmented_scan", "osi", {"osi", "osi"}, "osi", false, skeleton_scan},
+    [ROUTINE_SEGMENTS] = {"segments", "sie", {"ei", "s", "s"}, "si", false, skeleton_segments},
     [ROUTINE_SORT] = {"sort", "osi", {"osi"}, "osi", false, skeleton_sort},
     [ROUTINE_SEARCH] = {"search", "sq", {"s", "q"}, "q", false, skeleton_search},
     [ROUTINE_MATMUL] = {"matmul", "bmnk", {"bmk", "bkn"}, "bmn", false, skeleton_matmul},

@@ -7,9 +7,15 @@
 /* Stores every position of a space of (planes, rows, middle, columns). */
 void skeleton_map(struct job *job);
 
-/* Folds and stores over a space of (rows, row). A job with one phase, and no per-element result
- * after it, may be split over several work-groups and finished by a second launch. */
+/* Folds and stores over a space of (rows, row), in one launch. Rows that are too few to fill the
+ * device are split over several work-groups, and each phase then takes two launches. */
 void skeleton_rows(struct job *job);
+
+/* Running folds over (outer, steps, inner). A second operand says where they start again. */
+void skeleton_scan(struct job *job);
+
+/* Folds over (segments, inner, entries), between the starts and ends that two operands give. */
+void skeleton_segments(struct job *job);
 
 /* A routine is an operation with a skeleton of its own. What feeds it is fused into its loads, and
  * what follows it into its stores. */

@@ -15,10 +15,20 @@ kiln_array *scan_along(enum fold fold, kiln_array *x, kiln_array *heads, int axi
 kiln_array *fold_segments(enum fold fold, kiln_array *x, kiln_array *starts, kiln_array *ends,
                           int axis);
 
-/* The number that leaves a fold of this type as it is. */
-kiln_operand fold_identity_number(enum fold fold, kiln_dtype dtype);
+/* The number that leaves a fold as it is, with the type and the device of `x`. */
+kiln_array *fold_identities(enum fold fold, kiln_array *x, kiln_list shape);
 
-/* The type of a sum or product of `x`, unless the caller asks for another. */
-kiln_dtype sum_dtype(kiln_dtype dtype);
+/* What a public function folds. */
+enum fold_input {
+    INPUT_ITSELF,
+    INPUT_WIDENED, /* bools and integers to 64 bits */
+    INPUT_TRUTH,   /* whether it is not zero */
+    INPUT_COUNTED, /* that, as an int64 */
+};
+
+/* `x` as it is folded. A `dtype` that the caller gave replaces the usual one, and is checked. */
+kiln_array *fold_input(kiln_array *x, enum fold_input input, kiln_dtype dtype);
+/* The fold that does this one's work on a type: bools add by `or`, and multiply by `and`. */
+enum fold fold_for_dtype(enum fold fold, kiln_dtype dtype);
 
 #endif

@@ -1,0 +1,167 @@
+/* A job seen as lines to fold or scan, and how work-items share them out.
+ *
+ * Line (outer, inner) has `length` steps. A team of work-items takes a line, or one part of it, a
+ * batch at a time; in a batch each member has a few chunks, and a chunk is one vector. Lanes run
+ * along the line, or across neighbouring inner lines, whichever way memory is contiguous.
+ *
+ * A CPU has teams of one. When it goes across, a work-item takes a strip of many lines, so that it
+ * reads long runs, and keeps their state in a private array.
+ */
+#ifndef KERNELS_FOLDS_LINES_H
+#define KERNELS_FOLDS_LINES_H
+
+#include "kernels/folds/team.h"
+
+enum {
+    MAX_CHUNKS = 32
+};
+
+/* What a kernel does with its lines, which decides what is worth keeping and what a split costs. */
+enum purpose {
+    PURPOSE_FOLD,    /* one pass, and nothing is kept */
+    PURPOSE_MERGE,   /* as a fold, of the totals of parts: it is not split again */
+    PURPOSE_PROGRAM, /* several passes, which share what fits in registers */
+    PURPOSE_SCAN,
+};
+
+struct lines {
+    struct job *job;
+    enum purpose purpose;
+    int outer_dimension;
+    int inner_dimension;
+    int step_dimension;
+    int64_t outer_count;
+    int64_t inner_count;
+    int64_t length;
+    bool ragged; /* each line has bounds of its own, and `length` is only their mean */
+    struct layout along;
+    struct layout across;
+    int widest_words; /* of one lane of a partial */
+    int total_words;  /* of all the partials of a line */
+};
+
+/* All but the last three are built into the kernel. */
+struct tiling {
+    int group_size;
+    int team_size;
+    int width; /* neighbouring work-items that are on different lines */
+    int wave;  /* members whose chunks interleave; the next wave's come after all of theirs */
+    int lanes;
+    int chunks;
+    bool across;
+    int strip_capacity; /* 0 unless a work-item takes a strip */
+    bool looped;        /* otherwise one batch covers a part, which stays in registers */
+    bool looks_back;    /* a scan whose parts wait for each other's totals */
+
+    int64_t parts;
+    int64_t part_length;
+    int64_t strip_width;
+};
+
+struct tiling choose_tiling(const struct lines *lines);
+/* The steps of a line that one batch covers. */
+int64_t batch_length(const struct tiling *tiling);
+/* The lanes of a chunk that lie along the line, and those that lie across. One of them is 1. */
+int lanes_along(const struct tiling *tiling);
+int lanes_across(const struct tiling *tiling);
+
+/* ---- One work-item's share ---- */
+
+struct seat {
+    const struct lines *lines;
+    struct tiling tiling;
+    struct ir *ir;
+    struct team team;
+
+    struct position at; /* of the line, with no step */
+    ir_value line;      /* outer * inner_count + inner */
+    ir_value active;    /* past the last line, work-items repeat it, and must not store */
+    ir_value member;
+    ir_value part;
+    ir_value from; /* the part's steps */
+    ir_value to;
+    ir_value strip_end; /* the inner index past the strip */
+    ir_value column;    /* while a strip is swept, the place in it */
+};
+
+/* Starts a kernel. */
+struct seat seat_begin(const struct lines *lines, const struct tiling *tiling, const char *name);
+/* Finds the line and the part of a work-item in this group. Ragged lines still need seat_bound().
+ */
+void seat_take(struct seat *seat, ir_value group);
+void seat_bound(struct seat *seat, ir_value start, ir_value end);
+/* Ends the kernel, and launches it for this many of the parts. */
+void seat_launch(struct seat *seat, int64_t parts);
+/* Whether this work-item acts for its team. */
+ir_value seat_leads(const struct seat *seat);
+
+/* ---- Along the line ---- */
+
+struct chunk {
+    struct position at; /* always inside the line, so that loads need no branch */
+    ir_value inside;    /* false if `at` had to be moved there */
+};
+
+/* Opens the loop over batches, if there is one, and gives the batch's first step. */
+ir_value batches_begin(const struct seat *seat);
+void batches_end(const struct seat *seat);
+struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number);
+
+/* Whether steps can be left over after the last whole vector. */
+bool has_tail(const struct seat *seat);
+/* Opens a loop over those steps, which `members` work-items share. Close it with ir_end(). */
+struct chunk tail_begin(const struct seat *seat, int members);
+
+/* job_load(), by whole vectors wherever the operand is regular. */
+struct element chunk_load(const struct seat *seat, int operand, struct position at);
+
+/* Code that is emitted twice, for a whole vector and for one lane at a time:
+ *
+ *     for (struct sweep sweep = sweep_strip(seat, batch); sweep_next(&sweep);)
+ *         use(&sweep.seat);
+ */
+struct sweep {
+    struct seat seat; /* its position and lanes are those to work on */
+    ir_value lane;    /* when going lane by lane */
+    ir_value whole;   /* where the vector may be used; 0 if everywhere */
+    ir_value lane_count;
+    int stage;
+    bool in_strip;
+};
+
+/* Over a strip, for the batch that starts at this step, or for no step if that is 0. */
+struct sweep sweep_strip(const struct seat *seat, ir_value batch);
+/* Over one chunk, for storing it. */
+struct sweep sweep_chunk(const struct seat *seat, struct position at);
+bool sweep_next(struct sweep *sweep);
+
+/* ---- Partials in memory ---- */
+
+/* One for each line of the strip. */
+struct strip_array {
+    ir_value memory;
+    int capacity;
+};
+
+struct strip_array strip_array(const struct seat *seat, const struct folder *folder,
+                               const char *name);
+struct slot strip_slot(const struct seat *seat, struct strip_array array);
+
+/* One for each part of each line, in a scratch buffer. */
+struct ledger {
+    struct scratch scratch;
+    int64_t line_count;
+    int64_t parts;
+    /* In the current kernel. */
+    ir_value memory;
+    ir_value part_pitch;
+    ir_value word_pitch;
+};
+
+struct ledger ledger_create(const struct lines *lines, int64_t parts);
+void ledger_open(struct ledger *ledger, struct job *job, enum ir_access access, const char *name);
+/* Several partials of one line lie at different `first_word`s. */
+struct slot ledger_slot(const struct ledger *ledger, const struct seat *seat, ir_value part,
+                        int first_word);
+
+#endif

@@ -1,0 +1,388 @@
+/* With enough lines to fill the device, one kernel runs every phase. If a batch covers a line, the
+ * phases ask for the same positions in one scope, so the IR shares their loads and arithmetic and
+ * the line stays in registers.
+ *
+ * With too few lines, each is cut into parts, and a phase takes two kernels: one folds the parts
+ * into a ledger, and the next folds the ledger. No atomics are involved, so the bits repeat. */
+#include "kernels/folds/reduction.h"
+
+#include "support/integers.h"
+
+/* One operand's fold, in the current kernel. */
+struct tally {
+    struct folder folder;
+    int operand;
+    int phase;
+    struct tally *next;       /* in its phase */
+    int first_word;           /* in the ledgers */
+    struct partial value;     /* the variables of its accumulator, and later its total */
+    struct strip_array strip; /* in place of `value`, for a strip */
+};
+
+/* One kernel. */
+struct pass {
+    const struct reduction *reduction;
+    struct tally *tallies; /* by operand */
+    struct tally **phases; /* the first of each phase */
+    int first_phase;
+    int last_phase;
+    struct ledger *parts_in;  /* what to fold, in place of the operands */
+    struct ledger *parts_out; /* where the totals of parts go */
+    struct ledger *finished;  /* the folds of whole lines, for the kernels of later phases */
+};
+
+static bool stores_in_phase(const struct pass *pass, int phase)
+{
+    return !pass->parts_in && (pass->reduction->storing_phases >> phase & 1);
+}
+
+static struct partial identity_of(const struct seat *seat, const struct tally *tally, int lanes)
+{
+    return fold_identity(seat->ir, &tally->folder, lanes);
+}
+
+static struct partial empty_accumulator(const struct seat *seat, const struct tally *tally,
+                                        int lanes)
+{
+    return fold_accumulator(seat->ir, &tally->folder, identity_of(seat, tally, lanes));
+}
+
+/* ---- Finished folds ---- */
+
+static struct partial total_of(const struct pass *pass, const struct seat *seat,
+                               const struct tally *tally)
+{
+    struct ir *ir = seat->ir;
+    const struct partial like = identity_of(seat, tally, seat->at.lanes);
+    if (tally->phase < pass->first_phase) {
+        const ir_value only_part = ir_integer_like(ir, seat->part, 0);
+        return partial_load(ir, like,
+                            ledger_slot(pass->finished, seat, only_part, tally->first_word));
+    }
+    if (seat->tiling.strip_capacity)
+        return partial_load(ir, like, strip_slot(seat, tally->strip));
+    return tally->value;
+}
+
+static void give_earlier_folds(const struct pass *pass, const struct seat *seat, int phase)
+{
+    for (int operand = 0; operand < pass->reduction->operand_count; operand++) {
+        const struct tally *tally = &pass->tallies[operand];
+        if (tally->phase < phase && !pass->parts_in)
+            job_give_fold(seat->lines->job, operand,
+                          fold_result(seat->ir, &tally->folder, total_of(pass, seat, tally)));
+    }
+}
+
+static void record_totals(const struct pass *pass, const struct seat *seat,
+                          const struct ledger *ledger)
+{
+    for (struct tally *tally = pass->phases[pass->last_phase]; tally; tally = tally->next)
+        partial_store(seat->ir, ledger_slot(ledger, seat, seat->part, tally->first_word),
+                      total_of(pass, seat, tally));
+}
+
+static void hand_over(const struct pass *pass, const struct seat *seat)
+{
+    const struct reduction *reduction = pass->reduction;
+    if (pass->parts_out) {
+        record_totals(pass, seat, pass->parts_out);
+        return;
+    }
+    if (pass->finished)
+        record_totals(pass, seat, pass->finished);
+    if (pass->last_phase + 1 < reduction->phase_count)
+        return;
+
+    struct job *job = seat->lines->job;
+    struct element *folds = ARENA_NEW(job->arena, struct element, reduction->operand_count);
+    for (int operand = 0; operand < reduction->operand_count; operand++) {
+        const struct tally *tally = &pass->tallies[operand];
+        folds[operand] = fold_result(seat->ir, &tally->folder, total_of(pass, seat, tally));
+    }
+    reduction->finish(job, seat->at, folds);
+}
+
+/* ---- One batch ---- */
+
+static ir_value steps_of_lanes(const struct seat *seat, struct position at)
+{
+    const ir_value step = at.index[seat->lines->step_dimension];
+    if (seat->tiling.across)
+        return step;
+    ir_value offsets[IR_MAX_LANES];
+    for (int lane = 0; lane < at.lanes; lane++)
+        offsets[lane] = ir_integer_like(seat->ir, step, lane);
+    return ir_add(seat->ir, step, ir_vector(seat->ir, offsets, at.lanes));
+}
+
+/* A CPU folds whole vectors until the line ends. A GPU gains nothing from that, and would spend
+ * registers on it. */
+static int accumulator_lanes(const struct seat *seat)
+{
+    const bool is_gpu = seat->lines->job->target->is_gpu;
+    return is_gpu || seat->tiling.across ? seat->at.lanes : seat->tiling.lanes;
+}
+
+static struct partial load_chunk(const struct pass *pass, const struct seat *seat,
+                                 const struct tally *tally, struct chunk chunk)
+{
+    struct ir *ir = seat->ir;
+    struct partial value;
+    if (pass->parts_in) {
+        const ir_value part = chunk.at.index[seat->lines->step_dimension];
+        value = partial_load(ir, identity_of(seat, tally, chunk.at.lanes),
+                             ledger_slot(pass->parts_in, seat, part, tally->first_word));
+    } else {
+        value = fold_element(ir, &tally->folder, chunk_load(seat, tally->operand, chunk.at),
+                             steps_of_lanes(seat, chunk.at));
+    }
+    if (chunk.at.lanes > accumulator_lanes(seat))
+        value = fold_lanes(ir, &tally->folder, value);
+    return partial_select(ir, chunk.inside, value, identity_of(seat, tally, 1));
+}
+
+static struct partial fold_batch(const struct pass *pass, const struct seat *seat,
+                                 const struct tally *tally, ir_value batch)
+{
+    struct partial total = {0};
+    for (int number = 0; number < seat->tiling.chunks; number++) {
+        const struct chunk chunk = chunk_of_batch(seat, batch, number);
+        total = fold_combine(seat->ir, &tally->folder, total, load_chunk(pass, seat, tally, chunk));
+    }
+    return total;
+}
+
+static void store_chunk(const struct seat *seat, int phase, struct chunk chunk)
+{
+    ir_if(seat->ir, ir_and(seat->ir, seat->active, chunk.inside));
+    for (struct sweep sweep = sweep_chunk(seat, chunk.at); sweep_next(&sweep);)
+        job_store_elements(seat->lines->job, phase, sweep.seat.at);
+    ir_end(seat->ir);
+}
+
+static void store_batch(const struct pass *pass, const struct seat *seat, int phase, ir_value batch)
+{
+    if (!stores_in_phase(pass, phase))
+        return;
+    for (int number = 0; number < seat->tiling.chunks; number++)
+        store_chunk(seat, phase, chunk_of_batch(seat, batch, number));
+}
+
+/* ---- A team on a line ---- */
+
+static void fold_vectors(const struct pass *pass, const struct seat *seat, int phase)
+{
+    struct ir *ir = seat->ir;
+    const bool looped = seat->tiling.looped;
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+        if (looped)
+            tally->value = partial_variable(
+                ir, "fold", empty_accumulator(seat, tally, accumulator_lanes(seat)));
+
+    const ir_value batch = batches_begin(seat);
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
+        const struct partial next = fold_batch(pass, seat, tally, batch);
+        if (looped)
+            partial_assign(
+                ir, tally->value,
+                fold_accumulate(ir, &tally->folder, partial_read(ir, tally->value), next));
+        else
+            tally->value = next;
+    }
+    store_batch(pass, seat, phase, batch);
+    batches_end(seat);
+
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
+        if (looped)
+            tally->value = fold_total(partial_read(ir, tally->value));
+        if (!seat->tiling.across)
+            tally->value = fold_lanes(ir, &tally->folder, tally->value);
+    }
+}
+
+static void fold_tail(const struct pass *pass, const struct seat *seat, int phase)
+{
+    struct ir *ir = seat->ir;
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+        tally->value = partial_variable(ir, "fold", tally->value);
+
+    const struct chunk chunk = tail_begin(seat, seat->team.size);
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
+        const struct partial next = load_chunk(pass, seat, tally, chunk);
+        partial_assign(ir, tally->value,
+                       fold_combine(ir, &tally->folder, partial_read(ir, tally->value), next));
+    }
+    if (stores_in_phase(pass, phase))
+        store_chunk(seat, phase, chunk);
+    ir_end(ir);
+
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+        tally->value = partial_read(ir, tally->value);
+}
+
+static void run_phase_on_line(const struct pass *pass, const struct seat *seat, int phase)
+{
+    give_earlier_folds(pass, seat, phase);
+    fold_vectors(pass, seat, phase);
+    if (has_tail(seat))
+        fold_tail(pass, seat, phase);
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+        tally->value = team_fold(seat->ir, &tally->folder, seat->team, tally->value).total;
+}
+
+/* ---- A work-item on a strip ---- */
+
+static void clear_strip(const struct pass *pass, const struct seat *seat, int phase)
+{
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+        tally->strip = strip_array(seat, &tally->folder, "folds");
+    for (struct sweep sweep = sweep_strip(seat, 0); sweep_next(&sweep);)
+        for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+            partial_store(seat->ir, strip_slot(&sweep.seat, tally->strip),
+                          empty_accumulator(seat, tally, sweep.seat.at.lanes));
+}
+
+static void run_phase_on_strip(const struct pass *pass, const struct seat *seat, int phase)
+{
+    struct ir *ir = seat->ir;
+    if (phase < pass->reduction->phase_count)
+        clear_strip(pass, seat, phase);
+
+    const ir_value batch = batches_begin(seat);
+    for (struct sweep sweep = sweep_strip(seat, batch); sweep_next(&sweep);) {
+        const struct seat *here = &sweep.seat;
+        give_earlier_folds(pass, here, phase);
+        for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
+            const struct slot slot = strip_slot(here, tally->strip);
+            const struct partial next = fold_batch(pass, here, tally, batch);
+            const struct partial so_far =
+                partial_load(ir, empty_accumulator(seat, tally, here->at.lanes), slot);
+            partial_store(ir, slot, fold_accumulate(ir, &tally->folder, so_far, next));
+        }
+        store_batch(pass, here, phase, batch);
+    }
+    batches_end(seat);
+}
+
+/* ---- Kernels ---- */
+
+static void run_phase(const struct pass *pass, struct seat seat, int phase)
+{
+    const bool folds = phase < pass->reduction->phase_count;
+    if (!folds && !stores_in_phase(pass, phase))
+        return;
+    if (!folds && seat.tiling.looped)
+        seat.tiling.chunks = 1; /* there is no accumulator to wait for */
+    if (pass->first_phase != pass->last_phase && pass->reduction->phase_count > 1)
+        ir_comment(seat.ir, arena_format(ir_arena(seat.ir), "Phase %d", phase));
+    if (seat.tiling.strip_capacity)
+        run_phase_on_strip(pass, &seat, phase);
+    else
+        run_phase_on_line(pass, &seat, phase);
+}
+
+static void hand_over_lines(const struct pass *pass, const struct seat *seat)
+{
+    if (seat->tiling.strip_capacity) {
+        for (struct sweep sweep = sweep_strip(seat, 0); sweep_next(&sweep);)
+            hand_over(pass, &sweep.seat);
+        return;
+    }
+    ir_if(seat->ir, seat_leads(seat));
+    hand_over(pass, seat);
+    ir_end(seat->ir);
+}
+
+static void run_pass(const struct pass *pass, const struct lines *lines,
+                     const struct tiling *tiling, const char *name)
+{
+    struct job *job = lines->job;
+    struct seat seat = seat_begin(lines, tiling, name);
+    if (pass->parts_in)
+        ledger_open(pass->parts_in, job, IR_READ_ONLY, "parts");
+    if (pass->parts_out)
+        ledger_open(pass->parts_out, job, IR_WRITE_ONLY, "totals");
+    if (pass->finished)
+        ledger_open(pass->finished, job, pass->parts_in ? IR_READ_WRITE : IR_READ_ONLY, "finished");
+
+    seat_take(&seat, ir_group_id(seat.ir, job->index_kind));
+    if (lines->ragged)
+        pass->reduction->bound(&seat);
+    for (int phase = pass->first_phase; phase <= pass->last_phase; phase++)
+        run_phase(pass, seat, phase);
+    if (pass->first_phase < pass->reduction->phase_count)
+        hand_over_lines(pass, &seat);
+    seat_launch(&seat, tiling->parts);
+}
+
+/* The entries of a ledger, as lines of their own. */
+static struct lines lines_of_parts(const struct lines *lines, int64_t parts)
+{
+    const struct layout words = {.aligned_lanes = 1, .narrowest_bytes = 4, .widest_bytes = 4};
+    struct lines of_parts = *lines;
+    of_parts.purpose = PURPOSE_MERGE;
+    of_parts.length = parts;
+    of_parts.ragged = false;
+    of_parts.along = of_parts.across = words;
+    of_parts.along.scattered_bytes = 4;
+    of_parts.along.run = 1;
+    of_parts.across.contiguous_bytes = 4;
+    of_parts.across.run = lines->inner_count;
+    return of_parts;
+}
+
+static void reduce_in_parts(struct pass pass, const struct tiling *tiling, const char *name)
+{
+    const struct lines *lines = &pass.reduction->lines;
+    const struct lines of_parts = lines_of_parts(lines, tiling->parts);
+    const struct tiling merging = choose_tiling(&of_parts);
+    const int phase_count = pass.reduction->phase_count;
+    const int phases = phase_count + stores_in_phase(&pass, phase_count);
+    struct ledger parts = ledger_create(lines, tiling->parts);
+    struct ledger finished = {0};
+    if (phases > 1) {
+        finished = ledger_create(lines, 1);
+        pass.finished = &finished;
+    }
+
+    for (int phase = 0; phase < phases; phase++) {
+        pass.first_phase = pass.last_phase = phase;
+        struct pass folding = pass;
+        struct pass merge = pass;
+        folding.parts_out = merge.parts_in = &parts;
+        run_pass(&folding, lines, tiling, name);
+        if (phase < phase_count)
+            run_pass(&merge, &of_parts, &merging, "merge_parts");
+    }
+}
+
+void reduce(struct reduction *reduction, const char *name)
+{
+    struct lines *lines = &reduction->lines;
+    struct arena *arena = lines->job->arena;
+    const struct pass pass = {.reduction = reduction,
+                              .tallies = ARENA_NEW(arena, struct tally, reduction->operand_count),
+                              .phases =
+                                  ARENA_NEW(arena, struct tally *, reduction->phase_count + 1),
+                              .last_phase = reduction->phase_count};
+    for (int operand = reduction->operand_count - 1; operand >= 0; operand--) {
+        const struct job_operand *given = &reduction->operands[operand];
+        struct tally *tally = &pass.tallies[operand];
+        *tally = (struct tally){
+            .folder = {.job = lines->job, .fold = given->fold, .dtype = given->dtype},
+            .operand = operand,
+            .phase = given->phase,
+            .next = pass.phases[given->phase],
+            .first_word = lines->total_words};
+        pass.phases[given->phase] = tally;
+        lines->widest_words = (int)larger(lines->widest_words, fold_words(&tally->folder));
+        lines->total_words += fold_words(&tally->folder);
+    }
+
+    const struct tiling tiling = choose_tiling(lines);
+    if (tiling.parts > 1)
+        reduce_in_parts(pass, &tiling, name);
+    else
+        run_pass(&pass, lines, &tiling, name);
+}

@@ -1,0 +1,279 @@
+/* Scans, plain and segmented, over a space of (outer, steps, inner).
+ *
+ * A team scans a batch in registers: the lanes of each chunk, then the chunks of each wave, then
+ * the waves. A compensated carry leads from one batch to the next. When lines are too few to fill
+ * the device they are cut into parts, which need the fold of the parts before them: from look-back
+ * in the same launch where that is safe, and otherwise from a launch that only finds totals. */
+#include "kernels/folds/look_back.h"
+#include "kernels/skeletons.h"
+#include "support/integers.h"
+
+enum {
+    OUTER,
+    STEPS,
+    INNER
+};
+
+enum {
+    VALUES,
+    HEADS
+};
+
+struct scan {
+    struct folder folder;
+    struct ledger totals; /* of the parts, if there are several and they do not look back */
+    bool only_totals;     /* the current kernel fills that ledger, and stores no result */
+};
+
+/* A batch, scanned as if nothing came before it. */
+struct batch {
+    struct chunk chunks[MAX_CHUNKS];
+    struct partial values[MAX_CHUNKS]; /* each lacks `before` */
+    struct partial before;             /* the fold of earlier waves */
+    struct partial total;
+};
+
+/* ---- One batch ---- */
+
+static struct partial load_chunk(const struct scan *scan, const struct seat *seat,
+                                 struct chunk chunk)
+{
+    struct ir *ir = seat->ir;
+    const struct element value = chunk_load(seat, VALUES, chunk.at);
+    const ir_value head = scan->folder.segmented ? chunk_load(seat, HEADS, chunk.at).real : 0;
+    return fold_element(ir, &scan->folder, value, head);
+}
+
+static struct batch scan_batch(const struct scan *scan, const struct seat *seat, ir_value start)
+{
+    struct ir *ir = seat->ir;
+    const struct folder *folder = &scan->folder;
+    const struct tiling *tiling = &seat->tiling;
+    struct batch batch = {0};
+    for (int number = 0; number < tiling->chunks; number++) {
+        batch.chunks[number] = chunk_of_batch(seat, start, number);
+        batch.values[number] = load_chunk(scan, seat, batch.chunks[number]);
+    }
+
+    struct team wave = seat->team;
+    wave.size = tiling->wave;
+    struct partial running = {0};
+    for (int number = 0; number < tiling->chunks; number++) {
+        struct partial value = batch.values[number];
+        if (!tiling->across)
+            value = scan_lanes(ir, folder, value);
+        struct partial last = tiling->across ? value : partial_lane(ir, value, tiling->lanes - 1);
+        last = partial_select(ir, batch.chunks[number].inside, last, fold_identity(ir, folder, 1));
+        const struct team_fold folded = team_fold(ir, folder, wave, last);
+        const struct partial before = fold_combine(ir, folder, running, folded.before);
+        batch.values[number] = fold_combine(ir, folder, before, value);
+        running = fold_combine(ir, folder, running, folded.total);
+    }
+
+    struct team waves = seat->team;
+    waves.size /= wave.size;
+    waves.stride *= wave.size;
+    const struct team_fold folded = team_fold(ir, folder, waves, running);
+    batch.before = folded.before;
+    batch.total = folded.total;
+    return batch;
+}
+
+static struct partial lane_of(struct ir *ir, struct partial vector, ir_value lane)
+{
+    const int lanes = partial_lanes(ir, vector);
+    const int words = partial_to_words(ir, vector).count;
+    struct slot slot = {ir_private_array(ir, IR_U32, words * lanes, "lanes"),
+                        ir_integer_like(ir, lane, 0), ir_integer_like(ir, lane, lanes)};
+    partial_store(ir, slot, vector);
+    slot.index = lane;
+    return partial_load(ir, partial_lane(ir, vector, 0), slot);
+}
+
+static void store_chunk(const struct scan *scan, const struct seat *seat, struct chunk chunk,
+                        struct partial value)
+{
+    struct ir *ir = seat->ir;
+    ir_if(ir, ir_and(ir, seat->active, chunk.inside));
+    for (struct sweep sweep = sweep_chunk(seat, chunk.at); sweep_next(&sweep);) {
+        const struct partial here = sweep.lane ? lane_of(ir, value, sweep.lane) : value;
+        job_store(seat->lines->job, sweep.seat.at, fold_result(ir, &scan->folder, here));
+    }
+    ir_end(ir);
+}
+
+static void store_batch(const struct scan *scan, const struct seat *seat, const struct batch *batch,
+                        struct partial carry)
+{
+    if (scan->only_totals)
+        return;
+    const struct partial before = fold_combine(seat->ir, &scan->folder, carry, batch->before);
+    for (int number = 0; number < seat->tiling.chunks; number++)
+        store_chunk(scan, seat, batch->chunks[number],
+                    fold_combine(seat->ir, &scan->folder, before, batch->values[number]));
+}
+
+/* Scans and stores a batch that follows `carry`, an accumulator. Gives the next one. */
+static struct partial advance(const struct scan *scan, const struct seat *seat, ir_value start,
+                              struct partial carry)
+{
+    const struct batch batch = scan_batch(scan, seat, start);
+    store_batch(scan, seat, &batch, fold_total(carry));
+    return fold_accumulate(seat->ir, &scan->folder, carry, batch.total);
+}
+
+static void scan_tail(const struct scan *scan, const struct seat *seat, struct partial carry)
+{
+    struct ir *ir = seat->ir;
+    if (!has_tail(seat) || scan->only_totals)
+        return;
+    ir_if(ir, seat_leads(seat));
+    const struct partial running = partial_variable(ir, "running", carry);
+    const struct chunk chunk = tail_begin(seat, 1);
+    const struct partial next = load_chunk(scan, seat, chunk);
+    const struct partial value = fold_combine(ir, &scan->folder, partial_read(ir, running), next);
+    partial_assign(ir, running, value);
+    job_store(seat->lines->job, chunk.at, fold_result(ir, &scan->folder, value));
+    ir_end(ir);
+    ir_end(ir);
+}
+
+/* ---- Parts ---- */
+
+static struct partial empty_accumulator(const struct scan *scan, const struct seat *seat)
+{
+    const struct partial identity = fold_identity(seat->ir, &scan->folder, seat->at.lanes);
+    return fold_accumulator(seat->ir, &scan->folder, identity);
+}
+
+/* The accumulator that the seat's part starts from. Each member folds a run of earlier totals. */
+static struct partial first_carry(const struct scan *scan, const struct seat *seat)
+{
+    struct ir *ir = seat->ir;
+    const struct folder *folder = &scan->folder;
+    const struct partial empty = empty_accumulator(scan, seat);
+    if (seat->tiling.parts == 1 || scan->only_totals)
+        return empty;
+
+    const int64_t most = divide_up(seat->tiling.parts, seat->team.size);
+    const ir_value share = job_size(seat->lines->job, "totals_per_member", most);
+    const ir_value first = ir_multiply(ir, seat->member, share);
+    const ir_value end = ir_binary(ir, IR_MINIMUM, ir_add(ir, first, share), seat->part);
+    const struct partial earlier = partial_variable(ir, "earlier", empty);
+    const ir_value part = ir_for(ir, "part", first, end, ir_integer_like(ir, first, 1));
+    const struct partial total =
+        partial_load(ir, fold_total(empty), ledger_slot(&scan->totals, seat, part, 0));
+    partial_assign(ir, earlier, fold_accumulate(ir, folder, partial_read(ir, earlier), total));
+    ir_end(ir);
+    const struct partial own = fold_total(partial_read(ir, earlier));
+    return fold_accumulator(ir, folder, team_fold(ir, folder, seat->team, own).total);
+}
+
+static void record_total(const struct scan *scan, const struct seat *seat, struct partial carry)
+{
+    ir_if(seat->ir, seat_leads(seat));
+    partial_store(seat->ir, ledger_slot(&scan->totals, seat, seat->part, 0), fold_total(carry));
+    ir_end(seat->ir);
+}
+
+/* ---- Kernels ---- */
+
+static void scan_line(const struct scan *scan, const struct seat *seat)
+{
+    struct ir *ir = seat->ir;
+    const struct partial carry = partial_variable(ir, "carry", first_carry(scan, seat));
+    const ir_value start = batches_begin(seat);
+    partial_assign(ir, carry, advance(scan, seat, start, partial_read(ir, carry)));
+    batches_end(seat);
+    scan_tail(scan, seat, fold_total(partial_read(ir, carry)));
+    if (scan->only_totals)
+        record_total(scan, seat, partial_read(ir, carry));
+}
+
+static struct partial carry_in_strip(const struct scan *scan, const struct seat *seat,
+                                     struct strip_array carries)
+{
+    return partial_load(seat->ir, empty_accumulator(scan, seat), strip_slot(seat, carries));
+}
+
+static void scan_strip(const struct scan *scan, const struct seat *seat)
+{
+    struct ir *ir = seat->ir;
+    const struct strip_array carries = strip_array(seat, &scan->folder, "carries");
+    for (struct sweep sweep = sweep_strip(seat, 0); sweep_next(&sweep);)
+        partial_store(ir, strip_slot(&sweep.seat, carries), first_carry(scan, &sweep.seat));
+
+    const ir_value start = batches_begin(seat);
+    for (struct sweep sweep = sweep_strip(seat, start); sweep_next(&sweep);) {
+        const struct partial carry = carry_in_strip(scan, &sweep.seat, carries);
+        partial_store(ir, strip_slot(&sweep.seat, carries),
+                      advance(scan, &sweep.seat, start, carry));
+    }
+    batches_end(seat);
+
+    if (scan->only_totals)
+        for (struct sweep sweep = sweep_strip(seat, 0); sweep_next(&sweep);)
+            record_total(scan, &sweep.seat, carry_in_strip(scan, &sweep.seat, carries));
+}
+
+static void launch_with_carries(struct scan *scan, const struct lines *lines,
+                                const struct tiling *tiling)
+{
+    struct seat seat = seat_begin(lines, tiling, scan->only_totals ? "scan_totals" : "scan");
+    if (tiling->parts > 1)
+        ledger_open(&scan->totals, lines->job, scan->only_totals ? IR_WRITE_ONLY : IR_READ_ONLY,
+                    "totals");
+    seat_take(&seat, ir_group_id(seat.ir, lines->job->index_kind));
+    if (tiling->strip_capacity)
+        scan_strip(scan, &seat);
+    else
+        scan_line(scan, &seat);
+    /* Nothing follows the last part, so nothing needs its total. */
+    seat_launch(&seat, tiling->parts - scan->only_totals);
+}
+
+static void launch_with_look_back(const struct scan *scan, const struct lines *lines,
+                                  const struct tiling *tiling)
+{
+    const struct scratch scratch = look_back_scratch(lines, tiling);
+    struct seat seat = seat_begin(lines, tiling, "scan");
+    const struct board board = look_back_begin(&seat, scratch);
+    const struct batch batch = scan_batch(scan, &seat, seat.from);
+    const struct partial carry = look_back(&seat, &board, &scan->folder, batch.total);
+    store_batch(scan, &seat, &batch, carry);
+    scan_tail(scan, &seat, fold_combine(seat.ir, &scan->folder, carry, batch.total));
+    seat_launch(&seat, tiling->parts);
+}
+
+void skeleton_scan(struct job *job)
+{
+    struct scan scan = {.folder = {.job = job,
+                                   .fold = (enum fold)job->variant,
+                                   .dtype = job->operands[VALUES].dtype,
+                                   .is_scan = true,
+                                   .segmented = job->operand_count > HEADS}};
+    const struct lines lines = {.job = job,
+                                .purpose = PURPOSE_SCAN,
+                                .outer_dimension = OUTER,
+                                .inner_dimension = INNER,
+                                .step_dimension = STEPS,
+                                .outer_count = job->extent[OUTER],
+                                .inner_count = job->extent[INNER],
+                                .length = job->extent[STEPS],
+                                .along = job_layout(job, JOB_EVERYTHING, STEPS),
+                                .across = job_layout(job, JOB_EVERYTHING, INNER),
+                                .widest_words = fold_words(&scan.folder),
+                                .total_words = fold_words(&scan.folder)};
+    const struct tiling tiling = choose_tiling(&lines);
+    if (tiling.looks_back) {
+        launch_with_look_back(&scan, &lines, &tiling);
+        return;
+    }
+    if (tiling.parts > 1) {
+        scan.totals = ledger_create(&lines, tiling.parts);
+        scan.only_totals = true;
+        launch_with_carries(&scan, &lines, &tiling);
+        scan.only_totals = false;
+    }
+    launch_with_carries(&scan, &lines, &tiling);
+}

@@ -1,0 +1,300 @@
+/* Where each work-item of a tiling is, and the loops that it runs. */
+#include "kernels/folds/lines.h"
+
+#include "support/integers.h"
+
+enum {
+    /* A CPU's work-item takes lines until it has this many elements, to be worth scheduling. */
+    CPU_ITEM_ELEMENTS = 1 << 14
+};
+
+int lanes_along(const struct tiling *tiling)
+{
+    return tiling->across ? 1 : tiling->lanes;
+}
+
+int lanes_across(const struct tiling *tiling)
+{
+    return tiling->across ? tiling->lanes : 1;
+}
+
+int64_t batch_length(const struct tiling *tiling)
+{
+    return (int64_t)tiling->team_size * tiling->chunks * lanes_along(tiling);
+}
+
+/* A unit is what one team takes: a line, a vector of lines or a strip. */
+static int64_t unit_width(const struct tiling *tiling)
+{
+    return tiling->strip_capacity ? tiling->strip_width : lanes_across(tiling);
+}
+
+static int64_t inner_units(const struct seat *seat)
+{
+    return divide_up(seat->lines->inner_count, unit_width(&seat->tiling));
+}
+
+static int64_t unit_count(const struct seat *seat)
+{
+    return seat->lines->outer_count * inner_units(seat);
+}
+
+static int64_t units_per_group(const struct seat *seat)
+{
+    const struct tiling *tiling = &seat->tiling;
+    if (seat->lines->job->target->is_gpu)
+        return tiling->group_size / tiling->team_size;
+    return divide_up(CPU_ITEM_ELEMENTS / unit_width(tiling), tiling->part_length);
+}
+
+static int64_t groups_per_part(const struct seat *seat)
+{
+    return divide_up(unit_count(seat), units_per_group(seat));
+}
+
+static ir_value index_constant(const struct seat *seat, int64_t value)
+{
+    return ir_integer(seat->ir, seat->lines->job->index_kind, value);
+}
+
+static ir_value shift_down(struct ir *ir, ir_value value, int power_of_two)
+{
+    return ir_with(ir, IR_SHIFT_RIGHT, value, __builtin_ctz((unsigned)power_of_two));
+}
+
+static ir_value low_bits(struct ir *ir, ir_value value, int power_of_two)
+{
+    return power_of_two == 1 ? ir_integer_like(ir, value, 0)
+                             : ir_with(ir, IR_AND, value, power_of_two - 1);
+}
+
+/* ---- Taking a seat ---- */
+
+struct seat seat_begin(const struct lines *lines, const struct tiling *tiling, const char *name)
+{
+    struct ir *ir = job_begin(lines->job, name, tiling->group_size);
+    struct team team = {tiling->team_size, tiling->width, tiling->group_size, 0};
+    if (team.size > 1) {
+        const int words = team.group_size * lanes_across(tiling) * lines->widest_words;
+        team.exchange = ir_local_array(ir, IR_U32, words, "exchange");
+    }
+    return (struct seat){.lines = lines, .tiling = *tiling, .ir = ir, .team = team};
+}
+
+static ir_value take_unit_on_gpu(struct seat *seat, ir_value block)
+{
+    struct ir *ir = seat->ir;
+    const struct tiling *tiling = &seat->tiling;
+    const ir_value item = ir_local_id(ir, seat->lines->job->index_kind);
+    seat->member = low_bits(ir, shift_down(ir, item, tiling->width), tiling->team_size);
+
+    ir_value unit = ir_with(ir, IR_MULTIPLY, block, units_per_group(seat));
+    unit = ir_add(ir, unit, low_bits(ir, item, tiling->width));
+    const int span = tiling->width * tiling->team_size;
+    if (span < tiling->group_size)
+        unit =
+            ir_add(ir, unit, ir_with(ir, IR_MULTIPLY, shift_down(ir, item, span), tiling->width));
+
+    const ir_value last = job_size(seat->lines->job, "last_unit", unit_count(seat) - 1);
+    seat->active = ir_name(ir, ir_binary(ir, IR_LESS_EQUAL, unit, last), "active");
+    return ir_binary(ir, IR_MINIMUM, unit, last);
+}
+
+/* Opens a loop, which seat_launch() closes. */
+static ir_value take_units_on_cpu(struct seat *seat, ir_value block)
+{
+    struct ir *ir = seat->ir;
+    struct job *job = seat->lines->job;
+    seat->member = index_constant(seat, 0);
+    seat->active = ir_integer(ir, IR_BOOL, true);
+    const ir_value share = job_size(job, "units_per_item", units_per_group(seat));
+    const ir_value first = ir_multiply(ir, block, share);
+    const ir_value end = ir_binary(ir, IR_MINIMUM, ir_add(ir, first, share),
+                                   job_size(job, "unit_count", unit_count(seat)));
+    return ir_for(ir, "unit", first, end, index_constant(seat, 1));
+}
+
+static void place_unit(struct seat *seat, ir_value unit)
+{
+    struct ir *ir = seat->ir;
+    const struct lines *lines = seat->lines;
+    const struct tiling *tiling = &seat->tiling;
+    const ir_value zero = index_constant(seat, 0);
+    struct division place = {zero, unit};
+    if (lines->inner_count == 1)
+        place = (struct division){unit, zero};
+    else if (lines->outer_count > 1)
+        place = job_divide(lines->job, unit, "inner_units", inner_units(seat));
+
+    const ir_value inner_count = job_size(lines->job, "inner_count", lines->inner_count);
+    const ir_value width = tiling->strip_capacity
+                               ? job_size(lines->job, "strip_width", tiling->strip_width)
+                               : index_constant(seat, lanes_across(tiling));
+    const ir_value inner = ir_multiply(ir, place.remainder, width);
+    seat->strip_end = ir_binary(ir, IR_MINIMUM, ir_add(ir, inner, width), inner_count);
+    seat->line =
+        ir_name(ir, ir_add(ir, ir_multiply(ir, place.quotient, inner_count), inner), "line");
+    seat->at = (struct position){
+        .lanes = lanes_across(tiling), .along = lines->inner_dimension, .aligned = true};
+    seat->at.index[lines->outer_dimension] = place.quotient;
+    seat->at.index[lines->inner_dimension] = inner;
+    seat->at.index[lines->step_dimension] = zero;
+}
+
+static void take_part(struct seat *seat, ir_value start, ir_value end, ir_value part_length)
+{
+    struct ir *ir = seat->ir;
+    seat->from = start;
+    seat->to = end;
+    if (seat->tiling.parts == 1)
+        return;
+    const ir_value from = ir_add(ir, start, ir_multiply(ir, seat->part, part_length));
+    seat->from = ir_name(ir, ir_binary(ir, IR_MINIMUM, from, end), "from");
+    seat->to = ir_name(ir, ir_binary(ir, IR_MINIMUM, ir_add(ir, from, part_length), end), "to");
+}
+
+void seat_take(struct seat *seat, ir_value group)
+{
+    struct job *job = seat->lines->job;
+    struct division place = {index_constant(seat, 0), group};
+    if (seat->tiling.parts > 1)
+        place = job_divide(job, group, "groups_per_part", groups_per_part(seat));
+    seat->part = place.quotient;
+    place_unit(seat, job->target->is_gpu ? take_unit_on_gpu(seat, place.remainder)
+                                         : take_units_on_cpu(seat, place.remainder));
+    if (!seat->lines->ragged)
+        take_part(seat, index_constant(seat, 0), job_size(job, "length", seat->lines->length),
+                  job_size(job, "part_length", seat->tiling.part_length));
+}
+
+void seat_bound(struct seat *seat, ir_value start, ir_value end)
+{
+    struct ir *ir = seat->ir;
+    const struct division share =
+        job_divide(seat->lines->job, ir_subtract(ir, end, start), "parts", seat->tiling.parts);
+    take_part(seat, start, end, ir_with(ir, IR_ADD, share.quotient, 1));
+}
+
+void seat_launch(struct seat *seat, int64_t parts)
+{
+    if (!seat->lines->job->target->is_gpu)
+        ir_end(seat->ir);
+    job_launch(seat->lines->job, parts * groups_per_part(seat));
+}
+
+ir_value seat_leads(const struct seat *seat)
+{
+    return ir_and(seat->ir, seat->active, ir_with(seat->ir, IR_EQUAL, seat->member, 0));
+}
+
+/* ---- Along the line ---- */
+
+/* The step past the part's last whole vector. */
+static ir_value vectors_end(const struct seat *seat)
+{
+    struct ir *ir = seat->ir;
+    const ir_value length = ir_subtract(ir, seat->to, seat->from);
+    return ir_subtract(ir, seat->to, low_bits(ir, length, lanes_along(&seat->tiling)));
+}
+
+ir_value batches_begin(const struct seat *seat)
+{
+    if (!seat->tiling.looped)
+        return seat->from;
+    return ir_for(seat->ir, "batch", seat->from, vectors_end(seat),
+                  index_constant(seat, batch_length(&seat->tiling)));
+}
+
+void batches_end(const struct seat *seat)
+{
+    if (seat->tiling.looped)
+        ir_end(seat->ir);
+}
+
+static struct position position_at_step(const struct seat *seat, ir_value step, int lanes)
+{
+    struct position at = seat->at;
+    at.index[seat->lines->step_dimension] = step;
+    if (!seat->tiling.across) {
+        at.lanes = lanes;
+        at.along = seat->lines->step_dimension;
+        at.aligned = !seat->lines->ragged;
+    }
+    return at;
+}
+
+struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
+{
+    struct ir *ir = seat->ir;
+    const struct tiling *tiling = &seat->tiling;
+    const int lanes = lanes_along(tiling);
+    if (tiling->team_size == 1 && number == 0)
+        return (struct chunk){position_at_step(seat, batch, lanes), ir_integer(ir, IR_BOOL, true)};
+
+    ir_value vector = seat->member;
+    if (tiling->wave < tiling->team_size) {
+        const ir_value place = low_bits(ir, seat->member, tiling->wave);
+        const ir_value wave_start = ir_subtract(ir, seat->member, place);
+        vector = ir_add(ir, ir_with(ir, IR_MULTIPLY, wave_start, tiling->chunks), place);
+    }
+    const ir_value first = ir_add(ir, batch, ir_with(ir, IR_MULTIPLY, vector, lanes));
+    const ir_value step = ir_with(ir, IR_ADD, first, (int64_t)number * tiling->wave * lanes);
+    const ir_value last = ir_with(ir, IR_SUBTRACT, vectors_end(seat), lanes);
+    return (struct chunk){position_at_step(seat, ir_binary(ir, IR_MINIMUM, step, last), lanes),
+                          ir_binary(ir, IR_LESS_EQUAL, step, last)};
+}
+
+bool has_tail(const struct seat *seat)
+{
+    const int lanes = lanes_along(&seat->tiling);
+    return lanes > 1 && (seat->lines->ragged || seat->lines->length % lanes != 0);
+}
+
+struct chunk tail_begin(const struct seat *seat, int members)
+{
+    struct ir *ir = seat->ir;
+    const ir_value end = vectors_end(seat);
+    const ir_value first = members > 1 ? ir_add(ir, end, seat->member) : end;
+    const ir_value step = ir_for(ir, "tail", first, seat->to, index_constant(seat, members));
+    return (struct chunk){position_at_step(seat, step, 1), ir_integer(ir, IR_BOOL, true)};
+}
+
+/* ---- Partials in memory ---- */
+
+struct strip_array strip_array(const struct seat *seat, const struct folder *folder,
+                               const char *name)
+{
+    const int capacity = seat->tiling.strip_capacity;
+    const int words = 2 * fold_words(folder); /* an accumulator can be twice a partial */
+    return (struct strip_array){ir_private_array(seat->ir, IR_U32, words * capacity, name),
+                                capacity};
+}
+
+struct slot strip_slot(const struct seat *seat, struct strip_array array)
+{
+    return (struct slot){array.memory, seat->column, index_constant(seat, array.capacity)};
+}
+
+struct ledger ledger_create(const struct lines *lines, int64_t parts)
+{
+    const int64_t line_count = lines->outer_count * lines->inner_count;
+    const int64_t bytes = line_count * parts * lines->total_words * 4;
+    return (struct ledger){
+        .scratch = job_scratch(lines->job, bytes, false), .line_count = line_count, .parts = parts};
+}
+
+void ledger_open(struct ledger *ledger, struct job *job, enum ir_access access, const char *name)
+{
+    ledger->memory = job_scratch_buffer(job, ledger->scratch, IR_U32, access, name);
+    ledger->part_pitch = job_size(job, "line_count", ledger->line_count);
+    ledger->word_pitch = job_size(job, "word_pitch", ledger->line_count * ledger->parts);
+}
+
+struct slot ledger_slot(const struct ledger *ledger, const struct seat *seat, ir_value part,
+                        int first_word)
+{
+    struct ir *ir = seat->ir;
+    const ir_value entry = ir_add(ir, ir_multiply(ir, part, ledger->part_pitch), seat->line);
+    const ir_value skipped = ir_with(ir, IR_MULTIPLY, ledger->word_pitch, first_word);
+    return (struct slot){ledger->memory, ir_add(ir, entry, skipped), ledger->word_pitch};
+}

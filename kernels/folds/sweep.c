@@ -1,0 +1,140 @@
+/* Whole vectors where that is possible, and one lane at a time elsewhere: at the end of a strip,
+ * and where a roll, a pad or a reshape breaks a vector. Only a CPU branches so. A GPU's vectors are
+ * short, and a branch round a load would keep it from being issued with the others. */
+#include "kernels/folds/lines.h"
+
+enum {
+    STAGE_VECTOR,
+    STAGE_LANES,
+    STAGE_DONE,
+};
+
+static ir_value regular_where(const struct seat *seat, int operand, struct position at)
+{
+    struct job *job = seat->lines->job;
+    return job->target->is_gpu || at.lanes == 1 ? 0 : job_is_regular(job, operand, at);
+}
+
+/* Opens a loop over the first `count` lanes, and narrows the position to the current one. */
+static ir_value lanes_begin(struct ir *ir, struct position *at, ir_value count)
+{
+    const ir_value lane =
+        ir_for(ir, "lane", ir_integer_like(ir, count, 0), count, ir_integer_like(ir, count, 1));
+    at->index[at->along] = ir_add(ir, at->index[at->along], lane);
+    at->lanes = 1;
+    at->regular = false;
+    return lane;
+}
+
+static struct element load_lane_by_lane(const struct seat *seat, int operand, struct position at,
+                                        struct element like)
+{
+    struct ir *ir = seat->ir;
+    struct job *job = seat->lines->job;
+    const struct folder folder = {.job = job, .dtype = like.dtype};
+    const ir_value lanes = ir_integer(ir, job->index_kind, at.lanes);
+    const ir_value memory = ir_private_array(ir, IR_U32, fold_words(&folder) * at.lanes, "lanes");
+
+    const ir_value lane = lanes_begin(ir, &at, lanes);
+    const struct partial one = fold_element(ir, &folder, job_load(job, operand, at), 0);
+    partial_store(ir, (struct slot){memory, lane, lanes}, one);
+    ir_end(ir);
+
+    const struct slot start = {memory, ir_integer_like(ir, lanes, 0), lanes};
+    const struct partial all = partial_load(ir, fold_element(ir, &folder, like, 0), start);
+    return (struct element){like.dtype, all.parts[PART_REAL], all.parts[PART_IMAGINARY]};
+}
+
+struct element chunk_load(const struct seat *seat, int operand, struct position at)
+{
+    struct ir *ir = seat->ir;
+    struct job *job = seat->lines->job;
+    const ir_value regular = seat->tiling.across ? 0 : regular_where(seat, operand, at);
+    if (!regular)
+        return job_load(job, operand, at);
+
+    const struct element zero =
+        element_splat(ir, element_constant(ir, job->operands[operand].dtype, 0), at.lanes);
+    const struct element value = element_variable(ir, "chunk", zero);
+    ir_if(ir, regular);
+    at.regular = true;
+    element_assign(ir, value, job_load(job, operand, at));
+    ir_else(ir);
+    element_assign(ir, value, load_lane_by_lane(seat, operand, at, zero));
+    ir_end(ir);
+    return element_read(ir, value);
+}
+
+struct sweep sweep_chunk(const struct seat *seat, struct position at)
+{
+    struct sweep sweep = {.seat = *seat};
+    sweep.whole = seat->tiling.across ? 0 : regular_where(seat, JOB_RESULTS, at);
+    sweep.lane_count = ir_integer(seat->ir, seat->lines->job->index_kind, at.lanes);
+    sweep.seat.at = at;
+    sweep.seat.at.regular |= sweep.whole != 0;
+    return sweep;
+}
+
+/* Narrows the sweep's vectors to those that are regular in every chunk of the batch. */
+static void require_regular(struct sweep *sweep, ir_value batch)
+{
+    struct seat *seat = &sweep->seat;
+    for (int number = 0; number < seat->tiling.chunks; number++) {
+        const struct position at = chunk_of_batch(seat, batch, number).at;
+        const ir_value regular = regular_where(seat, JOB_EVERYTHING, at);
+        if (!regular)
+            return;
+        sweep->whole = ir_and(seat->ir, sweep->whole, regular);
+    }
+    seat->at.regular = true;
+}
+
+struct sweep sweep_strip(const struct seat *seat, ir_value batch)
+{
+    struct ir *ir = seat->ir;
+    const int dimension = seat->lines->inner_dimension;
+    const ir_value first = seat->at.index[dimension];
+    const ir_value lanes = ir_integer_like(ir, first, seat->at.lanes);
+    const ir_value inner = ir_for(ir, "inner", first, seat->strip_end, lanes);
+    const ir_value left = ir_subtract(ir, seat->strip_end, inner);
+
+    struct sweep sweep = {.seat = *seat, .in_strip = true};
+    sweep.seat.at.index[dimension] = inner;
+    sweep.seat.column = ir_subtract(ir, inner, first);
+    sweep.seat.line = ir_add(ir, seat->line, sweep.seat.column);
+    sweep.lane_count = ir_binary(ir, IR_MINIMUM, left, lanes);
+    sweep.whole = ir_binary(ir, IR_GREATER_EQUAL, left, lanes);
+    if (batch)
+        require_regular(&sweep, batch);
+    return sweep;
+}
+
+static void go_lane_by_lane(struct sweep *sweep)
+{
+    struct seat *seat = &sweep->seat;
+    ir_else(seat->ir);
+    sweep->lane = lanes_begin(seat->ir, &seat->at, sweep->lane_count);
+    if (sweep->in_strip) {
+        seat->column = ir_add(seat->ir, seat->column, sweep->lane);
+        seat->line = ir_add(seat->ir, seat->line, sweep->lane);
+    }
+}
+
+bool sweep_next(struct sweep *sweep)
+{
+    struct ir *ir = sweep->seat.ir;
+    const int stage = sweep->stage++;
+    if (!sweep->whole)
+        return stage == STAGE_VECTOR;
+    if (stage == STAGE_VECTOR) {
+        ir_if(ir, sweep->whole);
+    } else if (stage == STAGE_LANES) {
+        go_lane_by_lane(sweep);
+    } else {
+        ir_end(ir);
+        ir_end(ir);
+        if (sweep->in_strip)
+            ir_end(ir);
+    }
+    return stage != STAGE_DONE;
+}

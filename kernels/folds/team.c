@@ -1,0 +1,76 @@
+/* A team folds in rounds. In each, a few neighbouring sub-teams learn each other's totals and
+ * merge: two by a warp shuffle, or up to sixteen through local memory. The order is fixed by the
+ * team's size, so the bits are too. */
+#include "kernels/folds/team.h"
+
+enum {
+    USUAL_RADIX = 8,
+    LAST_RADIX = 16, /* one round of 16 beats two rounds and their barriers */
+};
+
+static struct team_fold merge_in_warp(struct ir *ir, const struct folder *folder, int stride,
+                                      struct partial own)
+{
+    struct words words = partial_to_words(ir, own);
+    for (int word = 0; word < words.count; word++)
+        words.items[word] =
+            ir_warp_shuffle(ir, IR_WARP_XOR, words.items[word], ir_integer(ir, IR_I32, stride));
+    const struct partial other = partial_from_words(ir, own, &words);
+    if (!folder->is_scan)
+        return (struct team_fold){.total = fold_combine(ir, folder, own, other)};
+
+    const ir_value bit = ir_with(ir, IR_AND, ir_local_id(ir, IR_I32), stride);
+    const ir_value is_later = ir_with(ir, IR_NOT_EQUAL, bit, 0);
+    const struct partial identity = fold_identity(ir, folder, partial_lanes(ir, own));
+    const struct partial before = partial_select(ir, is_later, other, identity);
+    if (!folder->segmented)
+        return (struct team_fold){before, fold_combine(ir, folder, own, other)};
+    const struct partial earlier = partial_select(ir, is_later, other, own);
+    const struct partial later = partial_select(ir, is_later, own, other);
+    return (struct team_fold){before, fold_combine(ir, folder, earlier, later)};
+}
+
+static struct team_fold merge_in_memory(struct ir *ir, const struct folder *folder,
+                                        struct team round, struct partial own)
+{
+    const int lanes = partial_lanes(ir, own);
+    const ir_value item = ir_local_id(ir, IR_I32);
+    struct slot slot = {round.exchange, ir_with(ir, IR_MULTIPLY, item, lanes),
+                        ir_integer(ir, IR_I32, (int64_t)round.group_size * lanes)};
+    partial_store(ir, slot, own);
+    ir_barrier(ir);
+
+    const ir_value first = ir_with(ir, IR_AND, item, ~((int64_t)(round.size - 1) * round.stride));
+    struct team_fold merged = {.before = fold_identity(ir, folder, lanes)};
+    for (int member = 0; member < round.size; member++) {
+        const ir_value other = ir_with(ir, IR_ADD, first, (int64_t)member * round.stride);
+        if (member > 0)
+            merged.before = partial_select(ir, ir_binary(ir, IR_EQUAL, other, item), merged.total,
+                                           merged.before);
+        slot.index = ir_with(ir, IR_MULTIPLY, other, lanes);
+        merged.total = fold_combine(ir, folder, merged.total, partial_load(ir, own, slot));
+    }
+    ir_barrier(ir);
+    return merged;
+}
+
+struct team_fold team_fold(struct ir *ir, const struct folder *folder, struct team team,
+                           struct partial own)
+{
+    struct team_fold folded = {.total = own};
+    struct team round = team;
+    for (int left = team.size; left > 1; left /= round.size) {
+        const bool in_warp = folder->job->target->has_ptx && round.stride < WARP_SIZE;
+        round.size = left <= LAST_RADIX ? left : USUAL_RADIX;
+        if (in_warp)
+            round.size = 2;
+        const struct team_fold merged = in_warp
+                                            ? merge_in_warp(ir, folder, round.stride, folded.total)
+                                            : merge_in_memory(ir, folder, round, folded.total);
+        if (folder->is_scan)
+            folded.before = fold_combine(ir, folder, merged.before, folded.before);
+        folded.total = merged.total;
+        round.stride *= round.size;
+    }
+    return folded;
+}

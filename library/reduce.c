@@ -1,0 +1,200 @@
+#include "library/arrange.h"
+#include "library/folds.h"
+#include "library/promotion.h"
+
+#include <kiln/kiln.h>
+
+enum statistic {
+    STATISTIC_MEAN,
+    STATISTIC_VARIANCE,
+    STATISTIC_DEVIATION,
+};
+
+/* A call's options, checked against its array. */
+struct request {
+    kiln_reduce_options options;
+    unsigned axes;
+    kiln_list kept_shape; /* with length 1 on those axes */
+    kiln_list result_shape;
+    double count; /* the elements that each result folds; of an empty array, maybe over 2^63 */
+};
+
+static kiln_status read_request(struct request *request, const kiln_array *x,
+                                const kiln_reduce_options *options)
+{
+    TRY(options_read(&request->options, sizeof request->options, options));
+    const kiln_list shape = kiln_shape(x);
+    TRY(axes_mask(&request->options.axes, shape.count, &request->axes));
+    request->kept_shape = request->result_shape = shape;
+    request->count = 1;
+    for (int axis = shape.count - 1; axis >= 0; axis--) {
+        if (!(request->axes >> axis & 1))
+            continue;
+        request->count *= (double)shape.items[axis];
+        request->kept_shape.items[axis] = 1;
+        request->result_shape = list_removed(request->result_shape, axis);
+    }
+    if (request->options.keepdims)
+        request->result_shape = request->kept_shape;
+    return KILN_OK;
+}
+
+static kiln_status refuse_options(const struct request *request, bool takes_dtype,
+                                  bool takes_correction)
+{
+    if (!takes_dtype && request->options.dtype != KILN_DEFAULT_DTYPE)
+        return error_set(KILN_ERROR_ARGUMENT, "there is no option dtype");
+    if (!takes_correction && request->options.correction != 0)
+        return error_set(KILN_ERROR_ARGUMENT, "there is no option correction");
+    return KILN_OK;
+}
+
+/* The fold, with the reduced axes kept. */
+static kiln_array *fold_keeping_axes(enum fold fold, kiln_array *x, const struct request *request)
+{
+    REQUIRE_ARRAY(x);
+    const bool finds_position = fold == FOLD_ARGMIN || fold == FOLD_ARGMAX;
+    if (kiln_size(x) > 0 && request->count > 1)
+        return node_reduce(fold_for_dtype(fold, kiln_dtype_of(x)), x, request->axes);
+    if (finds_position)
+        return node_literal(kiln_device_of(x), kiln_operand_int(0), KILN_INT64,
+                            &request->kept_shape);
+    return kiln_size(x) > 0 ? x : fold_identities(fold, x, request->kept_shape);
+}
+
+static kiln_array *reduction(enum fold fold, enum fold_input input, kiln_array *x,
+                             const kiln_reduce_options *options)
+{
+    REQUIRE_ARRAY(x);
+    struct request request;
+    REQUIRE_OK(read_request(&request, x, options));
+    REQUIRE_OK(refuse_options(&request, input == INPUT_WIDENED, false));
+    if (input == INPUT_ITSELF && request.count == 0) {
+        const kiln_list shape = kiln_shape(x);
+        return array_fail(KILN_ERROR_SHAPE, "shape %s is empty on an axis that is reduced",
+                          shape_text(&shape).text);
+    }
+    kiln_array *values = fold_input(x, input, request.options.dtype);
+    return array_reshaped(fold_keeping_axes(fold, values, &request), request.result_shape);
+}
+
+static kiln_array *squared_magnitude(kiln_array *x)
+{
+    REQUIRE_ARRAY(x);
+    if (!dtype_is_complex(kiln_dtype_of(x)))
+        return kiln_square(x);
+    return kiln_add(kiln_square(kiln_real(x)), kiln_square(kiln_imag(x)));
+}
+
+/* A variance takes two passes, as in NumPy: one pass would cancel when the mean is large. */
+static kiln_array *statistic_of_floats(enum statistic statistic, kiln_array *x,
+                                       const struct request *request)
+{
+    kiln_array *mean = kiln_divide(fold_keeping_axes(FOLD_SUM, x, request), request->count);
+    if (statistic == STATISTIC_MEAN)
+        return mean;
+    kiln_array *squares = squared_magnitude(kiln_subtract(x, mean));
+    const double freedom = request->count - request->options.correction;
+    kiln_array *variance =
+        kiln_divide(fold_keeping_axes(FOLD_SUM, squares, request), freedom < 0 ? 0 : freedom);
+    return statistic == STATISTIC_VARIANCE ? variance : kiln_sqrt(variance);
+}
+
+static kiln_array *summary(enum statistic statistic, kiln_array *x,
+                           const kiln_reduce_options *options)
+{
+    REQUIRE_ARRAY(x);
+    struct request request;
+    REQUIRE_OK(read_request(&request, x, options));
+    REQUIRE_OK(refuse_options(&request, true, statistic != STATISTIC_MEAN));
+    kiln_dtype dtype = request.options.dtype;
+    if (dtype == KILN_DEFAULT_DTYPE)
+        dtype = dtype_is_inexact(kiln_dtype_of(x))
+                    ? kiln_dtype_of(x)
+                    : dtype_on_device(kiln_device_of(x), KILN_FLOAT64);
+    kiln_array *values = kiln_astype(x, dtype);
+    REQUIRE_ARRAY(values);
+    if (!dtype_is_inexact(dtype))
+        return array_fail(KILN_ERROR_TYPE, "dtype must be a float or complex type, not %s",
+                          kiln_dtype_name(dtype));
+
+    kiln_array *result;
+    if (dtype == KILN_FLOAT16) /* its sums would overflow long before its means do */
+        result = array_as(statistic_of_floats(statistic, array_as(values, KILN_FLOAT32), &request),
+                          KILN_FLOAT16);
+    else
+        result = statistic_of_floats(statistic, values, &request);
+    return array_reshaped(result, request.result_shape);
+}
+
+kiln_array *(kiln_sum)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_sum");
+    return call_end(call, reduction(FOLD_SUM, INPUT_WIDENED, x, options));
+}
+
+kiln_array *(kiln_prod)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_prod");
+    return call_end(call, reduction(FOLD_PRODUCT, INPUT_WIDENED, x, options));
+}
+
+kiln_array *(kiln_min)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_min");
+    return call_end(call, reduction(FOLD_MINIMUM, INPUT_ITSELF, x, options));
+}
+
+kiln_array *(kiln_max)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_max");
+    return call_end(call, reduction(FOLD_MAXIMUM, INPUT_ITSELF, x, options));
+}
+
+kiln_array *(kiln_argmin)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_argmin");
+    return call_end(call, reduction(FOLD_ARGMIN, INPUT_ITSELF, x, options));
+}
+
+kiln_array *(kiln_argmax)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_argmax");
+    return call_end(call, reduction(FOLD_ARGMAX, INPUT_ITSELF, x, options));
+}
+
+kiln_array *(kiln_any)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_any");
+    return call_end(call, reduction(FOLD_MAXIMUM, INPUT_TRUTH, x, options));
+}
+
+kiln_array *(kiln_all)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_all");
+    return call_end(call, reduction(FOLD_MINIMUM, INPUT_TRUTH, x, options));
+}
+
+kiln_array *(kiln_count_nonzero)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_count_nonzero");
+    return call_end(call, reduction(FOLD_SUM, INPUT_COUNTED, x, options));
+}
+
+kiln_array *(kiln_mean)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_mean");
+    return call_end(call, summary(STATISTIC_MEAN, x, options));
+}
+
+kiln_array *(kiln_var)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_var");
+    return call_end(call, summary(STATISTIC_VARIANCE, x, options));
+}
+
+kiln_array *(kiln_std)(kiln_array *x, const kiln_reduce_options *options)
+{
+    const kiln_scope call = call_begin("kiln_std");
+    return call_end(call, summary(STATISTIC_DEVIATION, x, options));
+}
