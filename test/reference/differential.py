@@ -1,0 +1,176 @@
+"""Runs random programs fused, unfused and through SPIR-V, and compares each run with NumPy.
+
+    python test/reference/differential.py --programs 2000 --seed 1
+
+All run in one process, so a kernel that is wrongly taken from the cache shows. A failure is shrunk,
+and printed as a `kiln eval` command whose inputs are saved as files.
+"""
+
+import argparse
+import dataclasses
+import faulthandler
+import shlex
+import string
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import binding
+import numpy as np
+import oracle
+from generator import THEMES, choose_lengths, generate
+from program import VARIABLE, Program, Statement, UnsuitableError, formula_of
+
+MODES = {
+    "fused": {"fusion": True},
+    "unfused": {"fusion": False},
+    "spirv": {"fusion": True, "codegen": "spirv"},
+}
+COMMANDS = {"fused": "kiln eval", "unfused": "kiln eval --no-fusion"}
+COMMANDS["spirv"] = "KILN_CODEGEN=spirv kiln eval"
+
+
+def find_fault(programs: list[Program], mode: str) -> str | None:
+    try:
+        with binding.settings(**MODES[mode]):
+            results = binding.evaluate(*formula_of(programs))
+    except binding.KilnError as error:
+        return str(error)
+    wanted = [(program, name) for program in programs for name in program.results]
+    for actual, (program, name) in zip(results, wanted, strict=True):
+        if fault := oracle.difference(actual, program.values[name], program.errors[name]):
+            return f"{name}: {fault}"
+    return None
+
+
+# ---- Shrinking ----
+
+
+def without(program: Program, statement: Statement, operand: str) -> Program:
+    """The program, with an operand standing in for the statement's result."""
+    statements = [
+        dataclasses.replace(each, expression=operand, base=None) if each is statement else each
+        for each in program.statements
+    ]
+    return program.rebuilt(program.results, statements=statements)
+
+
+def simplifications(program: Program) -> Iterator:
+    results = program.results
+    for statement in program.statements:
+        if [statement.name] != results:
+            yield lambda name=statement.name: program.rebuilt([name])
+    for name in results if len(results) > 2 else ():
+        yield lambda name=name: program.rebuilt([other for other in results if other != name])
+    for statement in reversed(program.statements):
+        if statement.name not in results:
+            yield lambda name=statement.name: program.rebuilt(results, stored=[name])
+        for operand in statement.operands if len(statement.operands) < 5 else ():
+            if statement.expression != operand or statement.base:
+                yield lambda s=statement, operand=operand: without(program, s, operand)
+
+
+def shrink(program: Program, mode: str) -> Program:
+    for simplify in simplifications(program):
+        try:
+            simpler = simplify()
+        except UnsuitableError:
+            continue
+        if find_fault([simpler], mode):
+            return shrink(simpler, mode)
+    return program
+
+
+def merged(programs: list[Program]) -> Program:
+    whole = Program()
+    for program in programs:
+        for field in dataclasses.fields(Program):
+            part, total = getattr(program, field.name), getattr(whole, field.name)
+            total.update(part) if isinstance(part, dict) else total.extend(part)
+    return whole
+
+
+def report(programs: list[Program], mode: str, fault: str, folder: Path) -> None:
+    culprit = next((each for each in programs if find_fault([each], mode)), None)
+    program = shrink(culprit or merged(programs), mode)
+    formula, inputs = formula_of([program])
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, values in inputs.items():
+        np.save(folder / name, values)
+    files = " ".join(f"{name}={folder / name}.npy" for name in inputs)
+    print(f"  {find_fault([program], mode) or fault + ' (it does not repeat)'}")
+    print("  " + ", ".join(f"{name}: {x.dtype}{x.shape}" for name, x in inputs.items()))
+    print(f"  {COMMANDS[mode]} {shlex.quote(formula)} {files}", flush=True)
+
+
+# ---- Running ----
+
+
+def batches(options: argparse.Namespace) -> Iterator[tuple[int, int, list[Program]]]:
+    """The programs of a batch start from one shape, so that their results can share kernels."""
+    for seed in range(options.seed, sys.maxsize):
+        for variant in range(options.variants):
+            lengths = choose_lengths(seed, variant)
+            prefixes = enumerate(string.ascii_lowercase[: options.batch])
+            programs = [
+                generate(26 * seed + place, variant, prefix, lengths, options.theme)
+                for place, prefix in prefixes
+            ]
+            yield seed, variant, programs
+
+
+def outline(program: Program) -> str:
+    """The text without its numbers, to count the programs that differ in more than those."""
+    text = VARIABLE.sub("x", formula_of([program])[0])
+    return text.translate(str.maketrans("", "", string.digits + "-"))
+
+
+def run(options: argparse.Namespace) -> int:
+    """Returns the number of failures."""
+    start, counts, outlines = time.monotonic(), Counter(), set()
+    for seed, variant, programs in batches(options):
+        if options.verbose:
+            print(f"seed {seed}, variant {variant}: {formula_of(programs)[0]}", flush=True)
+        for mode in options.modes:
+            if fault := find_fault(programs, mode):
+                print(f"seed {seed}, variant {variant}, {mode}:", flush=True)
+                report(programs, mode, fault, options.failures / f"{seed}-{variant}")
+                counts["failures"] += 1
+                break
+        counts["programs"] += len(programs)
+        outlines.update(map(outline, programs))
+        is_late = time.monotonic() - start > options.seconds
+        if is_late or counts["programs"] >= options.programs or counts["failures"] >= options.most:
+            break
+    print(
+        f"{counts['programs']} programs ({len(outlines)} that differ in more than numbers), seeds "
+        f"{options.seed} to {seed}, {' and '.join(options.modes)}: {counts['failures']} failures; "
+        f"{binding.statistics().compiles} compiles in {time.monotonic() - start:.0f} s on "
+        f"{binding.device().name.decode()}"
+    )
+    return counts["failures"]
+
+
+def parse_options(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--programs", type=int, default=200)
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="stop early")
+    parser.add_argument("--seed", type=int, default=0, help="the first")
+    parser.add_argument("--variants", type=int, default=4, help="of a seed, with other numbers")
+    parser.add_argument("--batch", type=int, default=2, help="programs evaluated together")
+    parser.add_argument("--theme", choices=THEMES)
+    parser.add_argument("--modes", nargs="+", choices=MODES, help="default: all that the device has")
+    parser.add_argument("--most", type=int, default=5, help="failures to stop at")
+    parser.add_argument("--failures", type=Path, default=binding.BUILD / "failures")
+    parser.add_argument("--verbose", action="store_true", help="print each formula before it runs")
+    options = parser.parse_args(arguments)
+    has_spirv = binding.device().takes_spirv
+    options.modes = options.modes or [mode for mode in MODES if mode != "spirv" or has_spirv]
+    return options
+
+
+if __name__ == "__main__":
+    faulthandler.enable()
+    sys.exit(run(parse_options(sys.argv[1:])) > 0)
