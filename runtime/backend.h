@@ -26,6 +26,7 @@ struct processor {
     char build_options[NAME_BYTES];
     kiln_device_info info; /* all but its texts */
     unsigned vendor;
+    unsigned model; /* where the name may not tell two chips apart */
     int argument_bytes;
     int vector_bytes;
     int view_alignment;
@@ -113,7 +114,7 @@ struct backend {
                               struct adoption *adoption);
     /* Lets go of a view or an adoption. */
     void (*forget)(void *memory);
-    /* Where the host finds the memory's bytes once its commands are done, or NULL. */
+    /* Where the host finds the memory's bytes once its commands are done, or NULL. Optional. */
     void *(*host_address)(void *connection, void *memory);
     kiln_status (*allocate_pinned)(void *connection, size_t bytes, struct pinned *pinned);
     void (*free_pinned)(void *connection, const struct pinned *pinned);
@@ -127,7 +128,8 @@ struct backend {
     /* For a buffer, `value` points to the memory's handle. */
     kiln_status (*set_argument)(void *program, int index, size_t bytes, const void *value);
 
-    /* Queues the command without waiting. `event` may be NULL. On failure nothing was queued. */
+    /* Queues the command without waiting. `event` may be NULL, and a signal may leave it so. On
+     * failure nothing was queued. */
     kiln_status (*submit)(void *connection, const struct command *command, void **event);
     /* Fails only if the wait itself did, and may then be repeated. */
     kiln_status (*wait)(void *connection, void *event, bool wants_times, struct outcome *outcome);
@@ -136,6 +138,10 @@ struct backend {
     /* The driver does not expect a process to end with objects alive. */
     bool wants_release_at_exit;
 };
+
+/* For a failure that concerns one driver or device, which must not hide the others. Only running
+ * out of memory is passed on, as that is worth another try. */
+kiln_status discovery_pass_over(kiln_status status);
 
 extern const struct backend opencl_backend;
 extern const struct backend level_zero_backend;

@@ -54,7 +54,7 @@ static void leave_devices(kiln_device *device)
     leave_devices(device->next);
     /* The caller's context may be gone by now, and the caller's event may never come. */
     if (device->state != DEVICE_OPEN || device->origin == ORIGIN_CALLER ||
-        device->queue.follows_foreign_events)
+        device->queue.foreign_ticket > device->queue.retired_ticket)
         return;
     if (device->backend->wants_release_at_exit)
         device_close(device);
@@ -114,6 +114,7 @@ kiln_status device_open(kiln_device *device)
 
 kiln_status device_close(kiln_device *device)
 {
+    TRY(queue_synchronize(device));
     TRY(pool_trim(device));
     pthread_mutex_lock(&device->lock);
     const int64_t held = device->pool.live_buffers + device->staging.user_allocations;

@@ -2,6 +2,7 @@
 #include "runtime/device.h"
 #include "runtime/settings.h"
 #include "support/integers.h"
+#include "support/log.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -34,6 +35,14 @@ static void append(kiln_device *device)
 }
 
 /* ---- Discovery ---- */
+
+kiln_status discovery_pass_over(kiln_status status)
+{
+    if (status == KILN_ERROR_MEMORY)
+        return status;
+    log_print(LOG_DEVICE, "a device is left out: %s", error_cause());
+    return KILN_OK;
+}
 
 static kiln_device *find_discovered(const struct processor *processor)
 {

@@ -76,9 +76,10 @@ static struct bytes make_disk_key(const kiln_device *device, const struct kernel
 {
     const struct processor *processor = &device->processor;
     char facts[5 * NAME_BYTES];
-    const size_t length = snprintf(
-        facts, sizeof facts, "%s\n%s\n%s\n%s\n%s\n%d\n", device->backend->name, processor->platform,
-        processor->name, processor->driver_version, processor->build_options, source->language);
+    const size_t length =
+        snprintf(facts, sizeof facts, "%s\n%s\n%s\n%x\n%s\n%s\n%d\n", device->backend->name,
+                 processor->platform, processor->name, processor->model, processor->driver_version,
+                 processor->build_options, source->language);
     char *key = setting_cache_dir() ? malloc(length + source->code_bytes) : NULL;
     if (key) {
         memcpy(key, facts, length);

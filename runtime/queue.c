@@ -217,6 +217,8 @@ static kiln_status submit_command(kiln_device *device, const struct command *com
     struct batch *batch;
     TRY(make_room(device, 2, 0, &batch));
     TRY(submit(device, batch, command, &(struct operation){.flag = NO_FLAG}, ticket));
+    if (command->kind == COMMAND_AFTER)
+        device->queue.foreign_ticket = device->queue.open_ticket;
     if (reads)
         note_use(device, batch, reads, ARGUMENT_READ);
     if (writes)

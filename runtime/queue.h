@@ -72,8 +72,8 @@ struct queue {
     /* Held, before the device's lock, by the one thread that waits on the driver. */
     pthread_mutex_t retire_lock;
     struct pinned pinned;
-    int64_t clock_offset_ns; /* from the device's clock to the host's; under retire_lock */
-    atomic_bool follows_foreign_events;
+    int64_t clock_offset_ns;         /* from the device's clock to the host's; under retire_lock */
+    _Atomic uint64_t foreign_ticket; /* the latest batch that waits for an event of the user's */
 };
 
 kiln_status queue_open(kiln_device *device);

@@ -115,8 +115,8 @@ KILN_API kiln_status kiln_get_level_zero_address(kiln_array *array, const void *
 /* Evaluates and waits. The consumer only reads the tensor, and calls its deleter; the array may be
  * released before that. The tensor is kDLOpenCL or kDLOneAPI, in the device's context. */
 KILN_API kiln_status kiln_to_dlpack(kiln_array *array, struct DLManagedTensor **tensor);
-/* The same as a kDLCPU tensor, which NumPy and PyTorch take. It is a copy, unless the device is an
- * OpenCL CPU. */
+/* The same as a kDLCPU tensor, which NumPy and PyTorch take. It is a copy, except for a large
+ * array on an OpenCL CPU device. */
 KILN_API kiln_status kiln_to_host_dlpack(kiln_array *array, struct DLManagedTensor **tensor);
 /* Takes the tensor over, also on failure, and wraps it by the rules above. A host tensor is copied
  * if the device cannot use it where it is. */

@@ -2,7 +2,6 @@
 #include "runtime/opencl/opencl.h"
 
 #include "support/integers.h"
-#include "support/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -146,15 +145,6 @@ static kiln_status describe(cl_device_id device, struct processor *processor)
 
 /* ---- Discovery ---- */
 
-/* One broken driver must not hide the others. Running out of memory is worth another try. */
-static kiln_status pass_over(kiln_status status)
-{
-    if (status == KILN_OK || status == KILN_ERROR_MEMORY)
-        return status;
-    log_print(LOG_DEVICE, "an OpenCL device is left out: %s", error_cause());
-    return KILN_OK;
-}
-
 static kiln_status discover_platform(cl_platform_id platform,
                                      kiln_status (*found)(const struct processor *processor))
 {
@@ -163,12 +153,13 @@ static kiln_status discover_platform(cl_platform_id platform,
     const cl_int code =
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, COUNT_OF(devices), devices, &count);
     if (code != CL_SUCCESS)
-        return code == CL_DEVICE_NOT_FOUND ? KILN_OK
-                                           : pass_over(opencl_status("clGetDeviceIDs", code));
+        return code == CL_DEVICE_NOT_FOUND
+                   ? KILN_OK
+                   : discovery_pass_over(opencl_status("clGetDeviceIDs", code));
     for (cl_uint i = 0; i < count && i < COUNT_OF(devices); i++) {
         struct processor processor;
         const kiln_status status = describe(devices[i], &processor);
-        TRY(status == KILN_OK ? found(&processor) : pass_over(status));
+        TRY(status == KILN_OK ? found(&processor) : discovery_pass_over(status));
     }
     return KILN_OK;
 }
