@@ -9,7 +9,7 @@
 
 /* Where the elements lie, in a flat array of `length` that starts `skipped` elements into the
  * user's memory. */
-struct layout {
+struct extent {
     struct affine_map map;
     int64_t skipped;
     int64_t length;
@@ -22,12 +22,12 @@ static kiln_status report_too_far(void)
 }
 
 /* For a shape that has elements. */
-static kiln_status lay_out(const struct foreign_array *foreign, struct layout *layout)
+static kiln_status measure(const struct foreign_array *foreign, struct extent *extent)
 {
     const int64_t limit = INT64_MAX / 4 / dtypes[foreign->dtype].bytes;
     int64_t ends[2] = {foreign->offset, foreign->offset};
     int64_t dense_stride = 1;
-    *layout = (struct layout){.is_dense = true};
+    *extent = (struct extent){.is_dense = true};
     if (foreign->offset < -limit || foreign->offset > limit)
         return report_too_far();
     for (int axis = foreign->shape.count - 1; axis >= 0; axis--) {
@@ -38,8 +38,8 @@ static kiln_status lay_out(const struct foreign_array *foreign, struct layout *l
         if (__builtin_mul_overflow(length - 1, stride, &reach) ||
             __builtin_add_overflow(*end, reach, end) || *end < -limit || *end > limit)
             return report_too_far();
-        layout->map.step[axis] = length > 1 ? stride : 0;
-        layout->is_dense &= length == 1 || stride == dense_stride;
+        extent->map.step[axis] = length > 1 ? stride : 0;
+        extent->is_dense &= length == 1 || stride == dense_stride;
         dense_stride *= length;
     }
 
@@ -47,10 +47,10 @@ static kiln_status lay_out(const struct foreign_array *foreign, struct layout *l
     if (foreign->kind == MEMORY_OPENCL && ends[0] < 0)
         return error_set(KILN_ERROR_SHAPE, "the array starts %lld elements before the buffer",
                          (long long)-ends[0]);
-    layout->skipped = foreign->kind == MEMORY_OPENCL ? 0 : ends[0];
-    layout->length = ends[1] - layout->skipped + 1;
-    layout->map.start[0] = foreign->offset - layout->skipped;
-    layout->is_dense &= layout->map.start[0] == 0;
+    extent->skipped = foreign->kind == MEMORY_OPENCL ? 0 : ends[0];
+    extent->length = ends[1] - extent->skipped + 1;
+    extent->map.start[0] = foreign->offset - extent->skipped;
+    extent->is_dense &= extent->map.start[0] == 0;
     return KILN_OK;
 }
 
@@ -82,12 +82,12 @@ static kiln_status copy_to_buffer(kiln_device *device, const void *data, size_t 
 }
 
 /* If it passes the loan on, it clears it. */
-static kiln_status obtain_buffer(struct foreign_array *foreign, const struct layout *layout,
+static kiln_status obtain_buffer(struct foreign_array *foreign, const struct extent *extent,
                                  struct buffer **buffer)
 {
     const int element_bytes = dtypes[foreign->dtype].bytes;
-    const size_t bytes = (size_t)layout->length * element_bytes;
-    char *start = (char *)foreign->memory + layout->skipped * element_bytes;
+    const size_t bytes = (size_t)extent->length * element_bytes;
+    char *start = (char *)foreign->memory + extent->skipped * element_bytes;
     const bool is_aligned = foreign->kind == MEMORY_OPENCL || (uintptr_t)start % element_bytes == 0;
     if (foreign->kind == MEMORY_HOST_OR_COPY && !(is_aligned && device_wraps_host(foreign->device)))
         return copy_to_buffer(foreign->device, start, bytes, buffer);
@@ -109,15 +109,15 @@ static kiln_array *wrap_checked(struct foreign_array *foreign)
     if (size == 0)
         return node_stored(foreign->device, NULL, foreign->dtype, &foreign->shape);
 
-    struct layout layout;
+    struct extent extent;
     struct buffer *buffer = NULL;
-    REQUIRE_OK(lay_out(foreign, &layout));
-    REQUIRE_OK(obtain_buffer(foreign, &layout, &buffer));
-    if (layout.is_dense)
+    REQUIRE_OK(measure(foreign, &extent));
+    REQUIRE_OK(obtain_buffer(foreign, &extent, &buffer));
+    if (extent.is_dense)
         return node_stored(foreign->device, buffer, foreign->dtype, &foreign->shape);
-    const kiln_list flat = KILN_SHAPE(layout.length);
+    const kiln_list flat = KILN_SHAPE(extent.length);
     return node_affine(node_stored(foreign->device, buffer, foreign->dtype, &flat), &foreign->shape,
-                       &layout.map);
+                       &extent.map);
 }
 
 kiln_array *wrap_foreign(struct foreign_array foreign)
