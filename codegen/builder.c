@@ -277,9 +277,7 @@ void ir_loop(struct ir *ir)
 
 void ir_break_if(struct ir *ir, ir_value condition)
 {
-    ir_value loop = ir->block;
-    while (loop && !is_loop(instruction_at(ir, loop)))
-        loop = instruction_at(ir, loop)->block;
+    const ir_value loop = innermost_loop(ir, ir->block);
     if (!loop)
         ir_fail(ir, "a break has no loop");
     follow(ir, loop, EMIT(ir, OP_BREAK_IF, OPERANDS(condition)));

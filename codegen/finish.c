@@ -90,8 +90,11 @@ static void write_instruction(struct key *key, const struct ir *ir,
     key->numbers[instruction->self] = ++key->count;
 }
 
-static void add_key(struct ir_summary *summary, const struct ir *ir, size_t most_bytes)
+static void add_key(struct ir_summary *summary, const struct ir *ir)
 {
+    size_t most_bytes = 0;
+    for (size_t i = 0; i < ir->program.count; i++)
+        most_bytes += identity_bytes(ir->program.items[i]);
     const size_t name_bytes = strlen(ir->name) + 1;
     struct key key = {
         .bytes = arena_allocate(ir->arena, name_bytes + sizeof ir->group_size + most_bytes),
@@ -99,10 +102,9 @@ static void add_key(struct ir_summary *summary, const struct ir *ir, size_t most
     };
     write_bytes(&key, ir->name, name_bytes);
     write_bytes(&key, &ir->group_size, sizeof ir->group_size);
-    for (ir_value value = 1; value < ir->instructions.count; value++) {
-        const struct instruction *instruction = instruction_at(ir, value);
-        if (instruction->is_live && instruction->opcode != OP_CONSTANT &&
-            instruction->opcode != OP_COMMENT)
+    for (size_t i = 0; i < ir->program.count; i++) {
+        const struct instruction *instruction = ir->program.items[i];
+        if (instruction->opcode != OP_CONSTANT && instruction->opcode != OP_COMMENT)
             write_instruction(&key, ir, instruction);
     }
     summary->key = key.bytes;
@@ -120,6 +122,8 @@ static void note_access(struct ir *ir, const struct instruction *access, int lan
 
 static void note_facts(struct ir *ir, const struct instruction *instruction)
 {
+    if (is_parameter(instruction))
+        LIST_APPEND(ir->arena, ir->parameters, instruction);
     if (instruction->kind == IR_F64)
         ir->has_float64 = true;
     if (instruction->opcode == OP_FENCE ||
@@ -129,6 +133,17 @@ static void note_facts(struct ir *ir, const struct instruction *instruction)
         note_access(ir, instruction, instruction->lanes);
     if (instruction->opcode == OP_STORE)
         note_access(ir, instruction, operand_of(ir, instruction, 2)->lanes);
+}
+
+static void add_to_program(struct ir *ir, bool everywhere)
+{
+    for (ir_value value = 1; value < ir->instructions.count; value++) {
+        const struct instruction *instruction = instruction_at(ir, value);
+        if (instruction->is_live && has_trait(instruction, TRAIT_EVERYWHERE) == everywhere) {
+            LIST_APPEND(ir->arena, ir->program, instruction);
+            note_facts(ir, instruction);
+        }
+    }
 }
 
 static struct ir_parameter as_parameter(const struct instruction *instruction)
@@ -150,25 +165,19 @@ struct ir_summary ir_finish(struct ir *ir)
         ir_fail(ir, "%s has no end", ir_opcodes[instruction_at(ir, ir->block)->opcode].name);
     ir->is_finished = true;
     mark_live(ir);
+    add_to_program(ir, true);
+    add_to_program(ir, false);
 
-    LIST_OF(struct ir_parameter) parameters = {0};
-    size_t live_bytes = 0;
-    for (ir_value value = 1; value < ir->instructions.count; value++) {
-        const struct instruction *instruction = instruction_at(ir, value);
-        if (!instruction->is_live)
-            continue;
-        note_facts(ir, instruction);
-        live_bytes += identity_bytes(instruction);
-        if (is_parameter(instruction))
-            LIST_APPEND(ir->arena, parameters, as_parameter(instruction));
-    }
-
+    struct ir_parameter *parameters =
+        ARENA_NEW(ir->arena, struct ir_parameter, ir->parameters.count);
+    for (size_t i = 0; i < ir->parameters.count; i++)
+        parameters[i] = as_parameter(ir->parameters.items[i]);
     struct ir_summary summary = {
         .name = ir->name,
         .group_size = ir->group_size,
-        .parameter_count = (int)parameters.count,
-        .parameters = parameters.items,
+        .parameter_count = (int)ir->parameters.count,
+        .parameters = parameters,
     };
-    add_key(&summary, ir, live_bytes);
+    add_key(&summary, ir);
     return summary;
 }

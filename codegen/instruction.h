@@ -91,7 +91,10 @@ struct ir {
     struct table numbering;                     /* from identity to the latest such instruction */
     bool is_finished;
 
-    /* Facts about the live instructions, from ir_finish(). */
+    /* From ir_finish(). The program is the live instructions in the order that they are printed:
+     * first those that belong to the whole kernel, then the rest. */
+    LIST_OF(const struct instruction *) program;
+    LIST_OF(const struct instruction *) parameters;
     bool has_float64;
     bool shares_writes; /* work-items read what others wrote to global memory */
 };
@@ -120,6 +123,22 @@ static inline bool is_parameter(const struct instruction *instruction)
 static inline bool is_loop(const struct instruction *instruction)
 {
     return instruction->opcode == OP_FOR || instruction->opcode == OP_LOOP;
+}
+
+/* The loop that is this block or the nearest round it; 0 if there is none. */
+static inline ir_value innermost_loop(const struct ir *ir, ir_value block)
+{
+    while (block && !is_loop(instruction_at(ir, block)))
+        block = instruction_at(ir, block)->block;
+    return block;
+}
+
+/* Whether a parameter may be declared free of aliases. Compilers move accesses through such a
+ * pointer across barriers and fences. */
+static inline bool is_restricted(const struct ir *ir, const struct instruction *parameter)
+{
+    return parameter->opcode == OP_BUFFER &&
+           (parameter->detail == IR_READ_ONLY || !ir->shares_writes);
 }
 
 /* ---- Kinds and opcodes: a row for each, in opcodes.c ---- */

@@ -326,11 +326,9 @@ static const char *parameter_type(const struct writer *writer, const struct inst
     const char *kind = ir_kinds[parameter->kind].name;
     if (parameter->opcode == OP_ARGUMENT)
         return arena_format(writer->arena, "const %s ", kind);
-    if (parameter->detail == IR_READ_ONLY)
-        return arena_format(writer->arena, "global const %s *restrict ", kind);
-    /* Compilers move accesses through a restricted pointer across barriers and fences. */
-    return arena_format(writer->arena, "global %s *%s", kind,
-                        writer->ir->shares_writes ? "" : "restrict ");
+    return arena_format(writer->arena, "global %s%s *%s",
+                        parameter->detail == IR_READ_ONLY ? "const " : "", kind,
+                        is_restricted(writer->ir, parameter) ? "restrict " : "");
 }
 
 static void write_head(struct writer *writer)
@@ -338,24 +336,12 @@ static void write_head(struct writer *writer)
     const struct ir *ir = writer->ir;
     text_append(&writer->body, "__attribute__((reqd_work_group_size(%d, 1, 1)))\nkernel void %s(",
                 ir->group_size, ir->name);
-    int count = 0;
-    for (ir_value value = 1; value < ir->instructions.count; value++) {
-        const struct instruction *parameter = instruction_at(ir, value);
-        if (parameter->is_live && is_parameter(parameter))
-            text_append(&writer->body, "%s\n%*s%s%s", count++ > 0 ? "," : "", INDENT_COLUMNS, "",
-                        parameter_type(writer, parameter), give_name(writer, parameter, 0));
+    for (size_t i = 0; i < ir->parameters.count; i++) {
+        const struct instruction *parameter = ir->parameters.items[i];
+        text_append(&writer->body, "%s\n%*s%s%s", i > 0 ? "," : "", INDENT_COLUMNS, "",
+                    parameter_type(writer, parameter), give_name(writer, parameter, 0));
     }
-    text_append(&writer->body, "%s)\n{\n", count > 0 ? "" : "void");
-}
-
-/* Writes what belongs to the whole kernel, or else the rest. */
-static void write_instructions(struct writer *writer, bool everywhere)
-{
-    for (ir_value value = 1; value < writer->ir->instructions.count; value++) {
-        const struct instruction *instruction = instruction_at(writer->ir, value);
-        if (instruction->is_live && has_trait(instruction, TRAIT_EVERYWHERE) == everywhere)
-            write_instruction(writer, instruction);
-    }
+    text_append(&writer->body, "%s)\n{\n", ir->parameters.count > 0 ? "" : "void");
 }
 
 struct code print_opencl_c(const struct ir *ir)
@@ -371,13 +357,11 @@ struct code print_opencl_c(const struct ir *ir)
         .body = {.arena = ir->arena},
         .depth = 1,
     };
-    for (ir_value value = 1; value < count; value++) {
-        if (instruction_at(ir, value)->is_live)
-            note_uses(&writer, instruction_at(ir, value));
-    }
+    for (size_t i = 0; i < ir->program.count; i++)
+        note_uses(&writer, ir->program.items[i]);
     write_head(&writer);
-    write_instructions(&writer, true);
-    write_instructions(&writer, false);
+    for (size_t i = 0; i < ir->program.count; i++)
+        write_instruction(&writer, ir->program.items[i]);
 
     struct text source = {.arena = ir->arena};
     c_write_prelude(&writer.printer, &source);

@@ -208,21 +208,19 @@ void ir_verify(const struct ir *ir)
     bool *is_open = ARENA_NEW(ir->arena, bool, ir->instructions.count);
     is_open[0] = true;
     ir_value block = 0;
-    for (ir_value value = 1; value < ir->instructions.count; value++) {
-        const struct instruction *instruction = instruction_at(ir, value);
-        if (!instruction->is_live)
-            continue;
+    for (size_t i = 0; i < ir->program.count; i++) {
+        const struct instruction *instruction = ir->program.items[i];
         ir_check_types(ir, instruction);
         verify_operands(ir, instruction, is_open);
 
         if (instruction->opcode == OP_ELSE || instruction->opcode == OP_END)
             is_open[block] = false;
-        else if (!has_trait(instruction, TRAIT_EVERYWHERE) && instruction->block != block)
+        else if (instruction->block != block)
             ir_fail(ir, "%s lies outside its block", describe(ir, instruction));
         if (instruction->opcode == OP_END)
             block = instruction_at(ir, instruction->block)->block;
         if (has_trait(instruction, TRAIT_OPENS_BLOCK))
-            block = value;
+            block = instruction->self;
         is_open[block] = true;
     }
     if (block != 0)
