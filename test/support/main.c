@@ -2,22 +2,17 @@
 
 #include <stdlib.h>
 
-#pragma weak kiln_scope_open
-#pragma weak kiln_scope_close
-
 static kiln_scope scope;
 
 static void before_test(void)
 {
-    if (kiln_scope_open)
-        scope = kiln_scope_open();
+    scope = kiln_scope_open();
     mark_launches();
 }
 
 static void after_test(void)
 {
-    if (kiln_scope_close)
-        kiln_scope_close(scope);
+    kiln_scope_close(scope);
 }
 
 TCase *test_case(Suite *suite, const char *name)
