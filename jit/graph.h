@@ -31,6 +31,8 @@ kiln_array *array_fail(kiln_status status, const char *format, ...) PRINTF_LIKE(
 kiln_array *array_from_failure(void);
 /* Whether it is NULL or an error array. */
 bool array_failed(const kiln_array *array);
+/* KILN_OK for a value. Otherwise its cause becomes the thread's latest failure. */
+kiln_status array_status(const kiln_array *array);
 /* The same array as the result of a call: one more reference, or an error for NULL. */
 kiln_array *array_again(kiln_array *array);
 
@@ -71,6 +73,8 @@ kiln_status axes_mask(const kiln_list *axes, int rank, unsigned *mask);
 /* On a device without float64, float32 for float64 and complex64 for complex128. For types that a
  * rule chose; constructors refuse a float64 that was asked for there. */
 kiln_dtype dtype_on_device(const kiln_device *device, kiln_dtype dtype);
+/* Whether it is a type, and one that the device has. */
+kiln_status dtype_check(const kiln_device *device, kiln_dtype dtype);
 
 /* ---- Leaves. A null device is the thread's current one. ---- */
 

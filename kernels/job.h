@@ -17,6 +17,11 @@ enum {
     JOB_MAX_DIMENSIONS = 4
 };
 
+/* Indices are 32 bits wide if all sizes and addresses are below this. */
+enum {
+    JOB_NARROW_LIMIT = 1 << 30
+};
+
 /* Where in the space a callback is to work. Every lane must lie inside the space. */
 struct position {
     /* Scalars of the job's index kind, for the first lane. One that the callback has no use for
@@ -34,6 +39,10 @@ struct position {
     bool in_block;
     int across;
     int row;
+
+    /* In a job of tiles: see kernels/tile.c. */
+    const struct tile_frame *frame;
+    ir_value row_cell; /* plus index[along], the position's place in a field's array */
 };
 
 /* How a callback's memory accesses lie along one dimension. Bytes are per position. */
@@ -42,10 +51,11 @@ struct layout {
     int scattered_bytes;  /* accesses that advance in any other way */
     /* The most lanes for which, at an aligned position, every contiguous access is aligned. */
     int aligned_lanes;
-    int narrowest_bytes; /* the smallest element in memory */
-    int widest_bytes;    /* the largest part of any value */
-    int cost;            /* about the number of simple instructions */
-    int64_t run;         /* the length of the dimension's innermost axis */
+    int narrowest_bytes;     /* the smallest element in memory */
+    int widest_bytes;        /* the largest part of any value */
+    int widest_access_bytes; /* the largest element in memory that moves with the lanes */
+    int cost;                /* about the number of simple instructions */
+    int64_t run;             /* how far all accesses go straight, before a row ends or wraps */
 };
 
 /* In place of an operand's number. */
@@ -93,6 +103,7 @@ struct job {
     int phase_count;
     uint64_t storing_phases;
 
+    struct ir *ir; /* the current kernel */
     const struct job_callbacks *callbacks;
 };
 
@@ -105,10 +116,21 @@ void job_launch(struct job *job, int64_t group_count);
 /* A new argument of the index kind. */
 ir_value job_size(struct job *job, const char *name, int64_t value);
 
+/* A size to divide by, with the multiplier that the host found for it. */
+struct divisor {
+    ir_value value;
+    ir_value multiplier;
+    ir_value shift;
+};
+
 struct division {
     ir_value quotient;
     ir_value remainder;
 };
+
+/* The two halves of job_divide(), for dividing several indices by one size. */
+struct divisor job_divisor(struct job *job, const char *name, int64_t value);
+struct division job_divide_by(struct job *job, ir_value index, struct divisor divisor);
 
 /* Divides an index that is not negative by a size, with a multiplier found on the host. Each call
  * makes new arguments, named after `name`. */
@@ -138,6 +160,13 @@ void job_store(struct job *job, struct position position, struct element result)
  * scalar bool that holds where they are, or 0 if that makes no difference. Under it, set `regular`
  * in the position; otherwise go lane by lane. Without either, the code is right but gathers. */
 ir_value job_is_regular(struct job *job, int operand, struct position position);
+
+typedef void job_visitor(struct job *job, struct position position, void *context);
+
+/* Visits the position as one vector where all its lanes are before `end` and, on a CPU, regular.
+ * Elsewhere it visits those lanes one by one. `end` may be 0 if all lanes are certain to exist. */
+void job_visit_lanes(struct job *job, int operand, struct position position, ir_value end,
+                     job_visitor *visit, void *context);
 
 /* ---- Rows: dimension 0 counts the rows, and dimension 1 runs along each ---- */
 

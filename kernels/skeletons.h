@@ -4,7 +4,15 @@
 
 #include "kernels/job.h"
 
-/* Stores every position of a space of (planes, rows, middle, columns). */
+/* The dimensions of a map. All its axes are columns, unless some load runs down the rows. */
+enum {
+    MAP_PLANES,
+    MAP_ROWS,
+    MAP_MIDDLE,
+    MAP_COLUMNS
+};
+
+/* Stores every position. */
 void skeleton_map(struct job *job);
 
 /* Folds and stores over a space of (rows, row), in one launch. Rows that are too few to fill the

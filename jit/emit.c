@@ -1,0 +1,112 @@
+/* Terms as IR. The planner bounds a stage's terms, and so the depth of this recursion. */
+#include "jit/lower.h"
+
+#include "jit/number.h"
+
+static struct element emit_constant(struct emitter *emitter, struct term *term)
+{
+    return kernel_constant(emitter->lowering, term->vertex);
+}
+
+static struct element emit_literal(struct emitter *emitter, struct term *term)
+{
+    static const int64_t zeros[2] = {0};
+    const kiln_dtype dtype = term->vertex->head.dtype;
+    const int64_t *bits =
+        term->vertex->head.kind == NODE_LITERAL ? term->vertex->parameters : zeros;
+    const enum ir_kind kind = element_value_kind(dtype);
+    struct element value = {.dtype = dtype};
+    value.real = dtype_is_inexact(dtype)
+                     ? ir_float(emitter->ir, kind, number_from_bits(bits[0], dtype))
+                     : ir_integer(emitter->ir, kind, bits[0]);
+    if (dtype_is_complex(dtype))
+        value.imaginary = ir_float(emitter->ir, kind, number_from_bits(bits[1], dtype));
+    return value;
+}
+
+static struct element emit_operation(struct emitter *emitter, struct term *term)
+{
+    struct element operands[NODE_MAX_OPERANDS];
+    for (int i = 0; i < term->operand_count; i++)
+        operands[i] = emit_term(emitter, term->operands[i]);
+    return operation_emit(emitter->ir, emitter->lowering->job.target, term->vertex->head.operation,
+                          operands, term->vertex->head.dtype);
+}
+
+static struct element emit_check(struct emitter *emitter, struct term *term)
+{
+    struct ir *ir = emitter->ir;
+    const struct element value = emit_term(emitter, term->operands[0]);
+    const ir_value holds = emit_term(emitter, term->operands[1]).real;
+    const ir_value is_read = emit_guard(emitter, term->context.guard);
+    ir_if(ir, ir_any(ir, ir_and(ir, is_read, ir_unary(ir, IR_NOT, holds))));
+    const ir_value check = ir_integer(ir, IR_U32, term->vertex->head.operation);
+    ir_atomic(ir, IR_MAXIMUM, kernel_check_flag(emitter->lowering), ir_integer(ir, IR_I32, 0),
+              check);
+    ir_end(ir);
+    return element_select(ir, holds, value, element_constant(ir, value.dtype, 0));
+}
+
+/* A gather's indices are emitted even if its operand ignores them, for the sake of their checks. */
+static struct element emit_view(struct emitter *emitter, struct term *term)
+{
+    if (term->operand_count > 1)
+        emit_term(emitter, term->operands[1]);
+    return emit_term(emitter, term->operands[0]);
+}
+
+static struct element emit_select(struct emitter *emitter, struct term *term)
+{
+    const struct element outside = emit_term(emitter, term->operands[0]);
+    const struct element inside = emit_term(emitter, term->operands[1]);
+    return element_select(emitter->ir, emit_guard(emitter, term->condition), inside, outside);
+}
+
+static struct element emit_unrolled(struct emitter *emitter, struct term *term)
+{
+    static const enum operation combiners[] = {[FOLD_SUM] = OP_ADD,
+                                               [FOLD_PRODUCT] = OP_MULTIPLY,
+                                               [FOLD_MINIMUM] = OP_MINIMUM,
+                                               [FOLD_MAXIMUM] = OP_MAXIMUM};
+    struct element total = emit_term(emitter, term->operands[0]);
+    for (int i = 1; i < term->operand_count; i++) {
+        const struct element pair[] = {total, emit_term(emitter, term->operands[i])};
+        total = operation_emit(emitter->ir, emitter->lowering->job.target,
+                               combiners[term->vertex->head.operation], pair, total.dtype);
+    }
+    return total;
+}
+
+static struct element emit_fold(struct emitter *emitter, struct term *term)
+{
+    return emitter->lowering->folds[term->number];
+}
+
+static struct element emit_routine(struct emitter *emitter, struct term *term)
+{
+    (void)term;
+    return emitter->routine_result;
+}
+
+static struct element emit_field(struct emitter *emitter, struct term *term)
+{
+    return tile_read(&emitter->lowering->job, term->number, term->shift, emitter->position);
+}
+
+static struct element (*const emitters[])(struct emitter *, struct term *) = {
+    [TERM_LOAD] = emit_load,           [TERM_CONSTANT] = emit_constant,
+    [TERM_LITERAL] = emit_literal,     [TERM_POSITION] = emit_position,
+    [TERM_OPERATION] = emit_operation, [TERM_CHECK] = emit_check,
+    [TERM_VIEW] = emit_view,           [TERM_SELECT] = emit_select,
+    [TERM_UNROLLED] = emit_unrolled,   [TERM_FOLD] = emit_fold,
+    [TERM_ROUTINE] = emit_routine,     [TERM_FIELD] = emit_field,
+};
+
+struct element emit_term(struct emitter *emitter, struct term *term)
+{
+    if (term->visit != emitter->visit) {
+        term->value = emitters[term->kind](emitter, term);
+        term->visit = emitter->visit;
+    }
+    return term->value;
+}

@@ -1,0 +1,193 @@
+/* What each kind of node means: the coordinates at which it reads its operands. */
+#include "jit/planner.h"
+
+#include "support/integers.h"
+
+void term_add_operand(struct planner *planner, struct term *term, struct vertex *operand,
+                      const struct context *context, double evaluations)
+{
+    if (!term->operands)
+        term->operands = ARENA_NEW(planner->arena, struct term *, NODE_MAX_OPERANDS);
+    struct term *read = term_at(planner, operand, context, evaluations);
+    read->is_under_fold |= term->is_under_fold || term->kind == TERM_FOLD;
+    term->operands[term->operand_count++] = read;
+}
+
+static void read_operand(struct planner *planner, struct term *term, int operand,
+                         const struct context *context)
+{
+    term_add_operand(planner, term, term->vertex->operands[operand], context, term->evaluations);
+}
+
+static void expand_leaf(struct planner *planner, struct term *term)
+{
+    if (term->kind == TERM_POSITION)
+        term->address = term_position(planner, term);
+}
+
+/* Operands broadcast: their axes are the last ones of the result. */
+static void expand_elementwise(struct planner *planner, struct term *term)
+{
+    const struct vertex *vertex = term->vertex;
+    for (int i = 0; i < vertex->head.operand_count; i++) {
+        struct context context = term->context;
+        const int rank = vertex->operands[i]->head.rank;
+        for (int axis = 0; axis < rank; axis++)
+            context.coordinates[axis] = term->context.coordinates[vertex->head.rank - rank + axis];
+        read_operand(planner, term, i, &context);
+    }
+}
+
+static void expand_affine(struct planner *planner, struct term *term)
+{
+    const struct vertex *vertex = term->vertex;
+    const int64_t *start = vertex->parameters + 2 * (size_t)vertex->head.rank;
+    struct context context = term->context;
+    for (int axis = 0; axis < vertex->operands[0]->head.rank; axis++)
+        context.coordinates[axis] = index_constant(&planner->indexes, start[axis]);
+    for (size_t i = 0; i < vertex->head.rank; i++) {
+        const int64_t step = vertex->parameters[2 * i];
+        const struct index **moved = &context.coordinates[vertex->parameters[2 * i + 1]];
+        if (step != 0)
+            *moved = index_add(&planner->indexes, *moved, step, term->context.coordinates[i]);
+    }
+    read_operand(planner, term, 0, &context);
+}
+
+/* Axes are taken in the smallest groups that have the same size on both sides, so that an axis
+ * which the reshape leaves alone keeps its coordinate. */
+static void expand_reshape(struct planner *planner, struct term *term)
+{
+    const struct vertex *to = term->vertex;
+    const struct vertex *from = to->operands[0];
+    struct context context = term->context;
+    for (int outer = 0, inner = 0; inner < from->head.rank;) {
+        const int first_outer = outer;
+        const int first_inner = inner;
+        int64_t outer_size = 1;
+        int64_t inner_size = from->shape[inner++];
+        while (outer_size != inner_size) {
+            if (outer_size < inner_size)
+                outer_size *= to->shape[outer++];
+            else
+                inner_size *= from->shape[inner++];
+        }
+        const struct index *position =
+            index_flatten(&planner->indexes, term->context.coordinates + first_outer,
+                          outer - first_outer, to->shape + first_outer);
+        index_unflatten(&planner->indexes, position, inner - first_inner, from->shape + first_inner,
+                        context.coordinates + first_inner);
+    }
+    read_operand(planner, term, 0, &context);
+}
+
+static const struct index *extend(struct index_pool *pool, const struct index *coordinate,
+                                  int64_t length, enum extension extension)
+{
+    if (extension == EXTEND_WRAP)
+        return index_wrap(pool, coordinate, length);
+    if (extension == EXTEND_EDGE || length == 1)
+        return index_clamp(pool, coordinate, length - 1);
+    const int64_t period = extension == EXTEND_REFLECT ? 2 * length - 2 : 2 * length;
+    const int64_t turn = extension == EXTEND_REFLECT ? period : period - 1;
+    return index_mirror(pool, index_wrap(pool, coordinate, period), turn);
+}
+
+static void expand_extend(struct planner *planner, struct term *term)
+{
+    const struct vertex *vertex = term->vertex;
+    const int64_t axis = vertex->parameters[0];
+    struct context context = term->context;
+    const struct index *moved =
+        index_line(&planner->indexes, vertex->parameters[1], 1, context.coordinates[axis]);
+    context.coordinates[axis] =
+        extend(&planner->indexes, moved, vertex->operands[0]->shape[axis], vertex->head.operation);
+    context.stage->argument_bytes += planner->index_bytes;
+    read_operand(planner, term, 0, &context);
+}
+
+/* Moves `context` into an update's region, and gives the tests for being there. False if the term
+ * never is. */
+static bool enter_region(struct planner *planner, struct term *term, struct context *context)
+{
+    struct index_pool *pool = &planner->indexes;
+    const struct vertex *vertex = term->vertex;
+    for (size_t axis = 0; axis < vertex->head.rank; axis++) {
+        const int64_t start = vertex->parameters[2 * axis];
+        const int64_t step = vertex->parameters[2 * axis + 1];
+        const int64_t length = vertex->operands[1]->shape[axis];
+        if (length == vertex->shape[axis])
+            continue;
+        const struct index *offset = index_line(pool, -start, 1, context->coordinates[axis]);
+        const struct index_division place = index_divide(pool, offset, step);
+        context->coordinates[axis] = place.quotient;
+
+        const struct index *tests[] = {offset, index_line(pool, (length - 1) * step, -1, offset),
+                                       index_line(pool, 0, -1, place.remainder)};
+        for (size_t i = 0; i < COUNT_OF(tests); i++) {
+            if (tests[i]->high < 0)
+                return false;
+            term->condition = guard_and(planner, term->condition, tests[i]);
+            context->guard = guard_and(planner, context->guard, tests[i]);
+            context->stage->argument_bytes += tests[i]->low < 0 ? planner->index_bytes : 0;
+        }
+    }
+    return true;
+}
+
+static void expand_update(struct planner *planner, struct term *term)
+{
+    struct context inside = term->context;
+    const bool reads_value = enter_region(planner, term, &inside);
+    const bool reads_base =
+        !reads_value || (term->condition && term->vertex->operands[0]->head.kind != NODE_UNSET);
+    term->kind = reads_base && reads_value ? TERM_SELECT : TERM_VIEW;
+    if (reads_base)
+        read_operand(planner, term, 0, &term->context);
+    if (reads_value)
+        read_operand(planner, term, 1, &inside);
+}
+
+static void expand_gather(struct planner *planner, struct term *term)
+{
+    const struct vertex *vertex = term->vertex;
+    const int64_t axis = vertex->parameters[0];
+    read_operand(planner, term, 1, &term->context);
+    struct term *indices = term->operands[0];
+
+    struct context context = term->context;
+    context.coordinates[axis] =
+        index_data(&planner->indexes, indices, term_position(planner, indices),
+                   vertex->operands[0]->shape[axis]);
+    read_operand(planner, term, 0, &context);
+    term->operands[0] = term->operands[1];
+    term->operands[1] = indices;
+}
+
+static const struct {
+    enum term_kind kind;
+    void (*expand)(struct planner *planner, struct term *term);
+} expansions[NODE_KIND_COUNT] = {
+    [NODE_CONSTANT] = {TERM_CONSTANT, expand_leaf},
+    [NODE_LITERAL] = {TERM_LITERAL, expand_leaf},
+    [NODE_UNSET] = {TERM_LITERAL, expand_leaf},
+    [NODE_IOTA] = {TERM_POSITION, expand_leaf},
+    [NODE_ELEMENTWISE] = {TERM_OPERATION, expand_elementwise},
+    [NODE_CHECKED] = {TERM_CHECK, expand_elementwise},
+    [NODE_AFFINE] = {TERM_VIEW, expand_affine},
+    [NODE_RESHAPE] = {TERM_VIEW, expand_reshape},
+    [NODE_EXTEND] = {TERM_VIEW, expand_extend},
+    [NODE_UPDATE] = {TERM_SELECT, expand_update},
+    [NODE_GATHER] = {TERM_VIEW, expand_gather},
+    [NODE_REDUCE] = {TERM_FOLD, expand_reduce},
+    [NODE_ROUTINE] = {TERM_ROUTINE, expand_routine},
+};
+
+void term_expand(struct planner *planner, struct term *term)
+{
+    if (!vertex_is_leaf(term->vertex))
+        term_release_arguments(planner, term);
+    term->context.stage->cost += 1 + vertex_own_cost(term->vertex);
+    term->kind = expansions[term->vertex->head.kind].kind;
+    expansions[term->vertex->head.kind].expand(planner, term);
+}

@@ -1,0 +1,171 @@
+/* Fusing reductions.
+ *
+ * A reduction that is read at coordinates which use only some of a stage's variables splits them:
+ * those count the rows, and the others, or new ones if there are none, run along each row. Any
+ * number of reductions can share that split, and may feed each other. Softmax and layer norm are
+ * found this way, from their structure alone.
+ */
+#include "jit/planner.h"
+
+#include "support/integers.h"
+
+enum {
+    UNROLLED_LENGTH = 16,
+    ALWAYS_UNROLLED_LENGTH = 4,
+    /* What one work-group can be left to do alone, before a second launch would be quicker. */
+    LONE_GROUP_ELEMENTS = 1 << 17,
+    COLUMNS_PER_GROUP = 32,
+};
+
+static bool folds_axis(const struct vertex *reduction, int axis)
+{
+    return reduction->parameters[0] >> axis & 1;
+}
+
+static int64_t fold_length(const struct vertex *reduction)
+{
+    return reduction->operands[0]->size / reduction->size;
+}
+
+/* Whether the operand's fastest axis is one that is kept. */
+static bool folds_columns(const struct vertex *reduction)
+{
+    int axis = reduction->head.rank - 1;
+    while (reduction->operands[0]->shape[axis] == 1)
+        axis--;
+    return !folds_axis(reduction, axis);
+}
+
+static uint32_t term_variables(const struct term *term)
+{
+    uint32_t variables = 0;
+    for (int axis = 0; axis < term->vertex->head.rank; axis++)
+        variables |= term->context.coordinates[axis]->variables;
+    return variables;
+}
+
+static bool row_matches(const struct stage *stage, const struct dimension *row,
+                        const struct vertex *reduction)
+{
+    int count = 0;
+    for (int axis = 0; axis < reduction->head.rank; axis++) {
+        if (!folds_axis(reduction, axis))
+            continue;
+        if (count == row->count ||
+            stage->extent[row->slots[count++]] != reduction->operands[0]->shape[axis])
+            return false;
+    }
+    return count == row->count;
+}
+
+/* A fold that is used along its own row cannot be shared out among work-groups. */
+static bool rows_fill_device(const struct planner *planner, int64_t rows,
+                             const struct vertex *reduction)
+{
+    const int64_t groups = folds_columns(reduction) ? divide_up(rows, COLUMNS_PER_GROUP) : rows;
+    return groups >= planner->target->compute_units ||
+           rows * fold_length(reduction) / groups <= LONE_GROUP_ELEMENTS;
+}
+
+bool rows_admit(const struct planner *planner, const struct term *term,
+                const struct vertex *reduction)
+{
+    const struct stage *stage = term->context.stage;
+    const uint32_t outer = term_variables(term);
+    const int64_t rows = stage_points(stage, outer);
+    if (term->context.guard || stage->is_in_place || rows > reduction->size ||
+        stage->folds.count == STAGE_MAX_FOLDS)
+        return false;
+
+    const struct dimension rest = dimension_of(stage->domain & ~outer);
+    if ((rest.count > 0 || term->is_under_fold) && !rows_fill_device(planner, rows, reduction))
+        return false;
+    if (stage->form == FORM_ROWS)
+        return outer == dimension_variables(&stage->dimensions[0]) &&
+               stage->folds_columns == folds_columns(reduction) &&
+               row_matches(stage, &stage->dimensions[1], reduction);
+    return stage->form == FORM_MAP && (rest.count == 0 || row_matches(stage, &rest, reduction));
+}
+
+void rows_open(const struct term *term, const struct vertex *reduction)
+{
+    struct stage *stage = term->context.stage;
+    if (stage->form == FORM_ROWS)
+        return;
+    const uint32_t outer = term_variables(term);
+    stage->form = FORM_ROWS;
+    stage->folds_columns = folds_columns(reduction);
+    stage->dimensions[0] = dimension_of(outer);
+    stage->dimensions[1] = dimension_of(stage->domain & ~outer);
+
+    struct dimension *row = &stage->dimensions[1];
+    for (int axis = 0; axis < reduction->head.rank && outer == stage->domain; axis++) {
+        if (folds_axis(reduction, axis)) {
+            row->slots[row->count++] = KILN_MAX_RANK + axis;
+            stage->extent[KILN_MAX_RANK + axis] = reduction->operands[0]->shape[axis];
+        }
+    }
+}
+
+bool fold_unrolls(const struct vertex *reduction, const struct vertex *reader)
+{
+    double evaluations = 0;
+    for (const struct term *term = reader->terms; term; term = term->next)
+        evaluations += term->evaluations;
+    /* float16 is left to the skeleton, which folds it in float32. */
+    return reduction->head.operation <= FOLD_MAXIMUM && reduction->head.dtype != KILN_FLOAT16 &&
+           fold_length(reduction) * reader->term_count <= UNROLLED_LENGTH &&
+           evaluations <= 2 * (double)reduction->size;
+}
+
+static void unroll(struct planner *planner, struct term *term)
+{
+    const struct vertex *reduction = term->vertex;
+    const int64_t *shape = reduction->operands[0]->shape;
+    term->kind = TERM_UNROLLED;
+    term->operands = ARENA_NEW(planner->arena, struct term *, UNROLLED_LENGTH);
+    for (int64_t element = 0; element < fold_length(reduction); element++) {
+        struct context context = term->context;
+        int64_t rest = element;
+        for (int axis = reduction->head.rank - 1; axis >= 0; axis--) {
+            if (folds_axis(reduction, axis)) {
+                context.coordinates[axis] = index_constant(&planner->indexes, rest % shape[axis]);
+                rest /= shape[axis];
+            }
+        }
+        term_add_operand(planner, term, reduction->operands[0], &context, term->evaluations);
+    }
+}
+
+static void fold_rows(struct planner *planner, struct term *term)
+{
+    const struct vertex *reduction = term->vertex;
+    struct stage *stage = term->context.stage;
+    rows_open(term, reduction);
+
+    struct context context = term->context;
+    const int *slot = stage->dimensions[1].slots;
+    for (int axis = 0; axis < reduction->head.rank; axis++) {
+        if (folds_axis(reduction, axis))
+            context.coordinates[axis] = stage_variable(planner, stage, *slot++);
+    }
+    const int64_t rows = stage_points(stage, term_variables(term));
+    term_add_operand(planner, term, reduction->operands[0], &context,
+                     (double)(rows * fold_length(reduction)));
+    term->number = (int)stage->folds.count;
+    LIST_APPEND(planner->arena, stage->folds, term);
+    LIST_APPEND(planner->arena, stage->operands, term->operands[0]);
+}
+
+void expand_reduce(struct planner *planner, struct term *term)
+{
+    const struct vertex *reduction = term->vertex;
+    const bool is_tiny =
+        fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH && fold_unrolls(reduction, reduction);
+    /* The planner has stored any reduction that can be neither folded here nor unrolled. */
+    const bool is_alone = reduction->term_count == 1 || reduction->stage;
+    if (is_alone && !is_tiny && rows_admit(planner, term, reduction))
+        fold_rows(planner, term);
+    else
+        unroll(planner, term);
+}

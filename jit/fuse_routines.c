@@ -1,0 +1,87 @@
+/* Fusing routines: scans, sorts, products and the like.
+ *
+ * If a stage reads each element of a routine's result exactly once, the routine's skeleton can run
+ * that stage. The stage's variables are grouped into the routine's dimensions, and new ones are
+ * added for the dimensions that the result lacks.
+ */
+#include "jit/planner.h"
+
+#include <string.h>
+
+/* A matrix product loads each operand again for every tile of about this width. */
+enum {
+    TILE_REUSE = 64
+};
+
+bool routine_admits(const struct term *term)
+{
+    const struct stage *stage = term->context.stage;
+    if (stage->form != FORM_MAP || stage->is_in_place || term->context.guard)
+        return false;
+    uint32_t covered = 0;
+    for (int axis = 0; axis < term->vertex->head.rank; axis++) {
+        const struct index *coordinate = term->context.coordinates[axis];
+        if (!index_covers(coordinate, term->vertex->shape[axis], NULL) ||
+            covered & coordinate->variables)
+            return false;
+        covered |= coordinate->variables;
+    }
+    return covered == stage->domain;
+}
+
+static int dimension_named(const struct routine_info *routine, char letter)
+{
+    return (int)(strchr(routine->dimensions, letter) - routine->dimensions);
+}
+
+static const struct index *add_dimension(struct planner *planner, struct stage *stage,
+                                         int dimension, int64_t extent)
+{
+    const int slot = KILN_MAX_RANK + dimension;
+    stage->extent[slot] = extent;
+    stage->dimensions[dimension] = dimension_of(1U << slot);
+    return stage_variable(planner, stage, slot);
+}
+
+static double operand_evaluations(const struct stage *stage, const struct vertex *operand,
+                                  const struct routine_info *routine)
+{
+    double points = 1;
+    for (size_t i = 0; i < strlen(routine->dimensions); i++)
+        points *= (double)stage_points(stage, dimension_variables(&stage->dimensions[i]));
+    const double size = (double)operand->size;
+    const bool rereads = routine == &routines[ROUTINE_MATMUL];
+    return rereads && points / TILE_REUSE > size ? points / TILE_REUSE : size;
+}
+
+void expand_routine(struct planner *planner, struct term *term)
+{
+    const struct vertex *vertex = term->vertex;
+    const struct routine_info *routine = &routines[vertex->head.operation];
+    struct stage *stage = term->context.stage;
+    stage->form = FORM_ROUTINE;
+    stage->routine = vertex;
+
+    const struct index *indexes[JOB_MAX_DIMENSIONS] = {0};
+    for (int axis = 0; axis < vertex->head.rank; axis++) {
+        const int dimension = dimension_named(routine, routine->result[axis]);
+        indexes[dimension] = term->context.coordinates[axis];
+        stage->dimensions[dimension].count = indexes[dimension]->count;
+        index_covers(indexes[dimension], vertex->shape[axis], stage->dimensions[dimension].slots);
+    }
+    for (int i = 0; i < vertex->head.operand_count; i++) {
+        struct vertex *operand = vertex->operands[i];
+        struct context context = {.stage = stage};
+        for (int axis = 0; axis < operand->head.rank; axis++) {
+            const int dimension = dimension_named(routine, routine->operands[i][axis]);
+            if (!indexes[dimension])
+                indexes[dimension] = add_dimension(planner, stage, dimension, operand->shape[axis]);
+            context.coordinates[axis] = indexes[dimension];
+        }
+        struct term *read = NULL;
+        if (i > 0 || !routine->in_place)
+            read =
+                term_at(planner, operand, &context, operand_evaluations(stage, operand, routine));
+        LIST_APPEND(planner->arena, stage->operands, read);
+    }
+}

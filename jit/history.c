@@ -1,0 +1,115 @@
+/* Keeps a program that never asks for a value from growing without end.
+ *
+ * Each node knows its depth, and roughly how much stored memory it pins. Past a limit it is
+ * evaluated early. Nobody asked for that, so a failure is left for a real evaluation to report.
+ */
+#include "jit/plan.h"
+
+#include "support/integers.h"
+
+enum {
+    STEP_DEPTH = 110,  /* a loop's state is cut here, between steps */
+    USUAL_DEPTH = 400, /* any other chain is cut from here on, where the last one was */
+    GREATEST_DEPTH = 500,
+    PINNED_ARRAYS = 3,
+    PINNED_BYTES = 32 << 20,
+};
+
+static void evaluate_early(kiln_array *node)
+{
+    if (evaluate(node->device, KILN_ARRAYS(node), true) != KILN_OK) {
+        atomic_store_explicit(&node->depth, 0, memory_order_relaxed);
+        atomic_store_explicit(&node->pinned_bytes, 0, memory_order_relaxed);
+    }
+}
+
+/* Both figures go stale as parts of the history are stored, and as handles are dropped. This makes
+ * them exact, counting as pinned only the memory that an evaluation would free. */
+static void measure(kiln_array *node)
+{
+    const struct trace *trace;
+    int64_t pinned = 0;
+    pthread_mutex_lock(device_graph_lock(node->device));
+    if (trace_graph(KILN_ARRAYS(node), (struct trace_settings){.device = node->device}, &trace) ==
+        KILN_OK) {
+        for (size_t i = 0; i < trace->nodes.count; i++) {
+            kiln_array *older = trace->nodes.items[i].node;
+            int32_t depth = 0;
+            for (int k = 0; k < older->head.operand_count; k++)
+                depth = (int32_t)larger(depth, older->operands[k]->depth + 1);
+            atomic_store_explicit(&older->depth, depth, memory_order_relaxed);
+            if (older->head.kind == NODE_STORED && node_handles(older) == 0)
+                pinned += node_bytes(older);
+        }
+        atomic_store_explicit(&node->pinned_bytes, pinned, memory_order_relaxed);
+    }
+    pthread_mutex_unlock(device_graph_lock(node->device));
+}
+
+static bool pins_too_much(const kiln_array *node)
+{
+    const int64_t pinned = atomic_load_explicit(&node->pinned_bytes, memory_order_relaxed);
+    return pinned >= PINNED_ARRAYS * node_bytes(node) &&
+           (pinned >= PINNED_BYTES || pinned >= device_memory_limit(node->device) / 8);
+}
+
+/* Cutting a loop at the same operation each time makes its kernels repeat. */
+static bool is_place_to_cut(const kiln_array *node, int32_t depth)
+{
+    static _Thread_local uint32_t last_cut;
+    const uint32_t place = (uint32_t)node->head.kind << 16 | node->head.operation;
+    if (depth < GREATEST_DEPTH && place != last_cut)
+        return false;
+    last_cut = place;
+    return true;
+}
+
+/* A view may be far larger than what it shows, and a fold belongs with what follows it. */
+static bool is_worth_storing(const kiln_array *node)
+{
+    return node->head.kind == NODE_ELEMENTWISE || node->head.kind == NODE_UPDATE ||
+           node->head.kind == NODE_ROUTINE;
+}
+
+/* Only a node's first reader inherits its pinned bytes, so that shared ones are counted once. */
+static int64_t inherit_pinned_bytes(kiln_array *operand)
+{
+    if (node_references(operand) - node_handles(operand) > 1)
+        return 0;
+    return atomic_load_explicit(&operand->pinned_bytes, memory_order_relaxed);
+}
+
+void history_extend(kiln_array *node)
+{
+    int32_t depth = 0;
+    int64_t pinned = 0;
+    for (int i = 0; i < node->head.operand_count; i++) {
+        kiln_array *operand = node->operands[i];
+        depth =
+            (int32_t)larger(depth, atomic_load_explicit(&operand->depth, memory_order_relaxed) + 1);
+        pinned += inherit_pinned_bytes(operand);
+    }
+    atomic_store_explicit(&node->depth, depth, memory_order_relaxed);
+    atomic_store_explicit(&node->pinned_bytes, pinned, memory_order_relaxed);
+
+    if (!is_worth_storing(node) && depth < 2 * GREATEST_DEPTH)
+        return;
+    if (depth >= USUAL_DEPTH && is_place_to_cut(node, depth)) {
+        evaluate_early(node);
+    } else if (pins_too_much(node)) {
+        measure(node);
+        if (pins_too_much(node))
+            evaluate_early(node);
+    }
+}
+
+void history_carry(kiln_array *node)
+{
+    atomic_store_explicit(&node->carried, true, memory_order_relaxed);
+    if (atomic_load_explicit(&node->depth, memory_order_relaxed) < STEP_DEPTH)
+        return;
+    /* Evaluating another part of the same state may just have stored most of this one's history. */
+    measure(node);
+    if (atomic_load_explicit(&node->depth, memory_order_relaxed) >= STEP_DEPTH)
+        evaluate_early(node);
+}

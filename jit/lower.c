@@ -1,0 +1,230 @@
+/* Turns a stage into a job, and answers the skeleton's callbacks. */
+#include "jit/lower.h"
+
+#include "kernels/job_callbacks.h"
+#include "support/integers.h"
+
+#include <string.h>
+
+/* Shorter axes than this are not worth transposing in blocks. */
+enum {
+    TRANSPOSED_EXTENT = 16
+};
+
+/* ---- Callbacks ---- */
+
+static struct lowering *lowering_of(struct job *job)
+{
+    return (struct lowering *)job;
+}
+
+static struct scratch add_scratch(struct job *job, int64_t bytes, bool zeroed)
+{
+    struct lowering *lowering = lowering_of(job);
+    const int slot = lowering->slot_count++;
+    if (slot >= PLAN_MAX_SLOTS)
+        arena_abandon(job->arena, error_set(KILN_ERROR_INTERNAL, "a job has too many buffers"));
+    plan_add_step(job->arena, lowering->plan, (struct step){STEP_ALLOCATE, slot, .bytes = bytes});
+    if (zeroed)
+        plan_add_step(job->arena, lowering->plan, (struct step){STEP_CLEAR, slot, .bytes = bytes});
+    return (struct scratch){slot};
+}
+
+static ir_value scratch_buffer(struct job *job, struct scratch scratch, enum ir_kind kind,
+                               enum ir_access access, const char *name)
+{
+    return ir_buffer(job->ir, kind, access, name, (struct ir_binding){SOURCE_SLOT, scratch.number});
+}
+
+static ir_value target_buffer(struct job *job, enum ir_kind kind)
+{
+    return scratch_buffer(job, (struct scratch){0}, kind, IR_READ_WRITE, "target");
+}
+
+static struct element load(struct job *job, int operand, struct position position)
+{
+    struct emitter emitter = emitter_create(lowering_of(job), position);
+    const struct element value =
+        emit_term(&emitter, emitter.lowering->stage->operands.items[operand]);
+    return element_splat(job->ir, value, emitter.position.lanes);
+}
+
+bool stores_output(const struct lowering *lowering, const struct output *output)
+{
+    return lowering->stage->form != FORM_ROWS || lowering->stage->folds.count > 0 ||
+           output->address->variables == lowering->variables;
+}
+
+/* All values are computed before any is stored, so that no load waits behind a store. */
+static void store(struct job *job, int phase, struct position position, struct element result)
+{
+    struct emitter emitter = emitter_create(lowering_of(job), position);
+    const struct lowering *lowering = emitter.lowering;
+    const struct stage *stage = lowering->stage;
+    emitter.routine_result = result;
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = stage->outputs.count; i-- > 0;) {
+            if (lowering->output_phases[i] != phase ||
+                !stores_output(lowering, &stage->outputs.items[i]))
+                continue;
+            if (pass == 0)
+                emit_term(&emitter, stage->outputs.items[i].value);
+            else
+                emit_store(&emitter, i);
+        }
+    }
+}
+
+static void give_fold(struct job *job, int operand, struct element result)
+{
+    lowering_of(job)->folds[operand] = result;
+}
+
+static const struct job_callbacks callbacks = {
+    .begin = kernel_begin,
+    .launch = kernel_launch,
+    .scratch = add_scratch,
+    .scratch_buffer = scratch_buffer,
+    .target_buffer = target_buffer,
+    .layout = describe_layout,
+    .load = load,
+    .store = store,
+    .is_regular = emit_regular,
+    .give_fold = give_fold,
+};
+
+/* ---- Jobs ---- */
+
+static void prepare_job(struct lowering *lowering, const struct dimension *dimensions)
+{
+    struct job *job = &lowering->job;
+    memcpy(lowering->dimensions, dimensions, sizeof lowering->dimensions);
+    for (int i = 0; i < JOB_MAX_DIMENSIONS; i++)
+        job->extent[i] = stage_points(lowering->stage, dimension_variables(&dimensions[i]));
+    lowering->indexes = index_pool_create(job->arena);
+    lowering->resolved = (struct table){.arena = job->arena};
+    lowering->surveys =
+        ARENA_NEW(job->arena, struct survey, (size_t)(job->operand_count - JOB_EVERYTHING));
+    job->index_kind = indexes_are_narrow(lowering) ? IR_I32 : IR_I64;
+}
+
+/* The number of phases that must be over before the term is known. */
+static int phases_before(struct term *term, uint64_t visit)
+{
+    if (term->visit != visit) {
+        term->visit = visit;
+        term->phase = 0;
+        for (int i = 0; i < term->operand_count; i++)
+            term->phase = (int)larger(term->phase, phases_before(term->operands[i], visit));
+        term->phase += term->kind == TERM_FOLD;
+    }
+    return term->phase;
+}
+
+static void lower_rows(struct lowering *lowering, struct job_operand *operands)
+{
+    const struct stage *stage = lowering->stage;
+    struct job *job = &lowering->job;
+    const uint64_t visit = ++lowering->planner->visit;
+    for (size_t i = 0; i < stage->folds.count; i++) {
+        operands[i].fold = stage->folds.items[i]->vertex->head.operation;
+        operands[i].phase = phases_before(stage->operands.items[i], visit);
+        job->phase_count = (int)larger(job->phase_count, operands[i].phase + 1);
+    }
+    const uint32_t along_row = dimension_variables(&stage->dimensions[1]);
+    for (size_t i = 0; i < stage->outputs.count; i++) {
+        const struct output *output = &stage->outputs.items[i];
+        lowering->output_phases[i] = JOB_ROW_PHASE;
+        if (output->address->variables & along_row) {
+            lowering->output_phases[i] = phases_before(output->value, visit);
+            job->storing_phases |= UINT64_C(1) << lowering->output_phases[i];
+        }
+    }
+    prepare_job(lowering, stage->dimensions);
+    skeleton_rows(job);
+}
+
+/* Looks for a variable along which some load is contiguous while it is scattered along the last
+ * one. If there is one, the job is left with those two as its rows and columns. */
+static bool prepare_transpose(struct lowering *lowering, const struct dimension *all)
+{
+    const struct stage *stage = lowering->stage;
+    const int last = all->slots[all->count - 1];
+    for (int i = all->count - 2; i >= 0 && stage->extent[last] >= TRANSPOSED_EXTENT; i--) {
+        const int slot = all->slots[i];
+        if (stage->extent[slot] < TRANSPOSED_EXTENT)
+            continue;
+        const uint32_t before = lowering->variables & ((1U << slot) - 1);
+        const uint32_t between = lowering->variables & ~before & ~(1U << slot) & ~(1U << last);
+        prepare_job(lowering,
+                    (struct dimension[]){dimension_of(before), dimension_of(1U << slot),
+                                         dimension_of(between), dimension_of(1U << last)});
+        if (has_transposed_access(lowering, MAP_ROWS, MAP_COLUMNS))
+            return true;
+    }
+    return false;
+}
+
+static void lower_map(struct lowering *lowering, uint32_t variables)
+{
+    lowering->variables = variables;
+    const struct dimension all = dimension_of(variables);
+    if (all.count < 2 || !prepare_transpose(lowering, &all))
+        prepare_job(lowering, (struct dimension[JOB_MAX_DIMENSIONS]){[MAP_COLUMNS] = all});
+    skeleton_map(&lowering->job);
+}
+
+/* Rows whose folds were all stored elsewhere are left as two maps: by row and by element. */
+static void lower_maps(struct lowering *lowering)
+{
+    const struct stage *stage = lowering->stage;
+    lower_map(lowering, stage->domain);
+    for (size_t i = 0; i < stage->outputs.count; i++) {
+        if (!stores_output(lowering, &stage->outputs.items[i])) {
+            lower_map(lowering, stage->outputs.items[i].address->variables);
+            return;
+        }
+    }
+}
+
+static void lower_routine(struct lowering *lowering, struct job_operand *operands)
+{
+    const struct vertex *routine = lowering->stage->routine;
+    operands[0].dtype = routine->operands[0]->head.dtype;
+    lowering->job.dtype = routine->head.dtype;
+    lowering->job.variant = (int)routine->parameters[0];
+    prepare_job(lowering, lowering->stage->dimensions);
+    routines[routine->head.operation].skeleton(&lowering->job);
+}
+
+void lower_stage(struct arena *arena, struct planner *planner, const struct stage *stage,
+                 struct plan *plan)
+{
+    struct job_operand *operands = ARENA_NEW(arena, struct job_operand, stage->operands.count);
+    for (size_t i = 0; i < stage->operands.count; i++) {
+        if (stage->operands.items[i])
+            operands[i].dtype = stage->operands.items[i]->vertex->head.dtype;
+    }
+    struct lowering lowering = {.job = {.arena = arena,
+                                        .target = planner->target,
+                                        .operand_count = (int)stage->operands.count,
+                                        .operands = operands,
+                                        .callbacks = &callbacks},
+                                .planner = planner,
+                                .plan = plan,
+                                .stage = stage,
+                                .output_phases = ARENA_NEW(arena, int, stage->outputs.count),
+                                .slot_count = (int)stage->outputs.count};
+    if (stage->folds.count > 0) {
+        lower_rows(&lowering, operands);
+    } else if (stage->form == FORM_ROUTINE) {
+        lower_routine(&lowering, operands);
+    } else if (stage->form == FORM_TILES) {
+        prepare_job(&lowering, stage->dimensions);
+        skeleton_tile(&lowering.job, stage->tiling);
+    } else {
+        lower_maps(&lowering);
+    }
+    for (int slot = (int)stage->outputs.count; slot < lowering.slot_count; slot++)
+        plan_add_step(arena, plan, (struct step){STEP_FREE, .slot = slot});
+}

@@ -1,0 +1,144 @@
+/* Lowering: runs a stage's skeleton, and answers its callbacks from the stage's terms.
+ *
+ * Indexes are first resolved: the stage's variables are replaced by the job's dimensions, and
+ * adjacent axes collapse wherever an index is dense across them. Every number in an index then
+ * becomes an argument, so the IR depends only on the index's form.
+ */
+#ifndef JIT_LOWER_H
+#define JIT_LOWER_H
+
+#include "jit/planner.h"
+
+/* A resolved index that a callback will compute. */
+struct access {
+    const struct index *index;
+    int bytes;    /* of the element that it addresses; 0 if it addresses none */
+    bool is_test; /* of a guard */
+    bool is_unaligned;
+};
+
+/* What one callback touches. */
+struct survey {
+    bool is_done;
+    LIST_OF(struct access) accesses;
+    int cost;
+    int widest_bytes;
+};
+
+struct lowering {
+    struct job job; /* first, so that a callback can find the rest */
+    struct planner *planner;
+    struct plan *plan;
+    const struct stage *stage;
+    uint32_t variables; /* in a map: only the outputs over just these are stored */
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    struct index_pool indexes;
+    struct table resolved;
+    struct survey *surveys; /* by operand, from JOB_EVERYTHING up */
+    int *output_phases;
+    int slot_count;
+
+    /* Of the kernel that is being built. */
+    struct table arguments;
+    int input_count;
+    int scalar_count;
+    int64_t traffic_bytes;
+    struct element folds[STAGE_MAX_FOLDS];
+};
+
+/* How an index changes from each lane to the next. */
+struct motion {
+    bool is_even; /* by the same step every time; a step of 0 is the same in every lane */
+    int64_t step;
+    int residue; /* of the first lane, modulo the number of lanes; -1 if unknown */
+};
+
+enum assumption {
+    ASSUME_NOTHING,
+    ASSUME_REGULAR, /* no long wrap, clamp or guard changes course within the lanes */
+    ASSUME_ALWAYS,  /* nor does a short one: only for describing a layout */
+};
+
+/* The state of one callback. */
+struct emitter {
+    struct lowering *lowering;
+    struct ir *ir;
+    struct position position;
+    enum assumption assumption;
+    uint64_t visit;
+    struct element routine_result;
+    struct atom_note **notes; /* by atom number */
+};
+
+/* ---- jit/compile.c ---- */
+
+void plan_add_step(struct arena *arena, struct plan *plan, struct step step);
+
+/* ---- jit/lower.c ---- */
+
+/* Adds the launches of one stage to the plan. Its outputs are in the slots of their numbers. */
+void lower_stage(struct arena *arena, struct planner *planner, const struct stage *stage,
+                 struct plan *plan);
+bool stores_output(const struct lowering *lowering, const struct output *output);
+
+/* ---- jit/launch.c ---- */
+
+struct ir *kernel_begin(struct job *job, const char *name, int group_size);
+void kernel_launch(struct job *job, int64_t group_count);
+/* Where the current kernel keeps what it has made for (owner, role, number): NULL at first. */
+void **kernel_memo(struct lowering *lowering, const void *owner, const char *role, int64_t number);
+/* An argument of the index kind, made once for each (owner, role, value). `prefix` may be NULL. */
+ir_value kernel_size(struct lowering *lowering, const void *owner, const char *prefix,
+                     const char *role, int64_t value);
+
+struct kernel_buffer {
+    ir_value memory;
+    const char *name;
+};
+
+struct kernel_buffer kernel_input(struct lowering *lowering, const struct vertex *vertex);
+struct kernel_buffer kernel_output(struct lowering *lowering, size_t output);
+struct element kernel_constant(struct lowering *lowering, const struct vertex *constant);
+ir_value kernel_check_flag(struct lowering *lowering);
+
+/* ---- jit/survey.c ---- */
+
+const struct index *resolve(struct lowering *lowering, const struct index *index);
+const struct survey *survey_of(struct lowering *lowering, int operand);
+struct layout describe_layout(struct job *job, int operand, int dimension);
+/* Whether some access is contiguous in one dimension and scattered in the other. */
+bool has_transposed_access(struct lowering *lowering, int contiguous, int scattered);
+/* Whether every index of the job fits in 32 bits. */
+bool indexes_are_narrow(struct lowering *lowering);
+
+/* ---- jit/address.c: all of these take resolved indexes ---- */
+
+struct emitter emitter_create(struct lowering *lowering, struct position position);
+struct motion index_motion(struct emitter *emitter, const struct index *index);
+/* Whether `test >= 0` is the same in every lane. */
+bool test_is_uniform(struct emitter *emitter, const struct index *test);
+/* The index in one lane. `name` goes into the names of its arguments. With an `owner`, its constant
+ * is an argument even if it is 0, so that other offsets reuse the kernel. */
+ir_value emit_index(struct emitter *emitter, const struct index *index, int lane, const char *name,
+                    const void *owner);
+ir_value emit_regular(struct job *job, int operand, struct position position);
+
+/* ---- jit/memory.c ---- */
+
+/* A scalar if it is the same in every lane. */
+ir_value emit_guard(struct emitter *emitter, const struct guard *guard);
+struct element emit_load(struct emitter *emitter, struct term *term);
+struct element emit_position(struct emitter *emitter, struct term *term);
+void emit_store(struct emitter *emitter, size_t output);
+
+/* ---- jit/emit.c ---- */
+
+/* A scalar if it is known to be the same in every lane. */
+struct element emit_term(struct emitter *emitter, struct term *term);
+
+/* ---- jit/dump.c ---- */
+
+void dump_kernel(struct lowering *lowering, struct kernel *kernel, const char *name);
+void dump_plan(const struct planner *planner, const struct plan *plan);
+
+#endif

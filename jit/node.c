@@ -1,0 +1,130 @@
+/* The memory and reference counts of nodes. */
+#include "jit/node.h"
+
+#include "support/thread_exit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Nodes come in two sizes, and each thread keeps its dead ones, so that building an expression
+ * again calls no malloc. A sanitizer would not see a stale use of those. */
+#ifdef __SANITIZE_ADDRESS__
+enum {
+    MAX_SPARE_NODES = 0
+};
+#else
+enum {
+    MAX_SPARE_NODES = 1024
+};
+#endif
+enum {
+    SMALL_NODE_WORDS = 4
+};
+
+static _Thread_local struct {
+    kiln_array *first[2];
+    int count;
+    struct thread_exit exit;
+} spare;
+
+static kiln_array out_of_memory = {.status = KILN_ERROR_MEMORY, .message = "out of host memory"};
+
+kiln_array *node_out_of_memory(void)
+{
+    error_out_of_memory();
+    return &out_of_memory;
+}
+
+static kiln_array *take_spare(bool is_large)
+{
+    kiln_array *node = spare.first[is_large];
+    if (node) {
+        spare.first[is_large] = node->next;
+        spare.count--;
+    }
+    return node;
+}
+
+static void free_spares(void)
+{
+    while (spare.count > 0)
+        free(take_spare(spare.first[true] != NULL));
+}
+
+static void recycle(kiln_array *node)
+{
+    if (spare.count >= MAX_SPARE_NODES) {
+        free(node);
+        return;
+    }
+    if (!spare.exit.clean_up)
+        at_thread_exit(&spare.exit, free_spares);
+    node->next = spare.first[node->is_large];
+    spare.first[node->is_large] = node;
+    spare.count++;
+}
+
+kiln_array *node_allocate(struct node_head head)
+{
+    const bool is_large = head.rank + head.parameter_count > SMALL_NODE_WORDS;
+    kiln_array *node = take_spare(is_large);
+    if (!node)
+        node =
+            malloc(sizeof *node + sizeof(int64_t) * (is_large ? NODE_MAX_WORDS : SMALL_NODE_WORDS));
+    if (!node)
+        return NULL;
+    *node = (kiln_array){.counts = NODE_HANDLE, .head = head, .is_large = is_large};
+    census_add(node);
+    return node;
+}
+
+void node_retain(kiln_array *node, uint64_t share)
+{
+    if (node != &out_of_memory)
+        atomic_fetch_add_explicit(&node->counts, share, memory_order_relaxed);
+}
+
+/* If that was the last reference, the node gives up what it owns and joins the list of the dead. */
+static void drop(kiln_array *node, uint64_t share, kiln_array **dead)
+{
+    if ((uint32_t)atomic_fetch_sub_explicit(&node->counts, share, memory_order_acq_rel) != 1)
+        return;
+    if (node->census)
+        census_remove(node);
+    if (node->head.kind == NODE_ERROR)
+        free(node->message);
+    else if (node->buffer)
+        buffer_release(node->buffer);
+    node->next = *dead;
+    *dead = node;
+}
+
+void node_release(kiln_array *node, uint64_t share)
+{
+    if (node == &out_of_memory)
+        return;
+    kiln_array *dead = NULL;
+    drop(node, share, &dead);
+    while (dead) {
+        node = dead;
+        dead = node->next;
+        for (int i = 0; i < node->head.operand_count; i++)
+            drop(node->operands[i], NODE_REFERENCE, &dead);
+        recycle(node);
+    }
+}
+
+void node_commit(kiln_array *node, struct buffer *buffer)
+{
+    const int operand_count = node->head.operand_count;
+    node->head.kind = NODE_STORED;
+    node->head.operation = 0;
+    node->head.operand_count = 0;
+    node->head.parameter_count = 0;
+    node->buffer = buffer;
+    node->computed = false;
+    atomic_store_explicit(&node->depth, 0, memory_order_relaxed);
+    atomic_store_explicit(&node->pinned_bytes, node_bytes(node), memory_order_relaxed);
+    for (int i = 0; i < operand_count; i++)
+        node_release(node->operands[i], NODE_REFERENCE);
+}

@@ -1,0 +1,119 @@
+/* A node of the graph, which is also the handle that users hold.
+ *
+ * The type, shape and device never change. Evaluation turns a node into a stored one in place,
+ * under the device's graph lock, and lets go of its operands.
+ */
+#ifndef JIT_NODE_H
+#define JIT_NODE_H
+
+#include "jit/graph.h"
+
+#include <stdatomic.h>
+
+/* After each kind: what its `operation` holds, and then its parameters. */
+enum node_kind {
+    NODE_ERROR,
+    NODE_STORED,
+    NODE_CONSTANT, /* the bits of both parts, which are no part of a plan's key */
+    NODE_LITERAL,  /* the bits of both parts */
+    NODE_UNSET,
+    NODE_IOTA,
+    NODE_ELEMENTWISE, /* enum operation */
+    NODE_CHECKED,     /* enum check */
+    NODE_AFFINE,      /* a step and then an operand's axis for each axis, then the starts */
+    NODE_RESHAPE,
+    NODE_EXTEND,  /* enum extension; the axis, the start */
+    NODE_UPDATE,  /* a start and then a step for each axis */
+    NODE_GATHER,  /* the axis */
+    NODE_REDUCE,  /* enum fold; the mask of axes */
+    NODE_ROUTINE, /* enum routine; the variant */
+    NODE_KIND_COUNT,
+};
+
+enum {
+    NODE_MAX_OPERANDS = 3,
+    NODE_MAX_WORDS = 4 * KILN_MAX_RANK
+};
+
+/* What a node computes, in one word of a plan's key. */
+struct node_head {
+    uint8_t kind;
+    uint8_t dtype;
+    uint8_t rank;
+    uint8_t operand_count;
+    uint8_t parameter_count;
+    uint8_t facts; /* only in keys: enum trace_fact */
+    uint16_t operation;
+};
+
+struct kiln_array {
+    /* All references in the low half, and those that are users' handles in the high half. */
+    _Atomic uint64_t counts;
+    struct node_head head;
+    kiln_status status;
+    int64_t size;
+    kiln_device *device;
+    kiln_array *operands[NODE_MAX_OPERANDS];
+    union {
+        struct buffer *buffer;
+        char *message;
+        kiln_array *next; /* once dead */
+    };
+
+    /* For jit/history.c. */
+    _Atomic int64_t pinned_bytes;
+    _Atomic int32_t depth;
+    atomic_bool kept;    /* it has had a handle that no scope owned */
+    atomic_bool carried; /* it has been a loop's state */
+
+    /* For jit/trace.c, under the graph lock. */
+    bool computed; /* an evaluation has computed it without storing it */
+    uint32_t number;
+    uint64_t visit;
+
+    bool is_large;
+    struct census_entry *census;
+    int64_t words[]; /* the shape, then the parameters */
+};
+
+#define NODE_REFERENCE UINT64_C(1)
+#define NODE_HANDLE (NODE_REFERENCE | UINT64_C(1) << 32)
+
+static inline uint32_t node_references(const kiln_array *node)
+{
+    return (uint32_t)atomic_load_explicit(&node->counts, memory_order_acquire);
+}
+
+static inline uint32_t node_handles(const kiln_array *node)
+{
+    return (uint32_t)(atomic_load_explicit(&node->counts, memory_order_relaxed) >> 32);
+}
+
+static inline int64_t node_bytes(const kiln_array *node)
+{
+    return node->size * dtypes[node->head.dtype].bytes;
+}
+
+/* A zeroed node with one handle and room for its words; NULL if the host is out of memory. */
+kiln_array *node_allocate(struct node_head head);
+/* `share` is NODE_REFERENCE or NODE_HANDLE. */
+void node_retain(kiln_array *node, uint64_t share);
+void node_release(kiln_array *node, uint64_t share);
+/* Makes the node a stored one, taking over a reference to `buffer`. Needs the graph lock. */
+void node_commit(kiln_array *node, struct buffer *buffer);
+/* The error array that needs no memory. References to it are not counted. */
+kiln_array *node_out_of_memory(void);
+
+/* Hands a handle to the innermost scope, or to the caller if there is none. */
+kiln_array *scope_adopt(kiln_array *node);
+
+/* Lists the node for KILN_LOG=memory, which names those still alive at exit. */
+void census_add(kiln_array *node);
+void census_remove(kiln_array *node);
+
+/* Notes what a new node holds on to, and evaluates it early if that has grown too much. */
+void history_extend(kiln_array *node);
+/* The node has become a loop's state: the best place to cut a long history. */
+void history_carry(kiln_array *node);
+
+#endif

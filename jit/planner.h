@@ -1,0 +1,219 @@
+/* The planner's picture of a graph, and of the kernels that it becomes.
+ *
+ * A vertex is a node as the key describes it. A stage is a space of loop variables and the
+ * vertices that are stored over it: one kernel, or the few launches of one skeleton. A term is one
+ * vertex read at one set of coordinates in one stage.
+ *
+ * Planning is a single pass from the results back. When it reaches a vertex, all the terms that
+ * read it exist. It either expands each of them into terms of the vertex's operands, which fuses
+ * it, or turns them into loads and stores the vertex from an earlier stage.
+ */
+#ifndef JIT_PLANNER_H
+#define JIT_PLANNER_H
+
+#include "jit/index.h"
+#include "jit/plan.h"
+#include "kernels/tile.h"
+
+/* Slots 0 to 7 are the axes of a stage's first result. The others are its inner loops. */
+enum {
+    STAGE_MAX_VARIABLES = 2 * KILN_MAX_RANK,
+    STAGE_MAX_FOLDS = 16
+};
+
+struct vertex {
+    struct node_head head;
+    uint32_t number;
+    int64_t size;
+    const int64_t *shape;
+    const int64_t *parameters;
+    struct vertex *operands[NODE_MAX_OPERANDS];
+
+    /* Found by vertices_analyse(). */
+    int cost;                  /* of computing one element from stored arrays */
+    const struct vertex *fold; /* the reduction that it follows element by element, if any */
+    const char *reason;        /* why it is stored; NULL while it may be fused */
+    bool is_wanted;            /* stored even if nothing reads it */
+    bool is_in_place;          /* written into the buffer of its operand 0 */
+
+    struct term *terms;
+    int term_count;
+    const struct stage *stage; /* that stores it */
+};
+
+/* A conjunction of `test >= 0`. NULL always holds. */
+struct guard {
+    const struct guard *outer;
+    const struct index *test;
+};
+
+/* Where a vertex is read. The coordinates are in range wherever the guard holds. */
+struct context {
+    struct stage *stage;
+    const struct guard *guard;
+    int64_t level; /* in a tiled stage */
+    const struct index *coordinates[KILN_MAX_RANK];
+};
+
+enum term_kind {
+    TERM_LOAD, /* at `address`, where the context's guard holds */
+    TERM_CONSTANT,
+    TERM_LITERAL,
+    TERM_POSITION, /* `address` itself, as a value */
+    TERM_OPERATION,
+    TERM_CHECK,
+    TERM_VIEW,     /* operand 0. A gather's indices are operand 1, and appear in its coordinates. */
+    TERM_SELECT,   /* operand 1 where `condition` holds, else operand 0 */
+    TERM_UNROLLED, /* a short reduction, with an operand for each element */
+    TERM_FOLD,     /* the stage's fold `number` */
+    TERM_ROUTINE,  /* the result of the stage's routine */
+    TERM_FIELD,    /* the stage's tile field `number`, at `shift` */
+};
+
+struct term {
+    struct vertex *vertex;
+    struct context context;
+    struct term *next;  /* of the same vertex */
+    double evaluations; /* how often the stage computes it */
+    bool is_under_fold;
+
+    enum term_kind kind;
+    int operand_count;
+    struct term **operands;
+    const struct index *address;
+    const struct guard *condition;
+    int number;
+    int shift[TILE_MAX_DIMENSIONS];
+
+    /* For lowering. */
+    uint64_t visit;
+    struct element value;
+    int phase;
+};
+
+struct output {
+    const struct vertex *vertex;
+    struct term *value;
+    const struct index *address;
+};
+
+/* The variables that make up one dimension of a job, the slowest first. */
+struct dimension {
+    int count;
+    int slots[STAGE_MAX_VARIABLES];
+};
+
+enum stage_form {
+    FORM_MAP,
+    FORM_ROWS,
+    FORM_ROUTINE,
+    FORM_TILES,
+};
+
+struct stage {
+    int round; /* stages of a higher round run first */
+    enum stage_form form;
+    bool is_in_place;
+    int64_t extent[STAGE_MAX_VARIABLES];
+    uint32_t domain; /* the variables of its first result */
+    LIST_OF(struct output) outputs;
+    /* The job's operands: what is folded, a routine's inputs, or tile fields. */
+    LIST_OF(struct term *) operands;
+    struct dimension dimensions[JOB_MAX_DIMENSIONS]; /* unless it is a map */
+
+    bool folds_columns;
+    LIST_OF(struct term *) folds;
+    const struct vertex *routine;
+    struct tiling *tiling;
+
+    /* Estimates, which keep one kernel within the device's and the compiler's means. */
+    int argument_bytes;
+    int cost;
+};
+
+struct planner {
+    struct arena *arena;
+    struct trace_settings settings;
+    const struct target *target;
+    int argument_budget;
+    int tightness; /* how often the budgets have been halved */
+    int index_bytes;
+    struct vertex *vertices;
+    struct index_pool indexes;
+    struct table terms;
+    struct table guards;
+    struct table open_stages;
+    LIST_OF(struct stage *) stages;
+    uint64_t visit;
+};
+
+/* ---- jit/vertex.c ---- */
+
+void vertices_decode(struct planner *planner, const int64_t *key);
+void vertices_analyse(struct planner *planner);
+/* What one element of the vertex costs once its operands are known. */
+int vertex_own_cost(const struct vertex *vertex);
+int64_t vertex_bytes(const struct vertex *vertex);
+const char *vertex_name(const struct vertex *vertex);
+bool vertex_is_view(const struct vertex *vertex);
+bool vertex_is_leaf(const struct vertex *vertex);
+struct vertex *vertex_under_reshapes(struct vertex *vertex);
+
+/* ---- jit/stage.c ---- */
+
+/* A stage with a variable for each axis of the vertex. */
+struct stage *stage_create(struct planner *planner, const struct vertex *vertex, int round);
+/* The context in which the stage's variables run over a vertex of the stage's own extents. */
+struct context stage_context(struct planner *planner, struct stage *stage,
+                             const struct vertex *vertex);
+const struct index *stage_variable(struct planner *planner, const struct stage *stage, int slot);
+int64_t stage_points(const struct stage *stage, uint32_t variables);
+struct dimension dimension_of(uint32_t variables);
+uint32_t dimension_variables(const struct dimension *dimension);
+
+/* Finds or makes the term. */
+struct term *term_at(struct planner *planner, struct vertex *vertex, const struct context *context,
+                     double evaluations);
+/* The term's row-major position in its vertex. */
+const struct index *term_position(struct planner *planner, const struct term *term);
+/* Takes back the arguments that were set aside for loading the term. */
+void term_release_arguments(const struct planner *planner, const struct term *term);
+void term_load(struct planner *planner, struct term *term);
+const struct guard *guard_and(struct planner *planner, const struct guard *outer,
+                              const struct index *test);
+
+/* ---- jit/expand.c ---- */
+
+/* Fuses the term's vertex into its stage. */
+void term_expand(struct planner *planner, struct term *term);
+void term_add_operand(struct planner *planner, struct term *term, struct vertex *operand,
+                      const struct context *context, double evaluations);
+
+/* ---- jit/fuse_folds.c ---- */
+
+/* Whether the stage can fold `reduction` once for each element of the term, which follows it. */
+bool rows_admit(const struct planner *planner, const struct term *term,
+                const struct vertex *reduction);
+void rows_open(const struct term *term, const struct vertex *reduction);
+/* Whether the reduction is short enough to be written out in place at each of `reader`'s terms. */
+bool fold_unrolls(const struct vertex *reduction, const struct vertex *reader);
+void expand_reduce(struct planner *planner, struct term *term);
+
+/* ---- jit/fuse_routines.c ---- */
+
+/* Whether the term's stage can become the term's routine, with the rest fused after it. */
+bool routine_admits(const struct term *term);
+void expand_routine(struct planner *planner, struct term *term);
+
+/* ---- jit/fuse_tiles.c ---- */
+
+/* Keeps the vertex in local memory, if all its terms are shifted reads in one stage and that pays.
+ * Gives the one term that is then left to expand or, with `is_loaded`, to load. Else NULL. */
+struct term *tile_vertex(struct planner *planner, struct vertex *vertex, bool is_loaded);
+
+/* ---- jit/planner.c ---- */
+
+/* Makes the stages, and leaves them in the order that they run. */
+void plan_stages(struct planner *planner);
+
+#endif

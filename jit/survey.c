@@ -1,0 +1,272 @@
+/* Resolves a stage's indexes into a job's dimensions, and describes how they lie in memory. */
+#include "jit/lower.h"
+
+#include "support/integers.h"
+
+#include <stdlib.h>
+
+/* ---- Resolving ---- */
+
+static int64_t factor_of_slot(const struct index *index, int slot)
+{
+    for (int i = 0; i < index->count; i++) {
+        const struct atom *atom = index->parts[i].atom;
+        if (atom->kind == ATOM_VARIABLE && atom->bound == slot)
+            return index->parts[i].factor;
+    }
+    return 0;
+}
+
+/* The row-major position among the dimension's variables from `first` to `last`. */
+static const struct index *run_of_variables(struct lowering *lowering, int number, int first,
+                                            int last)
+{
+    struct index_pool *pool = &lowering->indexes;
+    const struct dimension *dimension = &lowering->dimensions[number];
+    int64_t length = 1;
+    int64_t stride = 1;
+    for (int i = first; i < dimension->count; i++)
+        *(i <= last ? &length : &stride) *= lowering->stage->extent[dimension->slots[i]];
+
+    const struct index *run = index_variable(pool, number, 0, lowering->job.extent[number] - 1);
+    run = index_divide(pool, run, stride).quotient;
+    return first == 0 ? run : index_divide(pool, run, length).remainder;
+}
+
+/* Adds what the index takes from one dimension. Variables that it is dense across make one run. */
+static const struct index *add_dimension(struct lowering *lowering, const struct index *sum,
+                                         const struct index *index, int number)
+{
+    const struct dimension *dimension = &lowering->dimensions[number];
+    for (int last = dimension->count - 1, first; last >= 0; last = first - 1) {
+        const int64_t factor = factor_of_slot(index, dimension->slots[last]);
+        int64_t dense = factor;
+        for (first = last; first > 0 && factor != 0; first--) {
+            dense *= lowering->stage->extent[dimension->slots[first]];
+            if (factor_of_slot(index, dimension->slots[first - 1]) != dense)
+                break;
+        }
+        if (factor != 0)
+            sum = index_add(&lowering->indexes, sum, factor,
+                            run_of_variables(lowering, number, first, last));
+    }
+    return sum;
+}
+
+const struct index *resolve(struct lowering *lowering, const struct index *index)
+{
+    void **slot = table_slot(&lowering->resolved, &index, sizeof(void *));
+    if (*slot)
+        return *slot;
+    struct index_pool *pool = &lowering->indexes;
+    const struct index *sum = index_constant(pool, index->constant);
+    for (int number = 0; number < JOB_MAX_DIMENSIONS; number++)
+        sum = add_dimension(lowering, sum, index, number);
+    for (int i = 0; i < index->count; i++) {
+        struct atom atom = *index->parts[i].atom;
+        if (atom.kind == ATOM_VARIABLE)
+            continue;
+        atom.argument = resolve(lowering, atom.argument);
+        sum = index_add(pool, sum, index->parts[i].factor, index_of_atom(pool, atom));
+    }
+    *slot = (void *)sum;
+    return sum;
+}
+
+/* ---- Surveying ---- */
+
+static void note(struct lowering *lowering, struct survey *survey, struct access access)
+{
+    access.index = resolve(lowering, access.index);
+    LIST_APPEND(lowering->job.arena, survey->accesses, access);
+}
+
+static void note_guard(struct lowering *lowering, struct survey *survey, const struct guard *guard)
+{
+    for (; guard; guard = guard->outer)
+        note(lowering, survey, (struct access){guard->test, .is_test = true});
+}
+
+static void note_term(struct lowering *lowering, struct survey *survey, struct term *term)
+{
+    if (term->visit == lowering->planner->visit)
+        return;
+    term->visit = lowering->planner->visit;
+    const struct vertex *vertex = term->vertex;
+    const struct dtype_info *dtype = &dtypes[vertex->head.dtype];
+    survey->widest_bytes = (int)larger(survey->widest_bytes, dtypes[dtype->part].bytes);
+    survey->cost += term->kind == TERM_LOAD ? 1 : vertex_own_cost(vertex);
+
+    if (term->address)
+        note(lowering, survey,
+             (struct access){term->address, term->kind == TERM_LOAD ? dtype->bytes : 0,
+                             .is_unaligned = vertex->head.facts & FACT_UNALIGNED});
+    if (term->kind == TERM_LOAD || term->kind == TERM_CHECK)
+        note_guard(lowering, survey, term->context.guard);
+    if (term->kind == TERM_SELECT)
+        note_guard(lowering, survey, term->condition);
+    for (int i = 0; i < term->operand_count && term->kind != TERM_FOLD; i++)
+        note_term(lowering, survey, term->operands[i]);
+}
+
+static void note_outputs(struct lowering *lowering, struct survey *survey)
+{
+    const struct stage *stage = lowering->stage;
+    for (size_t i = 0; i < stage->outputs.count; i++) {
+        const struct output *output = &stage->outputs.items[i];
+        if (!stores_output(lowering, output))
+            continue;
+        note(lowering, survey,
+             (struct access){output->address, .bytes = dtypes[output->vertex->head.dtype].bytes});
+        note_term(lowering, survey, output->value);
+    }
+}
+
+const struct survey *survey_of(struct lowering *lowering, int operand)
+{
+    struct survey *survey = &lowering->surveys[operand - JOB_EVERYTHING];
+    if (survey->is_done)
+        return survey;
+    survey->is_done = true;
+    lowering->planner->visit++;
+    if (operand < 0)
+        note_outputs(lowering, survey);
+    for (int i = 0; i < lowering->job.operand_count; i++) {
+        if ((i == operand || operand == JOB_EVERYTHING) && lowering->stage->operands.items[i])
+            note_term(lowering, survey, lowering->stage->operands.items[i]);
+    }
+    return survey;
+}
+
+/* Bounds every partial sum, in whatever order the parts are added. */
+static bool is_narrow(const struct index *index, bool *checked)
+{
+    double magnitude = (double)llabs(index->constant);
+    for (int i = 0; i < index->count; i++) {
+        const struct atom *atom = index->parts[i].atom;
+        magnitude += (double)llabs(index->parts[i].factor) * (double)larger(atom->high, 1);
+        if (checked[atom->number] || !atom->argument)
+            continue;
+        checked[atom->number] = true;
+        if (atom->bound >= JOB_NARROW_LIMIT || !is_narrow(atom->argument, checked))
+            return false;
+    }
+    return magnitude < INT32_MAX - JOB_NARROW_LIMIT / 8 && index->high < JOB_NARROW_LIMIT;
+}
+
+bool indexes_are_narrow(struct lowering *lowering)
+{
+    const struct survey *survey = survey_of(lowering, JOB_EVERYTHING);
+    bool *checked = ARENA_NEW(lowering->job.arena, bool, (size_t)lowering->indexes.atom_count);
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        if (!is_narrow(survey->accesses.items[i].index, checked))
+            return false;
+    }
+    /* Skeletons also count through the whole of any operand or result. */
+    const struct stage *stage = lowering->stage;
+    for (size_t i = 0; i < stage->operands.count && stage->form != FORM_TILES; i++) {
+        if (stage->operands.items[i] && stage->operands.items[i]->vertex->size >= JOB_NARROW_LIMIT)
+            return false;
+    }
+    return stage_points(stage, stage->domain) < JOB_NARROW_LIMIT;
+}
+
+/* ---- Layouts ---- */
+
+static struct emitter probe(struct lowering *lowering, int dimension, int lanes,
+                            enum assumption assumption)
+{
+    struct emitter emitter = emitter_create(
+        lowering, (struct position){.lanes = lanes, .along = dimension, .aligned = true});
+    emitter.assumption = assumption;
+    return emitter;
+}
+
+static bool is_contiguous(struct motion motion)
+{
+    return motion.is_even && llabs(motion.step) == 1;
+}
+
+static bool is_scattered(struct motion motion)
+{
+    return !motion.is_even || llabs(motion.step) > 1;
+}
+
+/* Whether these lanes need no care beyond what scattered accesses need anyway. */
+static bool is_aligned(struct emitter *hopeful, struct emitter *strict, const struct access *access)
+{
+    if (access->is_test)
+        return test_is_uniform(strict, access->index);
+    if (access->bytes == 0 || is_scattered(index_motion(hopeful, access->index)))
+        return true;
+    const struct motion motion = index_motion(strict, access->index);
+    const int first_residue = motion.step > 0 ? 0 : strict->position.lanes - 1;
+    return motion.is_even &&
+           (motion.step == 0 || (motion.residue == first_residue && !access->is_unaligned));
+}
+
+static int find_aligned_lanes(struct lowering *lowering, const struct survey *survey,
+                              struct emitter *hopeful)
+{
+    int lanes = IR_MAX_LANES;
+    for (; lanes > 1; lanes /= 2) {
+        struct emitter strict = probe(lowering, hopeful->position.along, lanes, ASSUME_NOTHING);
+        size_t passed = 0;
+        while (passed < survey->accesses.count &&
+               is_aligned(hopeful, &strict, &survey->accesses.items[passed]))
+            passed++;
+        if (passed == survey->accesses.count)
+            break;
+    }
+    return lanes;
+}
+
+/* How far the index goes along a dimension before a division or a wrap changes its course. */
+static int64_t straight_run(struct emitter *hopeful, const struct index *index, int64_t run)
+{
+    for (int i = 0; i < index->count; i++) {
+        const struct atom *atom = index->parts[i].atom;
+        if (atom->argument && atom->kind != ATOM_DATA &&
+            is_contiguous(index_motion(hopeful, atom->argument)))
+            run = straight_run(hopeful, atom->argument, smaller(run, atom->bound));
+    }
+    return run;
+}
+
+struct layout describe_layout(struct job *job, int operand, int dimension)
+{
+    struct lowering *lowering = (struct lowering *)job;
+    const struct survey *survey = survey_of(lowering, operand);
+    struct emitter hopeful = probe(lowering, dimension, 2, ASSUME_ALWAYS);
+    struct layout layout = {.aligned_lanes = find_aligned_lanes(lowering, survey, &hopeful),
+                            .narrowest_bytes = survey->widest_bytes,
+                            .widest_bytes = survey->widest_bytes,
+                            .cost = survey->cost,
+                            .run = job->extent[dimension]};
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct access *access = &survey->accesses.items[i];
+        const struct motion motion = index_motion(&hopeful, access->index);
+        layout.run = straight_run(&hopeful, access->index, layout.run);
+        if (access->bytes == 0 || (motion.is_even && motion.step == 0))
+            continue;
+        *(is_contiguous(motion) ? &layout.contiguous_bytes : &layout.scattered_bytes) +=
+            access->bytes;
+        layout.narrowest_bytes = (int)smaller(layout.narrowest_bytes, access->bytes);
+        layout.widest_access_bytes = (int)larger(layout.widest_access_bytes, access->bytes);
+    }
+    return layout;
+}
+
+bool has_transposed_access(struct lowering *lowering, int contiguous, int scattered)
+{
+    const struct survey *survey = survey_of(lowering, JOB_RESULTS);
+    struct emitter down = probe(lowering, contiguous, 2, ASSUME_NOTHING);
+    struct emitter across = probe(lowering, scattered, 2, ASSUME_ALWAYS);
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct access *access = &survey->accesses.items[i];
+        if (access->bytes > 0 && is_contiguous(index_motion(&down, access->index)) &&
+            is_scattered(index_motion(&across, access->index)))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,27 @@
+/* What the maker of a job supplies. kernels/job.h says what each does. */
+#ifndef KERNELS_JOB_CALLBACKS_H
+#define KERNELS_JOB_CALLBACKS_H
+
+#include "kernels/job.h"
+
+/* In place of a phase: the results that have one value per row. */
+enum {
+    JOB_ROW_PHASE = -1
+};
+
+struct job_callbacks {
+    struct ir *(*begin)(struct job *job, const char *name, int group_size);
+    void (*launch)(struct job *job, int64_t group_count);
+    struct scratch (*scratch)(struct job *job, int64_t bytes, bool zeroed);
+    ir_value (*scratch_buffer)(struct job *job, struct scratch scratch, enum ir_kind kind,
+                               enum ir_access access, const char *name);
+    ir_value (*target_buffer)(struct job *job, enum ir_kind kind);
+    struct layout (*layout)(struct job *job, int operand, int dimension);
+    struct element (*load)(struct job *job, int operand, struct position position);
+    /* Outside a job of rows, everything is stored in phase 0. */
+    void (*store)(struct job *job, int phase, struct position position, struct element result);
+    ir_value (*is_regular)(struct job *job, int operand, struct position position);
+    void (*give_fold)(struct job *job, int operand, struct element result);
+};
+
+#endif

@@ -1,0 +1,330 @@
+/* Tiles: several steps of a stencil in one trip through memory.
+ *
+ * A work-group computes every field over one frame of cells in local memory, a level at a time.
+ * Each level spoils the cells at the frame's edge that lack a neighbour, so only the middle of the
+ * frame holds results, and frames overlap by that halo. Spoiled cells are computed like any other:
+ * the arrays are padded for their reads, and no test is needed until the results are stored.
+ *
+ * On a GPU each work-item takes a strip of cells, one under another, so that the compiler shares
+ * their reads. On a CPU one work-item sweeps the frame with vectors.
+ */
+#include "kernels/tile.h"
+
+#include "support/integers.h"
+
+enum {
+    GPU_GROUP_SIZE = 256,
+    GPU_LONGEST_STRIP = 16,
+    CPU_FRAME_BYTES = 512 << 10, /* all its arrays stay in the second-level cache */
+    CPU_MOST_CELLS = 1 << 16,
+    CPU_LANES = 16,
+};
+
+/* The least share of a frame's cells, in percent, that must be results, by dimension count. */
+static const int least_yield[] = {0, 90, 72, 40};
+/* The length of a frame's rows, likewise; a single row is as long as it can be. */
+static const int gpu_row_length[] = {0, 1 << 30, 64, 16};
+static const int cpu_row_length[] = {0, 1 << 14, 256, 64};
+
+struct tile_frame {
+    const struct tiling *tiling;
+    int group_size;
+    int length[TILE_MAX_DIMENSIONS];
+    int stride[TILE_MAX_DIMENSIONS];
+    struct tile_reach halo;
+    int cells;
+    int padding;
+    int array_of_field[TILE_MAX_FIELDS]; /* the first field to use the same array */
+    ir_value memory[TILE_MAX_FIELDS];
+    ir_value corner[TILE_MAX_DIMENSIONS];
+    ir_value extent[TILE_MAX_DIMENSIONS];
+};
+
+/* ---- Shaping the frame ---- */
+
+/* Gives each field an array that no live field has. Returns their bytes per cell. */
+static int assign_arrays(struct tile_frame *frame)
+{
+    const struct tiling *tiling = frame->tiling;
+    int busy_until[TILE_MAX_FIELDS] = {0};
+    bool is_array[TILE_MAX_FIELDS] = {0};
+    int bytes = 0;
+    for (int level = tiling->level_count; level > 0; level--) {
+        for (int i = 0; i < tiling->field_count; i++) {
+            const struct tile_field *field = &tiling->fields[i];
+            if (field->level != level)
+                continue;
+            int array = i;
+            for (int other = 0; other < tiling->field_count; other++) {
+                if (is_array[other] && busy_until[other] > level &&
+                    tiling->fields[other].dtype == field->dtype)
+                    array = other;
+            }
+            bytes += is_array[array] ? 0 : element_local_bytes(field->dtype);
+            is_array[array] = true;
+            busy_until[array] = field->last_reader;
+            frame->array_of_field[i] = array;
+        }
+    }
+    return bytes;
+}
+
+/* Rows have their usual length, and the other dimensions share out the rest of the cells. */
+static void set_lengths(struct tile_frame *frame, const struct target *target, int cells)
+{
+    const int last = frame->tiling->dimension_count - 1;
+    const int row = (target->is_gpu ? gpu_row_length : cpu_row_length)[last + 1];
+    for (int i = 0; i < last; i++)
+        frame->length[i] = 1;
+    frame->cells = frame->length[last] = (int)smaller(row, cells);
+    for (int i = 0; last > 0 && frame->cells < cells; i = (i + 1) % last) {
+        frame->length[i] *= 2;
+        frame->cells *= 2;
+    }
+    frame->padding = 0;
+    for (int i = last, stride = 1; i >= 0; stride *= frame->length[i--]) {
+        int farthest = 0;
+        for (int level = 1; level <= frame->tiling->level_count; level++) {
+            const struct tile_reach *reach = &frame->tiling->reach[level];
+            farthest = (int)larger(farthest, larger(reach->before[i], reach->after[i]));
+        }
+        frame->stride[i] = stride;
+        frame->padding += farthest * stride;
+    }
+    frame->padding = (int)round_up(frame->padding, CPU_LANES);
+}
+
+static struct tile_frame shape_frame(const struct target *target, const struct tiling *tiling)
+{
+    struct tile_frame frame = {.tiling = tiling};
+    frame.group_size = target->is_gpu ? (int)smaller(GPU_GROUP_SIZE, target->max_group_size) : 1;
+    for (int level = 1; level <= tiling->level_count; level++) {
+        for (int i = 0; i < tiling->dimension_count; i++) {
+            frame.halo.before[i] += tiling->reach[level].before[i];
+            frame.halo.after[i] += tiling->reach[level].after[i];
+        }
+    }
+    const int64_t cell_bytes = assign_arrays(&frame);
+    const int64_t room = smaller(target->local_bytes, CPU_FRAME_BYTES + CPU_FRAME_BYTES / 8);
+    const int most_cells = target->is_gpu ? frame.group_size * GPU_LONGEST_STRIP : CPU_MOST_CELLS;
+    for (int cells = most_cells; cells >= larger(frame.group_size, CPU_LANES); cells /= 2) {
+        set_lengths(&frame, target, cells);
+        if ((frame.cells + 2 * frame.padding) * cell_bytes <= room)
+            return frame;
+    }
+    frame.cells = 0;
+    return frame;
+}
+
+static int useful_length(const struct tile_frame *frame, int dimension)
+{
+    return frame->length[dimension] - frame->halo.before[dimension] - frame->halo.after[dimension];
+}
+
+bool tiling_pays(const struct target *target, const struct tiling *tiling)
+{
+    const struct tile_frame frame = shape_frame(target, tiling);
+    if (frame.cells == 0 ||
+        (target->is_gpu && tiling->dimension_count > 1 && frame.stride[0] > frame.group_size))
+        return false;
+    int64_t useful = 1;
+    for (int i = 0; i < tiling->dimension_count; i++) {
+        if (useful_length(&frame, i) <= 0 || 2 * tiling->extent[i] < frame.length[i])
+            return false;
+        useful *= useful_length(&frame, i);
+    }
+    return 100 * useful >= (int64_t)least_yield[tiling->dimension_count] * frame.cells;
+}
+
+/* ---- Cells ---- */
+
+struct element tile_read(struct job *job, int field, const int *shift, struct position position)
+{
+    const struct tile_frame *frame = position.frame;
+    int offset = 0;
+    for (int i = 0; i < frame->tiling->dimension_count; i++)
+        offset += shift[i] * frame->stride[i];
+    /* Lanes and their tails move the position along its row, and the cell with it. */
+    const ir_value cell = ir_add(job->ir, position.row_cell, position.index[position.along]);
+    return element_load(job->ir, frame->tiling->fields[field].dtype, frame->memory[field],
+                        ir_with(job->ir, IR_ADD, cell, offset), position.lanes, 0);
+}
+
+static void write_field(struct job *job, int field, struct position position, struct element value)
+{
+    const ir_value cell = ir_add(job->ir, position.row_cell, position.index[position.along]);
+    element_store(job->ir, position.frame->memory[field], cell, value, 0);
+}
+
+/* The position of the cell that lies `place` from the frame's corner. */
+static struct position position_at(struct job *job, const struct tile_frame *frame,
+                                   const ir_value *place)
+{
+    struct ir *ir = job->ir;
+    const int last = frame->tiling->dimension_count - 1;
+    struct position position = {.along = last, .frame = frame};
+    position.row_cell =
+        ir_subtract(ir, ir_integer(ir, job->index_kind, frame->padding), frame->corner[last]);
+    for (int i = 0; i <= last; i++) {
+        position.index[i] = ir_add(ir, frame->corner[i], place[i]);
+        if (i < last)
+            position.row_cell =
+                ir_add(ir, position.row_cell, ir_with(ir, IR_MULTIPLY, place[i], frame->stride[i]));
+    }
+    return position;
+}
+
+/* Where a dimension's results end, counted from the frame's corner. */
+static ir_value end_of_results(struct ir *ir, const struct tile_frame *frame, int dimension)
+{
+    return ir_with(ir, IR_MINIMUM,
+                   ir_subtract(ir, frame->extent[dimension], frame->corner[dimension]),
+                   frame->length[dimension] - frame->halo.after[dimension]);
+}
+
+/* ---- On a GPU ---- */
+
+static void place_in_strip(struct job *job, const struct tile_frame *frame, int step,
+                           ir_value *place)
+{
+    struct ir *ir = job->ir;
+    const ir_value item = ir_local_id(ir, IR_U32);
+    const int count = frame->tiling->dimension_count;
+    for (int i = 0; i < count; i++) {
+        ir_value start = ir_with(ir, IR_DIVIDE, item, frame->stride[i]);
+        if (i > 0)
+            start = ir_with(ir, IR_REMAINDER, start, frame->length[i]);
+        else if (count > 1)
+            start = ir_with(ir, IR_MULTIPLY, start, frame->cells / frame->group_size);
+        place[i] = ir_convert(ir, start, job->index_kind);
+    }
+    place[0] = ir_with(ir, IR_ADD, place[0], (int64_t)step * (count > 1 ? 1 : frame->group_size));
+}
+
+static void field_by_strips(struct job *job, const struct tile_frame *frame, int field)
+{
+    const int strip = frame->cells / frame->group_size;
+    struct position positions[GPU_LONGEST_STRIP];
+    struct element values[GPU_LONGEST_STRIP];
+    for (int step = 0; step < strip; step++) {
+        ir_value place[TILE_MAX_DIMENSIONS] = {0};
+        place_in_strip(job, frame, step, place);
+        positions[step] = position_at(job, frame, place);
+        values[step] = job_load(job, field, positions[step]);
+    }
+    for (int step = 0; step < strip; step++)
+        write_field(job, field, positions[step], values[step]);
+}
+
+static void results_by_strips(struct job *job, const struct tile_frame *frame)
+{
+    struct ir *ir = job->ir;
+    for (int step = 0; step < frame->cells / frame->group_size; step++) {
+        ir_value place[TILE_MAX_DIMENSIONS] = {0};
+        place_in_strip(job, frame, step, place);
+        ir_value is_result = ir_integer(ir, IR_BOOL, true);
+        for (int i = frame->tiling->dimension_count - 1; i >= 0; i--) {
+            is_result = ir_and(ir, is_result,
+                               ir_with(ir, IR_GREATER_EQUAL, place[i], frame->halo.before[i]));
+            is_result = ir_and(ir, is_result, ir_less(ir, place[i], end_of_results(ir, frame, i)));
+        }
+        ir_if(ir, is_result);
+        job_store(job, position_at(job, frame, place), (struct element){0});
+        ir_end(ir);
+    }
+}
+
+/* ---- On a CPU ---- */
+
+static void visit_cell(struct job *job, struct position position, void *context)
+{
+    const int field = *(const int *)context;
+    if (field == JOB_RESULTS)
+        job_store(job, position, (struct element){0});
+    else
+        write_field(job, field, position, job_load(job, field, position));
+}
+
+/* Sweeps the whole frame for a field, or its middle for JOB_RESULTS. */
+static void sweep(struct job *job, const struct tile_frame *frame, int field)
+{
+    static const char *const names[] = {"x", "y", "z"};
+    struct ir *ir = job->ir;
+    const int last = frame->tiling->dimension_count - 1;
+    const bool is_results = field == JOB_RESULTS;
+    ir_value place[TILE_MAX_DIMENSIONS] = {0};
+    ir_value end = 0;
+    for (int i = 0; i <= last; i++) {
+        end = is_results ? end_of_results(ir, frame, i)
+                         : ir_integer(ir, job->index_kind, frame->length[i]);
+        const ir_value start = ir_integer_like(ir, end, is_results ? frame->halo.before[i] : 0);
+        place[i] = ir_for(ir, names[last - i], start, end,
+                          ir_integer_like(ir, end, i == last ? CPU_LANES : 1));
+    }
+    struct position position = position_at(job, frame, place);
+    position.lanes = CPU_LANES;
+    job_visit_lanes(job, field, position, is_results ? ir_add(ir, frame->corner[last], end) : 0,
+                    visit_cell, &field);
+    for (int i = 0; i <= last; i++)
+        ir_end(ir);
+}
+
+/* ---- The kernel ---- */
+
+/* Finds this work-group's frame, and returns how many there are. */
+static int64_t place_frame(struct job *job, struct tile_frame *frame)
+{
+    struct ir *ir = job->ir;
+    ir_value rest = ir_group_id(ir, job->index_kind);
+    int64_t frames = 1;
+    for (int i = frame->tiling->dimension_count - 1; i >= 0; i--) {
+        const int64_t count = divide_up(job->extent[i], useful_length(frame, i));
+        const struct division division = job_divide(job, rest, "tiles", count);
+        const ir_value start =
+            ir_with(ir, IR_MULTIPLY, division.remainder, useful_length(frame, i));
+        frame->corner[i] =
+            ir_name(ir, ir_with(ir, IR_SUBTRACT, start, frame->halo.before[i]), "corner");
+        frame->extent[i] = job_size(job, "extent", job->extent[i]);
+        rest = division.quotient;
+        frames *= count;
+    }
+    return frames;
+}
+
+static void make_arrays(struct ir *ir, struct tile_frame *frame)
+{
+    const struct tiling *tiling = frame->tiling;
+    for (int i = 0; i < tiling->field_count; i++) {
+        if (frame->array_of_field[i] == i)
+            frame->memory[i] = element_local_array(ir, tiling->fields[i].dtype,
+                                                   frame->cells + 2 * frame->padding, "tile");
+    }
+    for (int i = 0; i < tiling->field_count; i++)
+        frame->memory[i] = frame->memory[frame->array_of_field[i]];
+}
+
+void skeleton_tile(struct job *job, const struct tiling *tiling)
+{
+    const bool is_gpu = job->target->is_gpu;
+    struct tile_frame frame = shape_frame(job->target, tiling);
+    struct ir *ir = job_begin(job, "tiles", frame.group_size);
+    const int64_t frames = place_frame(job, &frame);
+    make_arrays(ir, &frame);
+
+    for (int level = tiling->level_count; level > 0; level--) {
+        ir_comment(ir, arena_format(job->arena, "Step %d, over the tile and its halo.",
+                                    tiling->level_count - level));
+        for (int field = 0; field < tiling->field_count; field++) {
+            if (tiling->fields[field].level == level)
+                (is_gpu ? field_by_strips : sweep)(job, &frame, field);
+        }
+        if (is_gpu)
+            ir_barrier(ir);
+    }
+    ir_comment(ir, "The last step, over the tile alone.");
+    if (is_gpu)
+        results_by_strips(job, &frame);
+    else
+        sweep(job, &frame, JOB_RESULTS);
+    job_launch(job, frames);
+}

@@ -1,0 +1,47 @@
+/* Chains of shifted reads, done a tile at a time in local memory. See kernels/tile.c. */
+#ifndef KERNELS_TILE_H
+#define KERNELS_TILE_H
+
+#include "kernels/job.h"
+
+enum {
+    TILE_MAX_DIMENSIONS = 3,
+    TILE_MAX_LEVELS = 9,
+    TILE_MAX_FIELDS = 40,
+    TILE_MAX_SHIFT = 16
+};
+
+/* A value that is kept in local memory. It is the job's operand of the same number. */
+struct tile_field {
+    kiln_dtype dtype;
+    int level;       /* the results are level 0, and each level reads only higher ones */
+    int last_reader; /* the lowest level that reads it */
+};
+
+/* How far before and after its own position a reader looks. */
+struct tile_reach {
+    int before[TILE_MAX_DIMENSIONS];
+    int after[TILE_MAX_DIMENSIONS];
+};
+
+struct tiling {
+    int dimension_count;
+    int64_t extent[TILE_MAX_DIMENSIONS];
+    int level_count;
+    struct tile_reach reach[TILE_MAX_LEVELS + 1]; /* of the reads of each level's fields */
+    int field_count;
+    struct tile_field fields[TILE_MAX_FIELDS];
+};
+
+/* Fields are computed at positions outside the space too, but no further out than this. */
+enum {
+    TILE_MARGIN = 1 << 15
+};
+
+/* Whether the fields fit in local memory, with halos that waste less than the tiles save. */
+bool tiling_pays(const struct target *target, const struct tiling *tiling);
+void skeleton_tile(struct job *job, const struct tiling *tiling);
+/* For a callback of that skeleton: a field's value, `shift` away from the position. */
+struct element tile_read(struct job *job, int field, const int *shift, struct position position);
+
+#endif
