@@ -1,5 +1,9 @@
-"""Options of the tests that compare Kiln with NumPy."""
+"""Options and fixtures of the tests that compare Kiln with NumPy."""
 
+import os
+import subprocess
+
+import binding
 import pytest
 
 
@@ -11,3 +15,19 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]):
     first, step = map(int, config.getoption("shard").split("/"))
     items[:] = items[first::step]
+
+
+@pytest.fixture
+def kiln(tmp_path, monkeypatch):
+    """Runs the command in an empty folder, which is also the test's own working folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, environment=None, **options) -> subprocess.CompletedProcess:
+        return subprocess.run(
+            [binding.BUILD / "kiln", *arguments],
+            env=os.environ | (environment or {}),
+            **{"capture_output": True, "text": True, "timeout": 300} | options,
+            check=False,
+        )
+
+    return run

@@ -1,0 +1,47 @@
+"""The cases that similar libraries have got wrong, and the benchmark's workloads at a small size."""
+
+import json
+from pathlib import Path
+
+import binding
+import numpy as np
+import oracle
+import pytest
+from test_operations import allowance, check
+
+HERE = Path(__file__).parent
+CASES = json.loads((HERE / "cases.json").read_text())["cases"]
+WORKLOADS = json.loads((HERE.parents[1] / "bench" / "workloads.json").read_text())["workloads"]
+
+
+def name_of(case: dict) -> str:
+    return case["name"]
+
+
+@pytest.mark.parametrize("case", CASES, ids=name_of)
+def test_case(case):
+    inputs = {name: oracle.evaluate(text)[0] for name, text in case["inputs"].items()}
+    check(case["formula"], inputs, exact="sin(" not in case["formula"])
+
+
+def test_wiring_is_part_of_the_key():
+    inputs = {"a": np.full((3, 3), 3, np.float32), "b": np.full((3, 3), 5, np.float32)}
+    for last in ("d*f - f", "d*f - d", "d*d - f", "f*d - f"):
+        check(f"d = a + b; f = a + 2; {last}", inputs, exact=True)
+
+
+@pytest.mark.parametrize("workload", WORKLOADS, ids=name_of)
+def test_workload(workload):
+    lengths, random = {"N": 1 << 18, "R": 512}, np.random.default_rng(1)
+    inputs = {
+        name: 0.5 + random.random([lengths.get(length, length) for length in shape], np.float32)
+        for name, shape in workload["inputs"].items()
+    }
+    launches = binding.statistics().launches
+    results = binding.evaluate(workload["formula"], inputs)
+    assert 1 <= binding.statistics().launches - launches <= workload["launches"]
+
+    wide = {name: oracle.widen(x) for name, x in inputs.items()}
+    for actual, precise in zip(results, oracle.evaluate(workload["formula"], wide), strict=True):
+        expected = precise.astype(np.float32)
+        np.testing.assert_allclose(actual, expected, 1e-4, np.min(allowance(expected)), strict=True)
