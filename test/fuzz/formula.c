@@ -1,6 +1,7 @@
 /* Any text is refused with its place, or builds results. Either way nothing is left behind. */
 #include "test/fuzz/fuzz.h"
 
+#include "support/error.h"
 #include "support/integers.h"
 
 #include <kiln/kiln.h>
@@ -8,7 +9,13 @@
 
 /* A few bytes can ask for days of work, and the subject here is the graph. So the link puts this in
  * place of the function that evaluates. */
-kiln_status __wrap_evaluate(void);
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker chooses the name
+kiln_status __wrap_evaluate(kiln_device *device, kiln_arrays results, bool is_early)
+{
+    (void)device;
+    (void)results;
+    return is_early ? KILN_OK : error_set(KILN_ERROR_UNSUPPORTED, "the fuzzer evaluates nothing");
+}
 
 static void apply(const kiln_formula *formula)
 {

@@ -8,6 +8,8 @@ FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-
 $(BUILD)/%_fuzzer: $(BUILD)/objects/test/fuzz/%.o $(LIBRARY_OBJECTS)
 	$(LINK) -fsanitize=fuzzer $^ $(LDLIBS) $(LIBRARIES) -o $@
 
+$(BUILD)/formula_fuzzer: LDLIBS += -Wl,--wrap=evaluate
+
 .PHONY: fuzz-formula fuzz-npy fuzz-cache
 fuzz-formula fuzz-npy fuzz-cache: fuzz-%:
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_BUILD)/$*_fuzzer
