@@ -34,6 +34,7 @@ bool run_workloads(void);
 bool run_sweep(void);
 bool run_overheads(void);
 bool run_transfers(void);
+bool run_arrayfire(void);
 /* The part of run_overheads() that needs a fresh process. */
 void time_first_evaluation(const char *folder);
 

@@ -31,6 +31,7 @@ static const struct mode {
     {"sweep", run_sweep, "many shapes, views and types, beside the copy bandwidth"},
     {"overheads", run_overheads, "a cache hit, a first evaluation, and planning large graphs"},
     {"transfers", run_transfers, "copies to and from the host"},
+    {"arrayfire", run_arrayfire, "the workloads through ArrayFire's ABI, beside Kiln's own API"},
     {"device", run_nothing, "only names the device"},
 };
 

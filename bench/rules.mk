@@ -4,7 +4,7 @@ PYTHON ?= python3
 BENCH_OBJECTS := $(call objects_in,bench)
 
 # The wrappers in overheads.c count Kiln's allocations.
-$(BUILD)/kiln-bench: $(BENCH_OBJECTS) $(LIBRARY_OBJECTS)
+$(BUILD)/kiln-bench: $(BENCH_OBJECTS) $(BUILD)/arrayfire.o $(LIBRARY_OBJECTS)
 	$(LINK) $(filter %.o,$^) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc \
 		$(LDLIBS) $(LIBRARIES) -o $@
 

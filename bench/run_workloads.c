@@ -62,7 +62,7 @@ struct problem pose_problem(const struct workload *workload)
     return problem;
 }
 
-kiln_arrays arrays_of(const struct results *results)
+static kiln_arrays arrays_of(const struct results *results)
 {
     size_t count = 0;
     while (count < MOST_RESULTS && results->arrays[count])
@@ -86,8 +86,8 @@ static const float *download(kiln_array *array, size_t slot)
     return status == KILN_OK ? memory[slot] : NULL;
 }
 
-bool are_right(const struct workload *workload, const struct problem *problem,
-               struct results results)
+static bool are_right(const struct workload *workload, const struct problem *problem,
+                      struct results results)
 {
     kiln_arrays arrays = arrays_of(&results);
     bool evaluated = kiln_eval_arrays(arrays) == KILN_OK;
@@ -106,11 +106,6 @@ bool are_right(const struct workload *workload, const struct problem *problem,
     return worst <= 1;
 }
 
-struct trial {
-    const struct workload *workload;
-    struct problem problem;
-};
-
 struct outcome {
     bool right;
     int64_t result_bytes;
@@ -120,7 +115,7 @@ struct outcome {
 
 static const struct outcome untimed = {.timing = {NAN, NAN, NAN}};
 
-static void evaluate(void *context)
+void evaluate_trial(void *context)
 {
     const struct trial *trial = context;
     struct results results = trial->workload->build(&trial->problem);
@@ -147,8 +142,8 @@ static struct outcome attempt(struct trial *trial, bool fused)
     outcome.right = are_right(trial->workload, &trial->problem, results);
     kiln_scope_close(scope);
     if (outcome.right) {
-        outcome.footprint = measure_footprint(evaluate, trial);
-        outcome.timing = time_batches(evaluate, trial);
+        outcome.footprint = measure_footprint(evaluate_trial, trial);
+        outcome.timing = time_batches(evaluate_trial, trial);
     }
 
     kiln_set_fusion(setting);

@@ -64,11 +64,14 @@ int64_t next_sample(int64_t position, int64_t count, int64_t samples);
 
 /* ---- For modes ---- */
 
+struct trial {
+    const struct workload *workload;
+    struct problem problem;
+};
+
 /* Uploads and evaluates the inputs. The caller's scope owns them. */
 struct problem pose_problem(const struct workload *workload);
-/* Waits for the results. */
-bool are_right(const struct workload *workload, const struct problem *problem,
-               struct results results);
-kiln_arrays arrays_of(const struct results *results);
+/* An `evaluation` of a struct trial. */
+void evaluate_trial(void *context);
 
 #endif
