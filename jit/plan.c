@@ -97,3 +97,11 @@ void plan_cache_add(struct plan *plan)
     cache.newest = plan;
     pthread_mutex_unlock(&cache.lock);
 }
+
+void plan_cache_clear(void)
+{
+    pthread_mutex_lock(&cache.lock);
+    while (cache.oldest)
+        drop_oldest();
+    pthread_mutex_unlock(&cache.lock);
+}

@@ -72,6 +72,8 @@ bool plan_matches(const struct plan *plan, const struct trace *trace);
 /* Gives a new reference, or NULL. */
 struct plan *plan_cache_find(const struct trace *trace);
 void plan_cache_add(struct plan *plan);
+/* For tests that change a device's target, which is no part of a key. */
+void plan_cache_clear(void);
 
 /* Fills in the steps from the key, and builds their kernels. Call it with no lock held. */
 kiln_status plan_compile(struct plan *plan);
