@@ -16,7 +16,11 @@ struct draft {
 
 kiln_dtype dtype_on_device(const kiln_device *device, kiln_dtype dtype)
 {
-    if (dtypes[dtype].part != KILN_FLOAT64 || device_target(device)->has_float64)
+    if (dtypes[dtype].part != KILN_FLOAT64)
+        return dtype;
+    /* With no device at all, the constructor that comes next reports it. */
+    device = device ? device : kiln_current_device();
+    if (!device || device_target(device)->has_float64)
         return dtype;
     return dtype == KILN_FLOAT64 ? KILN_FLOAT32 : KILN_COMPLEX64;
 }
