@@ -1,12 +1,19 @@
-# Kiln's build. `make` builds the libraries and the command, and installs nothing.
+# Kiln's build.
 #
-# Every rules.mk in the tree is included. One may add prerequisites to `all`, `check` and
-# `run-examples`, set LDLIBS or CPPFLAGS for its own targets, and change the lists below.
+#     make           builds the libraries and the command, and installs nothing
+#     make run       runs an example, after installing the system packages that it lacks
+#     make test      runs the tests, likewise
+#     make install   installs under PREFIX
+#
+# Every rules.mk in the tree is included. One may add prerequisites to `all`, `check`, `install`
+# and `run-examples`, and set LDLIBS or CPPFLAGS for its own targets.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
-WARNINGS := -Wall -Wextra
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+WARNINGS := -Wall -Wextra $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 -I. -Iinclude
 
 version_part = $(shell sed -n 's/^.define KILN_VERSION_$(1) //p' include/kiln/core.h)
@@ -35,7 +42,12 @@ TEST_SUPPORT_OBJECTS := $(call objects_in,test/support)
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/*_test.c))
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 
-.PHONY: all check clean examples run-examples test-programs
+# Python for the tests. A rule that uses it names $(VENV_READY) as a prerequisite.
+VENV ?= build/venv
+VENV_PYTHON := $(VENV)/bin/python
+VENV_READY := $(VENV)/ready
+
+.PHONY: all run test check check-programs check-values clean examples run-examples test-programs
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -45,8 +57,8 @@ $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/libkiln.so: $(LIBRARY_OBJECTS) scripts/exports.map
-	$(LINK) -shared -Wl,-soname,libkiln.so.$(MAJOR) -Wl,--version-script,scripts/exports.map \
+$(BUILD)/libkiln.so: $(LIBRARY_OBJECTS) packaging/exports.map
+	$(LINK) -shared -Wl,-soname,libkiln.so.$(MAJOR) -Wl,--version-script,packaging/exports.map \
 		$(LIBRARY_OBJECTS) $(LIBRARIES) -o $@
 	ln -sf libkiln.so $@.$(MAJOR)
 
@@ -70,10 +82,40 @@ $(BUILD)/test/%_test: $(BUILD)/objects/test/%_test.o $(TEST_SUPPORT_OBJECTS) $(L
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(LDLIBS) $(CHECK_LIBRARIES) $(LIBRARIES) -o $@
 
-include $(sort $(wildcard */rules.mk */*/rules.mk))
+include $(sort $(wildcard .ci/rules.mk */rules.mk */*/rules.mk))
 
 examples: $(EXAMPLES)
 test-programs: $(TEST_PROGRAMS)
+
+run:
+	@scripts/packages.sh build
+	@$(MAKE) --no-print-directory -s -j$(JOBS) $(BUILD)/kiln $(BUILD)/examples/fusion
+	@$(BUILD)/kiln devices >/dev/null 2>&1 || scripts/packages.sh device
+	$(BUILD)/examples/fusion
+
+test:
+	@scripts/packages.sh build device test
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all test-programs $(VENV_READY)
+	+@MAKE='$(MAKE)' scripts/run-checks.sh check
+
+# The value suite runs unchanged on any device, in either language. These programs are no part of
+# it: they choose their own devices, or need none.
+NON_VALUE_TESTS += $(RUNTIME_TESTS) $(BUILD)/test/ir_builder_test
+runs_of = $(patsubst $(BUILD)/test/%,run-%,$(1))
+
+check: check-programs
+check-programs: $(call runs_of,$(TEST_PROGRAMS))
+check-values: $(call runs_of,$(filter-out $(NON_VALUE_TESTS),$(TEST_PROGRAMS)))
+
+.PHONY: $(call runs_of,$(TEST_PROGRAMS))
+$(call runs_of,$(TEST_PROGRAMS)): run-%: $(BUILD)/test/% | all
+	KILN_BUILD=$(abspath $(BUILD)) timeout 900 $<
+
+$(VENV_READY): test/requirements.txt
+	@echo "Installing these Python packages in $(VENV):" $$(cat $<)
+	python3 -m venv $(VENV)
+	$(VENV_PYTHON) -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
 
 clean:
 	rm -rf $(BUILD)

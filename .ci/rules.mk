@@ -1,0 +1,33 @@
+# The checks that only .ci/run calls.
+
+# ---- Every C file is clean under clang-tidy and the compiler's warnings ----
+
+LINTED := $(shell find $(filter-out build% shared/,$(wildcard */)) -name '*.c')
+LINT_FLAGS = $(LANGUAGE) $(CPPFLAGS) -Wall -Wextra -Werror \
+	$(addprefix -isystem,$(shell mpicc --showme:incdirs))
+
+.PHONY: lint $(LINTED:%=lint-%)
+lint: $(LINTED:%=lint-%)
+
+$(LINTED:%=lint-%): lint-%:
+	$(CC) -fsyntax-only $(LINT_FLAGS) $*
+	clang-tidy --quiet $* -- $(LINT_FLAGS) -fno-caret-diagnostics
+
+# ---- ThreadSanitizer runs the programs that start threads ----
+
+.PHONY: check-threads
+check-threads: $(patsubst test/%.c,run-%,$(shell grep -l pthread_create test/*_test.c))
+
+# ---- Oclgrind runs a kernel of every skeleton, in a CPU's shape and in a GPU's ----
+
+OCLGRIND_RUNS := check-oclgrind-cpu check-oclgrind-gpu
+
+.PHONY: check-oclgrind $(OCLGRIND_RUNS)
+check-oclgrind: $(OCLGRIND_RUNS)
+
+# Oclgrind's exit status does not tell what it found, but its log does.
+$(OCLGRIND_RUNS): check-oclgrind-%: $(BUILD)/test/every_skeleton
+	rm -f $(BUILD)/$@.log
+	KILN_CACHE_DIR= KILN_TARGET=$* oclgrind --data-races --log $(BUILD)/$@.log $<
+	head -n 60 $(BUILD)/$@.log
+	test ! -s $(BUILD)/$@.log

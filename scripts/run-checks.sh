@@ -1,0 +1,29 @@
+#!/bin/bash
+# Makes the given test targets, two at a time, and ends with the line "N passed, N failed".
+#
+#     scripts/run-checks.sh [VARIABLE=VALUE]... TARGET...
+#
+# Kernels are cached under TEST_CACHE, apart from the user's own.
+set -u -o pipefail
+
+cache=$(realpath -m "${TEST_CACHE:-build/cache}")
+mkdir -p "$cache"
+export KILN_CACHE_DIR=$cache/kiln KILN_CACHE_LIMIT=2000000000 POCL_CACHE_DIR=$cache/pocl
+
+# Check and pytest count their own tests. A target that fails without a count counts as one.
+# shellcheck disable=SC2016 # awk's own variables
+count='
+    { print; fflush() }
+    /^[0-9]+%: Checks: / { passed += $3 - $5 - $7; failed += $5 + $7; explained = $5 + $7 }
+    /^[0-9]+ (passed|failed).* in [0-9.]+s/ {
+        explained = 0
+        for (i = 1; i < NF; i++) {
+            if ($(i + 1) ~ /^passed/) passed += $i
+            if ($(i + 1) ~ /^(failed|error)/) { failed += $i; explained = 1 }
+        }
+    }
+    /^[a-z]*make(\[[0-9]+\])?: \*\*\* / { failed += !explained; explained = 0 }
+    END { printf "%d passed, %d failed\n", passed, failed }'
+
+LC_MESSAGES=C "${MAKE:-make}" --silent --no-print-directory --keep-going --jobs=2 \
+    --output-sync=target "$@" 2>&1 | awk "$count"
