@@ -619,7 +619,6 @@ static void begin_module(struct printer *printer)
     module_write(module, SECTION_SETTINGS, SpvOpMemoryModel,
                  WORDS(SpvAddressingModelPhysical64, SpvMemoryModelOpenCL));
     module_write(module, SECTION_NAMES, SpvOpSource, WORDS(SpvSourceLanguageOpenCL_C, 102000));
-    named(printer, printer->functions, "opencl");
     printer->built_ins[0] = built_in(printer, SpvBuiltInLocalInvocationId);
     printer->built_ins[1] = built_in(printer, SpvBuiltInWorkgroupId);
 
