@@ -43,9 +43,9 @@ TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/*_test.c))
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 
 # Python for the tests. A rule that uses it names $(VENV_READY) as a prerequisite.
-VENV ?= build/venv
-VENV_PYTHON := $(VENV)/bin/python
-VENV_READY := $(VENV)/ready
+VENV := build/venv
+PYTHON ?= $(VENV)/bin/python
+VENV_READY := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/ready)
 
 .PHONY: all run test check check-programs check-values clean examples run-examples test-programs
 .DELETE_ON_ERROR:
@@ -103,7 +103,7 @@ test:
 NON_VALUE_TESTS += $(RUNTIME_TESTS) $(BUILD)/test/ir_builder_test
 runs_of = $(patsubst $(BUILD)/test/%,run-%,$(1))
 
-check: check-programs
+check: check-numpy-sample check-programs
 check-programs: $(call runs_of,$(TEST_PROGRAMS))
 check-values: $(call runs_of,$(filter-out $(NON_VALUE_TESTS),$(TEST_PROGRAMS)))
 
@@ -111,10 +111,10 @@ check-values: $(call runs_of,$(filter-out $(NON_VALUE_TESTS),$(TEST_PROGRAMS)))
 $(call runs_of,$(TEST_PROGRAMS)): run-%: $(BUILD)/test/% | all
 	KILN_BUILD=$(abspath $(BUILD)) timeout 900 $<
 
-$(VENV_READY): test/requirements.txt
+$(VENV)/ready: test/requirements.txt
 	@echo "Installing these Python packages in $(VENV):" $$(cat $<)
 	python3 -m venv $(VENV)
-	$(VENV_PYTHON) -m pip install --quiet --disable-pip-version-check --requirement $<
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
 clean:

@@ -1,6 +1,5 @@
 # `make bench BENCH='sweep --quick'` and `make bench-peers PEERS='--only triad'` pass arguments on.
 
-PYTHON ?= python3
 BENCH_OBJECTS := $(call objects_in,bench)
 
 # The wrappers in overheads.c count Kiln's allocations.
@@ -12,6 +11,8 @@ $(BUILD)/kiln-bench: $(BENCH_OBJECTS) $(BUILD)/arrayfire.o $(LIBRARY_OBJECTS)
 bench: $(BUILD)/kiln-bench
 	$< $(BENCH)
 
+# The peers are those of the user's own Python.
+bench-peers: PYTHON = python3
 bench-peers: $(BUILD)/kiln-bench $(BUILD)/libkiln.so
 	$(PYTHON) -m bench.peers --build $(BUILD) --json $(BUILD)/peers.json \
 		--chart $(BUILD)/peers.svg $(PEERS)

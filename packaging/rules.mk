@@ -3,7 +3,6 @@
 LIBDIR ?= $(PREFIX)/lib
 ARCHIVE := $(BUILD)/kiln-$(VERSION).tar.gz
 ABI_BASELINE := packaging/kiln.abi
-MAN_PAGE := $(wildcard docs/kiln.1 frontends/command/kiln.1)
 
 # Outside /usr, programs that are built with pkg-config's flags find the library by themselves.
 comma := ,
@@ -20,7 +19,7 @@ fill_in = sed -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@LIBDIR@|$(abspath $(L
 install: all
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/include/kiln' include/kiln/*.h
 	install -D -m 755 -t '$(DESTDIR)$(PREFIX)/bin' $(BUILD)/kiln
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/man/man1' $(MAN_PAGE)
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/man/man1' frontends/command/kiln.1
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/doc/kiln' LICENSE
 	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/libkiln.a
 	install -m 755 $(BUILD)/libkiln.so '$(DESTDIR)$(LIBDIR)/libkiln.so.$(VERSION)'

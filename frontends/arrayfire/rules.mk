@@ -1,8 +1,6 @@
 # libaf, which stands in for ArrayFire's library. It lives in a folder of its own, for AF_PATH, so
 # that it never replaces a real one: build/arrayfire here, and ARRAYFIRE_PREFIX once installed.
 
-PYTHON ?= python3
-PREFIX ?= /usr/local
 ARRAYFIRE_PREFIX ?= $(PREFIX)/lib/kiln/arrayfire
 
 # One object in which only the ABI's names are global, so that it can be linked beside any other.
@@ -40,10 +38,10 @@ install: install-arrayfire
 ARRAYFIRE_TESTS = env AF_PATH=$(abspath $(BUILD))/arrayfire $(PYTHON) -m unittest discover \
 	-s test/arrayfire -p '*_test.py'
 
-check-arrayfire: $(BUILD)/libaf.so.3 $(BUILD)/kiln-bench
+check-arrayfire: $(BUILD)/libaf.so.3 $(BUILD)/kiln-bench $(VENV_READY)
 	$(ARRAYFIRE_TESTS)
 	$(BUILD)/kiln-bench arrayfire --quick --batches 1
 
-check-arrayfire-level-zero: $(BUILD)/libaf.so.3 $(BUILD)/libze_test_driver.so
+check-arrayfire-level-zero: $(BUILD)/libaf.so.3 $(BUILD)/libze_test_driver.so $(VENV_READY)
 	AF_TEST_BACKEND=8 scripts/level-zero.sh $(BUILD)/libze_test_driver.so \
 		env -u KILN_DEVICE $(ARRAYFIRE_TESTS)

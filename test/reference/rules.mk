@@ -3,17 +3,9 @@
 #   check-numpy-sample   each operation once, formulas, the command and a few random programs
 #   check-numpy          each operation with each operand in every form, and more random programs
 #   differential         random programs alone; DIFFERENTIAL passes options
-#
-# PYTHON needs NumPy 2, SciPy and pytest. The default is an environment made under $(BUILD).
 
-PYTHON ?= $(BUILD)/python/bin/python
 PYTEST = KILN_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -p no:cacheprovider test/reference
-REFERENCE_NEEDS = $(BUILD)/libkiln.so $(BUILD)/kiln $(filter $(BUILD)/python/%,$(PYTHON))
-
-$(BUILD)/python/bin/python: test/reference/requirements.txt
-	python3 -m venv --copies $(BUILD)/python
-	$@ -m pip install --quiet --requirement $<
-	touch $@
+REFERENCE_NEEDS = $(BUILD)/libkiln.so $(BUILD)/kiln $(VENV_READY)
 
 .PHONY: check-numpy check-numpy-0 check-numpy-1 check-numpy-sample differential
 
