@@ -17,7 +17,7 @@ START_TEST(reorderings_fuse_into_one_kernel)
     kiln_array *flipped = kiln_flip(x);
     kiln_array *mirrored = kiln_flip(x, KILN_AXIS(-1));
     kiln_array *turned = kiln_matrix_transpose(tall);
-    kiln_array *refolded = kiln_reshape(kiln_transpose(x), KILN_SHAPE(-1, 3));
+    kiln_array *refolded = kiln_abs(kiln_reshape(kiln_transpose(x), KILN_SHAPE(-1, 3)));
     kiln_array *spread = kiln_broadcast_to(counting(KILN_SHAPE(2, 1)), KILN_SHAPE(2, 3));
     assert_ok(kiln_eval(flipped, mirrored, turned, refolded, spread));
     assert_values(flipped, 6, 5, 4, 3, 2, 1);
@@ -51,7 +51,7 @@ END_TEST
 START_TEST(rolls_wrap_round_by_any_amount)
 {
     kiln_array *x = counting(KILN_SHAPE(2, 3));
-    kiln_array *flat = kiln_roll(x, KILN_LIST(2));
+    kiln_array *flat = kiln_abs(kiln_roll(x, KILN_LIST(2)));
     kiln_array *both = kiln_roll(x, KILN_LIST(1, -1), KILN_AXES(0, 1));
     kiln_array *far = kiln_roll(x, KILN_LIST(INT64_MIN, INT64_MAX), KILN_AXES(1, 1));
     assert_ok(kiln_eval(flat, both, far));
