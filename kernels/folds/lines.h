@@ -59,6 +59,8 @@ struct tiling {
 };
 
 struct tiling choose_tiling(const struct lines *lines);
+/* The largest work-group that can exchange partials of this many lanes. */
+int largest_group(const struct lines *lines, int lanes);
 /* The steps of a line that one batch covers. */
 int64_t batch_length(const struct tiling *tiling);
 /* The lanes of a chunk that lie along the line, and those that lie across. One of them is 1. */

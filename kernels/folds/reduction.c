@@ -6,6 +6,7 @@
  * into a ledger, and the next folds the ledger. No atomics are involved, so the bits repeat. */
 #include "kernels/folds/reduction.h"
 
+#include "kernels/folds/backlog.h"
 #include "support/integers.h"
 
 /* One operand's fold, in the current kernel. */
@@ -26,9 +27,11 @@ struct pass {
     struct tally **phases; /* the first of each phase */
     int first_phase;
     int last_phase;
-    struct ledger *parts_in;  /* what to fold, in place of the operands */
-    struct ledger *parts_out; /* where the totals of parts go */
-    struct ledger *finished;  /* the folds of whole lines, for the kernels of later phases */
+    struct ledger *parts_in;         /* what to fold, in place of the operands */
+    struct ledger *parts_out;        /* where the totals of parts go */
+    struct ledger *finished;         /* the folds of whole lines, for the kernels of later phases */
+    const struct backlog *deferring; /* where long lines are listed */
+    const struct backlog *deferred;  /* the only lines to fold */
 };
 
 static bool stores_in_phase(const struct pass *pass, int phase)
@@ -306,14 +309,35 @@ static void run_pass(const struct pass *pass, const struct lines *lines,
     if (pass->finished)
         ledger_open(pass->finished, job, pass->parts_in ? IR_READ_WRITE : IR_READ_ONLY, "finished");
 
-    seat_take(&seat, ir_group_id(seat.ir, job->index_kind));
+    if (pass->deferred)
+        backlog_take(pass->deferred, &seat);
+    else
+        seat_take(&seat, ir_group_id(seat.ir, job->index_kind));
     if (lines->ragged)
         pass->reduction->bound(&seat);
+    if (pass->deferring)
+        backlog_defer(pass->deferring, &seat);
+
     for (int phase = pass->first_phase; phase <= pass->last_phase; phase++)
         run_phase(pass, seat, phase);
     if (pass->first_phase < pass->reduction->phase_count)
         hand_over_lines(pass, &seat);
-    seat_launch(&seat, tiling->parts);
+
+    if (pass->deferred)
+        backlog_launch(&seat);
+    else
+        seat_launch(&seat, tiling->parts);
+}
+
+static void reduce_with_backlog(struct pass pass, const struct tiling *tiling, const char *name)
+{
+    const struct lines *lines = &pass.reduction->lines;
+    const struct backlog backlog = backlog_create(lines, tiling);
+    struct pass second = pass;
+    pass.deferring = second.deferred = &backlog;
+    run_pass(&pass, lines, tiling, name);
+    const struct tiling whole_groups = backlog_tiling(lines, *tiling);
+    run_pass(&second, lines, &whole_groups, "long_lines");
 }
 
 /* The entries of a ledger, as lines of their own. */
@@ -383,6 +407,8 @@ void reduce(struct reduction *reduction, const char *name)
     const struct tiling tiling = choose_tiling(lines);
     if (tiling.parts > 1)
         reduce_in_parts(pass, &tiling, name);
+    else if (backlog_pays(lines, &tiling))
+        reduce_with_backlog(pass, &tiling, name);
     else
         run_pass(&pass, lines, &tiling, name);
 }

@@ -70,7 +70,7 @@ static void split(const struct lines *lines, struct tiling *tiling, int64_t part
 
 /* ---- GPUs ---- */
 
-static int largest_group(const struct lines *lines, int lanes)
+int largest_group(const struct lines *lines, int lanes)
 {
     const struct target *target = lines->job->target;
     /* Half of local memory at most, so that two groups fit. */

@@ -1,0 +1,282 @@
+/* Reductions, row programs, scans and segments, in every way that lines are dealt out: each shape
+ * below runs as the device is, and as if it were two kinds of GPU. Values are small integers, so
+ * sums are exact in any order. */
+#include "test/support/test.h"
+
+#include "jit/plan.h"
+#include "library/folds.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum disguise {
+    AS_IT_IS,
+    AS_GPU,
+    AS_SMALL_GPU, /* groups of 64, 16 KiB of local memory, and no look-back */
+    DISGUISE_COUNT,
+};
+
+/* An array of (outer, length, inner), folded along its middle axis. */
+struct shape {
+    int64_t outer;
+    int64_t length;
+    int64_t inner;
+    kiln_dtype dtype;
+    int64_t roll; /* along both last axes, which breaks vectors */
+};
+
+static const struct shape shapes[] = {
+    {7001, 5, 1, KILN_FLOAT32, 0},   /* short rows */
+    {67, 257, 1, KILN_FLOAT32, 5},   /* just past a group, and not aligned */
+    {9, 2044, 1, KILN_INT16, 0},     /* nearly fills a team's registers */
+    {1, 300007, 1, KILN_FLOAT32, 0}, /* one line in parts, with a tail */
+    {3, 130, 47, KILN_INT32, 3},     /* columns, with a ragged edge */
+    {1, 5001, 32, KILN_FLOAT32, 0},  /* columns in parts */
+    {1, 50000, 3, KILN_UINT8, 0},    /* too few columns for a vector */
+};
+
+/* What a test works on. The host has it row-major, as doubles. */
+struct sample {
+    struct shape shape;
+    int64_t size;
+    kiln_array *x;
+    double *values;
+    double *expected[3];
+};
+
+static struct target true_target;
+static struct sample sample;
+
+static struct target *current_target(void)
+{
+    return (struct target *)device_target(kiln_current_device());
+}
+
+static void put_on(enum disguise disguise)
+{
+    struct target *target = current_target();
+    true_target = *target;
+    plan_cache_clear();
+    if (disguise == AS_IT_IS)
+        return;
+    target->is_gpu = true;
+    target->vector_bytes = 16;
+    target->compute_units = 16;
+    target->max_group_size = (int)smaller(target->max_group_size, 256);
+    if (disguise == AS_GPU)
+        return;
+    target->max_group_size = (int)smaller(target->max_group_size, 64);
+    target->local_bytes = (int)smaller(target->local_bytes, 16 << 10);
+    target->groups_make_progress = false;
+    target->has_ptx = false;
+}
+
+static int64_t place(int64_t outer, int64_t step, int64_t inner)
+{
+    return (outer * sample.shape.length + step) * sample.shape.inner + inner;
+}
+
+static int64_t place_on_line(int64_t line, int64_t step)
+{
+    return place(line / sample.shape.inner, step, line % sample.shape.inner);
+}
+
+static int64_t line_count(void)
+{
+    return sample.shape.outer * sample.shape.inner;
+}
+
+static int32_t scattered(int64_t index, int range)
+{
+    return (int32_t)(((uint64_t)index * 0x9E3779B97F4A7C15U >> 40) % range);
+}
+
+static void begin_with(struct shape shape, enum disguise disguise)
+{
+    sample = (struct sample){.shape = shape, .size = shape.outer * shape.length * shape.inner};
+    sample.values = calloc(sample.size, sizeof(double));
+    for (size_t i = 0; i < COUNT_OF(sample.expected); i++)
+        sample.expected[i] = calloc(sample.size, sizeof(double));
+
+    int32_t *stored = calloc(sample.size, sizeof *stored);
+    for (int64_t i = 0; i < sample.size; i++) {
+        stored[i] = scattered(i, 1009) == 0 ? 50 : scattered(i, 23);
+        const int64_t step = (i / shape.inner % shape.length + shape.roll) % shape.length;
+        const int64_t inner = (i % shape.inner + shape.roll) % shape.inner;
+        sample.values[place(i / shape.inner / shape.length, step, inner)] = stored[i];
+    }
+    const kiln_list axes = KILN_SHAPE(shape.outer, shape.length, shape.inner);
+    sample.x = kiln_astype(kiln_from_host(stored, KILN_INT32, axes), shape.dtype);
+    free(stored);
+    assert_ok(kiln_eval(sample.x));
+    if (shape.roll)
+        sample.x = kiln_roll(sample.x, KILN_LIST(shape.roll, shape.roll), KILN_AXES(1, 2));
+    put_on(disguise);
+    mark_launches();
+}
+
+static void begin(int number)
+{
+    begin_with(shapes[number / DISGUISE_COUNT], number % DISGUISE_COUNT);
+}
+
+static void end(void)
+{
+    *current_target() = true_target;
+    free(sample.values);
+    for (size_t i = 0; i < COUNT_OF(sample.expected); i++)
+        free(sample.expected[i]);
+}
+
+/* Only a large array may be split, and then takes at most this many launches. */
+static void assert_launches_at_most(int when_split)
+{
+    ck_assert_int_le(launches_since_mark(), sample.size < 100000 ? 1 : when_split);
+}
+
+START_TEST(reductions)
+{
+    begin(_i);
+    double *sums = sample.expected[0];
+    double *firsts = sample.expected[1];
+    for (int64_t line = 0; line < line_count(); line++) {
+        double greatest = -1;
+        for (int64_t step = 0; step < sample.shape.length; step++) {
+            const double value = sample.values[place_on_line(line, step)];
+            sums[line] += value;
+            if (value > greatest)
+                firsts[line] = (double)step;
+            greatest = fmax(greatest, value);
+        }
+    }
+
+    kiln_array *sum = kiln_sum(sample.x, KILN_AXIS(1));
+    kiln_array *argmax = kiln_argmax(sample.x, KILN_AXIS(1));
+    assert_ok(kiln_eval(sum, argmax));
+    assert_launches_at_most(2);
+    assert_close(sum, sums, line_count(), 0);
+    assert_close(argmax, firsts, line_count(), 0);
+}
+END_TEST
+
+/* Three phases, with results after the second and the third: d = max - x; s = sum(d); s - d. */
+START_TEST(row_programs)
+{
+    begin(_i);
+    double *gaps = sample.expected[0];
+    double *sums = sample.expected[1];
+    double *rests = sample.expected[2];
+    for (int64_t line = 0; line < line_count(); line++) {
+        double greatest = -1;
+        for (int64_t step = 0; step < sample.shape.length; step++)
+            greatest = fmax(greatest, sample.values[place_on_line(line, step)]);
+        for (int64_t step = 0; step < sample.shape.length; step++) {
+            const int64_t i = place_on_line(line, step);
+            gaps[i] = greatest - sample.values[i];
+            sums[line] += gaps[i];
+        }
+        for (int64_t step = 0; step < sample.shape.length; step++)
+            rests[place_on_line(line, step)] = sums[line] - gaps[place_on_line(line, step)];
+    }
+
+    kiln_array *gap = kiln_subtract(kiln_max(sample.x, KILN_AXIS(1), .keepdims = true), sample.x);
+    kiln_array *sum = kiln_sum(gap, KILN_AXIS(1), .keepdims = true);
+    kiln_array *rest = kiln_subtract(sum, gap);
+    assert_ok(kiln_eval(gap, sum, rest));
+    assert_launches_at_most(5);
+    assert_close(gap, gaps, sample.size, 0);
+    assert_close(sum, sums, line_count(), 0);
+    assert_close(rest, rests, sample.size, 0);
+}
+END_TEST
+
+START_TEST(scans)
+{
+    begin(_i);
+    double *sums = sample.expected[0];
+    double *restarted = sample.expected[1];
+    for (int64_t i = 0; i < sample.size; i++) {
+        const int64_t before = i - sample.shape.inner;
+        const bool is_first = i / sample.shape.inner % sample.shape.length == 0;
+        const double value = sample.values[i];
+        sums[i] = is_first ? value : sums[before] + value;
+        restarted[i] = is_first || value == 50 ? value : restarted[before] + value;
+    }
+
+    assert_close(kiln_cumulative_sum(sample.x, KILN_AXIS(1)), sums, sample.size, 0);
+    assert_launches_at_most(2);
+    kiln_array *values = kiln_astype(sample.x, KILN_FLOAT32);
+    assert_close(scan_along(FOLD_SUM, values, kiln_equal(values, 50), 1), restarted, sample.size,
+                 0);
+}
+END_TEST
+
+/* Segments of any length up to the whole line, which overlap, and some of which are empty. */
+START_TEST(segments)
+{
+    enum {
+        COUNT = 3
+    };
+    begin(_i);
+    const int32_t length = (int32_t)sample.shape.length;
+    const int32_t starts[COUNT] = {1, length / 2, 0};
+    const int32_t ends[COUNT] = {length, length / 2, length / 3};
+    double *sums = sample.expected[0];
+    for (int64_t line = 0; line < line_count(); line++) {
+        const int64_t inner = sample.shape.inner;
+        for (int segment = 0; segment < COUNT; segment++)
+            for (int64_t step = starts[segment]; step < ends[segment]; step++)
+                sums[(line / inner * COUNT + segment) * inner + line % inner] +=
+                    sample.values[place_on_line(line, step)];
+    }
+
+    kiln_array *folded = fold_segments(FOLD_SUM, kiln_astype(sample.x, KILN_FLOAT32),
+                                       kiln_from_host(starts, KILN_INT32, KILN_SHAPE(COUNT)),
+                                       kiln_from_host(ends, KILN_INT32, KILN_SHAPE(COUNT)), 1);
+    assert_close(folded, sums, line_count() * COUNT, 0);
+}
+END_TEST
+
+/* Many short segments and a few very long ones, as the rows of a graph's matrix are. */
+START_TEST(uneven_segments)
+{
+    enum {
+        COUNT = 20000,
+        ENTRIES = 100000
+    };
+    const int64_t inner = _i / DISGUISE_COUNT == 0 ? 1 : 8;
+    begin_with((struct shape){1, ENTRIES, inner, KILN_FLOAT32, 0}, _i % DISGUISE_COUNT);
+    static int32_t bounds[COUNT + 1];
+    double *sums = sample.expected[0];
+    for (int segment = 0; segment < COUNT; segment++) {
+        const int32_t length = segment % 4999 == 3 ? 9001 : scattered(segment, 5);
+        bounds[segment + 1] = bounds[segment] + length;
+        for (int64_t i = bounds[segment] * inner; i < bounds[segment + 1] * inner; i++)
+            sums[segment * inner + i % inner] += sample.values[i];
+    }
+
+    kiln_array *all = kiln_from_host(bounds, KILN_INT32, KILN_SHAPE(COUNT + 1));
+    kiln_array *folded = fold_segments(FOLD_SUM, sample.x, kiln_slice(all, KILN_UNTIL(-1)),
+                                       kiln_slice(all, KILN_FROM(1)), 1);
+    assert_close(folded, sums, COUNT * inner, 0);
+    assert_launches_at_most(2);
+}
+END_TEST
+
+static void add_case(Suite *suite, const char *name, const TTest *test, int shape_count)
+{
+    TCase *tests = test_case(suite, name);
+    tcase_add_checked_fixture(tests, NULL, end);
+    tcase_add_loop_test(tests, test, 0, shape_count * DISGUISE_COUNT);
+}
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("tiling");
+    add_case(suite, "reductions", reductions, COUNT_OF(shapes));
+    add_case(suite, "row_programs", row_programs, COUNT_OF(shapes));
+    add_case(suite, "scans", scans, COUNT_OF(shapes));
+    add_case(suite, "segments", segments, COUNT_OF(shapes));
+    add_case(suite, "uneven_segments", uneven_segments, 2);
+    return suite;
+}
