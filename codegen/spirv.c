@@ -138,8 +138,14 @@ static spirv_id vector(struct printer *printer, enum ir_kind kind, struct words 
                        bool is_constant)
 {
     const spirv_id type = vector_type(printer, kind, (int)lanes.count);
-    return is_constant ? module_declare(&printer->module, SpvOpConstantComposite, type, lanes)
-                       : compute(printer, SpvOpCompositeConstruct, type, lanes);
+    if (is_constant)
+        return module_declare(&printer->module, SpvOpConstantComposite, type, lanes);
+    /* LLVM's translator, up to version 15, takes OpCompositeConstruct of constants only. */
+    spirv_id result = module_declare(&printer->module, SpvOpUndef, type, NO_WORDS);
+    for (uint32_t lane = 0; lane < lanes.count; lane++)
+        result =
+            compute(printer, SpvOpCompositeInsert, type, WORDS(lanes.items[lane], result, lane));
+    return result;
 }
 
 static spirv_id splat(struct printer *printer, enum ir_kind kind, spirv_id scalar, int lanes,
