@@ -32,6 +32,7 @@ void *allocate(size_t bytes);
 
 bool run_workloads(void);
 bool run_sweep(void);
+bool run_routines(void);
 bool run_overheads(void);
 bool run_transfers(void);
 bool run_arrayfire(void);
