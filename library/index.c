@@ -1,5 +1,6 @@
 /* Reading and assigning by a list of indices. */
 #include "library/arrange.h"
+#include "library/matrices.h"
 #include "library/promotion.h"
 #include "library/scatter.h"
 #include "library/selection.h"
@@ -104,12 +105,12 @@ static kiln_array *assign_picked(kiln_array *x, kiln_array *value,
         block = list_product(&shape, selection->picked_axes.count, shape.count);
         targets = positions;
     }
-    kiln_array *base = array_reshaped(x, KILN_SHAPE(kiln_size(x) / block, block));
+    kiln_array *base = array_aliased(x, KILN_SHAPE(kiln_size(x) / block, block));
     value = array_reshaped(value, KILN_SHAPE(kiln_size(targets), block));
     targets = array_flattened(targets);
     const bool unique = selection->pick_count == 1 && selection->picks[0].is_mask;
-    return array_reshaped((unique ? scatter_assign_unique : scatter_assign)(base, targets, value),
-                          shape);
+    return array_aliased((unique ? scatter_assign_unique : scatter_assign)(base, targets, value),
+                         shape);
 }
 
 static kiln_array *assign(kiln_array *x, kiln_operand operand, size_t count,

@@ -284,8 +284,8 @@ static kiln_array *transposed_in_place(kiln_array *x)
     if (kiln_size(x) == 0)
         return x;
 
-    kiln_array *stack = array_reshaped(x, KILN_SHAPE(kiln_size(x) / side / side, side, side));
-    return array_reshaped(node_routine(ROUTINE_TRANSPOSE, 0, kiln_dtype_of(x), &stack), shape);
+    kiln_array *stack = array_aliased(x, KILN_SHAPE(kiln_size(x) / side / side, side, side));
+    return array_aliased(node_routine(ROUTINE_TRANSPOSE, 0, kiln_dtype_of(x), &stack), shape);
 }
 
 kiln_status kiln_transpose_in_place(kiln_array **x)

@@ -19,6 +19,11 @@ kiln_status index_vector_check(const kiln_array *x, const char *name)
     return vector_check(x, name);
 }
 
+kiln_array *array_aliased(kiln_array *x, kiln_list shape)
+{
+    return node_reshape(x, &shape);
+}
+
 kiln_list other_axes(const kiln_list *axes, int rank)
 {
     unsigned listed = 0;

@@ -12,6 +12,10 @@ kiln_status vector_check(const kiln_array *x, const char *name);
 /* Likewise, and that it holds integers. */
 kiln_status index_vector_check(const kiln_array *x, const char *name);
 
+/* A reshape that shares the buffer of `x`, for arrays on either side of a change in place.
+ * array_reshaped() may give a strided view instead, which would be copied. */
+kiln_array *array_aliased(kiln_array *x, kiln_list shape);
+
 /* The axes below `rank` that are not in the list, in order. */
 kiln_list other_axes(const kiln_list *axes, int rank);
 /* A matrix whose columns are these axes, in this order, and whose rows are all the others. */

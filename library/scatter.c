@@ -98,7 +98,8 @@ kiln_array *scatter_totals(kiln_array *indices, kiln_operand weights, kiln_dtype
     kiln_device *device = kiln_device_of(indices);
     kiln_array *values = array_filled(weights, dtype, device, kiln_shape(indices));
     kiln_array *zeros = array_zeros(device, dtype, KILN_SHAPE(targets, 1));
-    return array_flattened(scatter_accumulate(zeros, indices, array_as_column(values)));
+    return array_aliased(scatter_accumulate(zeros, indices, array_as_column(values)),
+                         KILN_SHAPE(targets));
 }
 
 kiln_array *indices_below(kiln_array *indices, int64_t length, enum check check)
@@ -130,7 +131,7 @@ kiln_array *true_positions(kiln_array *mask)
         kiln_array *origins = array_as_column(node_iota(device, KILN_INT64, size));
         positions = scatter_assign_unique(positions, places, origins);
     }
-    return array_flattened(positions);
+    return array_aliased(positions, KILN_SHAPE(count));
 }
 
 /* ---- kiln_scatter_add ---- */
@@ -188,10 +189,12 @@ static kiln_array *scatter_add(kiln_array *x, kiln_array *indices, kiln_operand 
         picked = list_inserted(picked, axis + i, kiln_length(indices, i));
     kiln_array *added = array_filled(values, kiln_dtype_of(x), kiln_device_of(x), picked);
 
-    kiln_array *sums = scatter_accumulate(with_rows(x, axis, 1),
-                                          index_checked(array_flattened(indices), targets, targets),
-                                          with_rows(added, axis, kiln_ndim(indices)));
-    return kiln_moveaxis(array_reshaped(sums, list_inserted(others, 0, targets)), KILN_LIST(0),
+    kiln_array *base = array_aliased(kiln_moveaxis(x, KILN_LIST(axis), KILN_LIST(0)),
+                                     KILN_SHAPE(targets, list_product(&others, 0, others.count)));
+    kiln_array *sums =
+        scatter_accumulate(base, index_checked(array_flattened(indices), targets, targets),
+                           with_rows(added, axis, kiln_ndim(indices)));
+    return kiln_moveaxis(array_aliased(sums, list_inserted(others, 0, targets)), KILN_LIST(0),
                          KILN_LIST(axis));
 }
 

@@ -22,7 +22,7 @@ static kiln_array *sort_real(kiln_array *x, int axis, int variant, kiln_dtype re
     const kiln_list rows = KILN_SHAPE(list_product(&shape, 0, axis), shape.items[axis],
                                       list_product(&shape, axis + 1, shape.count));
     kiln_array *operand = array_reshaped(x, rows);
-    return array_reshaped(node_routine(ROUTINE_SORT, variant, result, &operand), shape);
+    return array_aliased(node_routine(ROUTINE_SORT, variant, result, &operand), shape);
 }
 
 /* Stable sorts by one key after another, the least significant first. */

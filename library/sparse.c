@@ -196,13 +196,23 @@ static kiln_sparse to_csr(kiln_sparse matrix)
     return compress_rows(coo);
 }
 
+/* Parts that stayed lazy would keep their source alive, and be converted again at each use. */
+static kiln_sparse evaluated(kiln_sparse matrix)
+{
+    if (kiln_eval(matrix.values, matrix.rows, matrix.columns) != KILN_OK)
+        return failed(array_from_failure());
+    return matrix;
+}
+
 static kiln_sparse convert(kiln_sparse matrix, kiln_sparse_format format)
 {
     if (check_matrix(&matrix) != KILN_OK || check_format(format) != KILN_OK)
         return failed(array_from_failure());
+    if (format == matrix.format)
+        return matrix;
     if (format == KILN_COO)
-        return to_coo(matrix);
-    return format == KILN_CSR ? to_csr(matrix) : transposed(to_csr(transposed(matrix)));
+        return evaluated(to_coo(matrix));
+    return evaluated(format == KILN_CSR ? to_csr(matrix) : transposed(to_csr(transposed(matrix))));
 }
 
 static kiln_array *to_dense(kiln_sparse matrix)
@@ -223,8 +233,8 @@ static kiln_array *to_dense(kiln_sparse matrix)
     const kiln_dtype wide = index_dtype(size);
     kiln_array *positions = kiln_add(kiln_multiply(array_as(coo.rows, wide), coo.shape[1]),
                                      array_as(coo.columns, wide));
-    return array_reshaped(scatter_totals(positions, kiln_operand_array(coo.values), dtype, size),
-                          shape);
+    return array_aliased(scatter_totals(positions, kiln_operand_array(coo.values), dtype, size),
+                         shape);
 }
 
 /* The entries of a matrix, in row-major order. */
@@ -253,10 +263,7 @@ static kiln_sparse from_dense(kiln_array *x, kiln_sparse_format format)
     kiln_sparse matrix = entries_of(format == KILN_CSC ? array_permuted(x, KILN_LIST(1, 0)) : x);
     if (format != KILN_COO)
         matrix = compress_rows(matrix);
-    /* Parts that stayed lazy would keep the dense matrix alive, and be gathered at each use. */
-    if (kiln_eval(matrix.values, matrix.rows, matrix.columns) != KILN_OK)
-        return failed(array_from_failure());
-    return format == KILN_CSC ? transposed(matrix) : matrix;
+    return evaluated(format == KILN_CSC ? transposed(matrix) : matrix);
 }
 
 /* ---- Products ---- */

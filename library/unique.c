@@ -102,7 +102,7 @@ static kiln_array *unique(kiln_array *x, enum part last, kiln_array **parts)
     parts[PART_VALUES] = node_gather(sorted, starts, 0);
     parts[PART_COUNTS] = run_lengths(starts, kiln_size(x));
     if (order) {
-        parts[PART_INVERSE] = array_reshaped(run_numbers(heads, order), kiln_shape(x));
+        parts[PART_INVERSE] = array_aliased(run_numbers(heads, order), kiln_shape(x));
         parts[PART_INDICES] = node_gather(order, starts, 0);
     }
     return parts[PART_VALUES];

@@ -23,12 +23,6 @@ static double *sample_matrix(void)
     return values;
 }
 
-static kiln_sparse evaluated(kiln_sparse matrix)
-{
-    assert_ok(kiln_eval(matrix.values, matrix.rows, matrix.columns));
-    return matrix;
-}
-
 START_TEST(every_format_converts_to_every_other)
 {
     double *values = sample_matrix();
@@ -37,14 +31,14 @@ START_TEST(every_format_converts_to_every_other)
     assert_same(kiln_sparse_to_dense(matrix), dense, 0);
 
     for (kiln_sparse_format format = KILN_CSR; format <= KILN_CSC; format++) {
-        const kiln_sparse converted = evaluated(kiln_sparse_convert(matrix, format));
+        const kiln_sparse converted = kiln_sparse_convert(matrix, format);
         const kiln_sparse direct = kiln_sparse_from_dense(dense, format);
         ck_assert_int_eq(converted.format, format);
         assert_same(converted.values, direct.values, 0);
         assert_same(converted.rows, direct.rows, 0);
         assert_same(converted.columns, direct.columns, 0);
     }
-    assert_same(kiln_sparse_to_dense(evaluated(kiln_sparse_convert(matrix, KILN_COO))), dense, 0);
+    assert_same(kiln_sparse_to_dense(kiln_sparse_convert(matrix, KILN_COO)), dense, 0);
     free(values);
 }
 END_TEST

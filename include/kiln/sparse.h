@@ -43,7 +43,9 @@ KILN_API kiln_sparse kiln_coo(kiln_array *values, kiln_array *rows, kiln_array *
 KILN_API kiln_sparse kiln_sparse_keep(kiln_sparse matrix);
 KILN_API void kiln_sparse_release(kiln_sparse matrix);
 
-/* ---- Conversions. Indices that they make are int32 if all fit, and otherwise int64. ---- */
+/* ---- Conversions ----
+ * Those that give a sparse matrix queue their work at once. Indices that they make are int32 if all
+ * fit, and otherwise int64. */
 
 /* The elements of a matrix that are not zero, by rows, or for KILN_CSC by columns. */
 KILN_API kiln_sparse kiln_sparse_from_dense(kiln_array *x, kiln_sparse_format format);
