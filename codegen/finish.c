@@ -124,6 +124,7 @@ static void note_facts(struct ir *ir, const struct instruction *instruction)
 {
     if (is_parameter(instruction))
         LIST_APPEND(ir->arena, ir->parameters, instruction);
+    ir->widest_bytes = (int)larger(ir->widest_bytes, instruction->lanes * bytes_of(instruction));
     if (instruction->kind == IR_F64)
         ir->has_float64 = true;
     if (instruction->opcode == OP_FENCE ||

@@ -95,6 +95,7 @@ struct ir {
      * first those that belong to the whole kernel, then the rest. */
     LIST_OF(const struct instruction *) program;
     LIST_OF(const struct instruction *) parameters;
+    int widest_bytes; /* of any value */
     bool has_float64;
     bool shares_writes; /* work-items read what others wrote to global memory */
 };

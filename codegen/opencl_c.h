@@ -25,6 +25,10 @@ enum helper {
     HELPER_LOAD_HALVES,
     HELPER_STORE_HALVES,
     HELPER_FENCE,
+    HELPER_WIDE_VECTORS,
+    HELPER_MULTIPLY_HIGH,
+    HELPER_ROUNDING,
+    HELPER_ANY_AND_ALL,
     HELPER_WARP_FROM, /* in the order of enum ir_warp_mode */
     HELPER_WARP_UP,
     HELPER_WARP_XOR,

@@ -294,12 +294,22 @@ static const char *operand_list(const struct c_printer *printer, const struct in
     return text_string(&list);
 }
 
-static struct expression operation(const struct c_printer *printer,
-                                   const struct instruction *instruction, int mask_bytes)
+static const char *spelling(struct c_printer *printer, const struct instruction *operation)
+{
+    const int opcode = operation->opcode;
+    const enum family family = family_of(operand_of(printer->ir, operation, 0));
+    if (opcode == IR_MULTIPLY_HIGH && family == FAMILY_UNSIGNED && operation->lanes == 1)
+        return c_helper(printer, HELPER_MULTIPLY_HIGH);
+    if (opcode == IR_FLOOR || opcode == IR_CEIL || opcode == IR_TRUNC || opcode == IR_RINT)
+        c_helper(printer, HELPER_ROUNDING);
+    return ir_opcodes[opcode].spellings[family].opencl_c;
+}
+
+static struct expression operation(struct c_printer *printer, const struct instruction *instruction,
+                                   int mask_bytes)
 {
     const struct opcode_info *info = &ir_opcodes[instruction->opcode];
-    const char *symbol =
-        info->spellings[family_of(operand_of(printer->ir, instruction, 0))].opencl_c;
+    const char *symbol = spelling(printer, instruction);
     if (info->precedence == PRECEDENCE_CALL)
         return CALL(printer, "%s(%s)", symbol, operand_list(printer, instruction, 0));
     const struct expression result = info->precedence == PRECEDENCE_PREFIX
@@ -532,6 +542,7 @@ static struct expression work(struct c_printer *printer, const struct instructio
         return shuffle(printer, instruction, mask_bytes);
     case OP_ANY:
     case OP_ALL:
+        c_helper(printer, HELPER_ANY_AND_ALL);
         return CALL(printer, "%s(%s)", ir_opcodes[opcode].name,
                     operand(printer, instruction, 0).text);
     case OP_LOAD:

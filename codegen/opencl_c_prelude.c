@@ -3,10 +3,13 @@
 #include "codegen/opencl_c.h"
 
 #define IF_CLANG_FOR_CPU "#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))\n"
+#define IF_RECENT_CLANG_FOR_CPU                                                                    \
+    "#if __clang_major__ >= 14 && (defined(__SSE4_1__) || defined(__aarch64__))\n"
 #define IF_NVIDIA                                                                                  \
     "#if defined(__NV_CL_C_VERSION) || defined(cl_nv_pragma_unroll) || defined(__NVPTX__)\n"
 
 // clang-format off
+#define REDEFINE(name, meaning) "#undef " name "\n#define " name "(x) " meaning "\n"
 #define WARP_SHUFFLE(name, mode, clamp)                                                            \
     {name,                                                                                         \
      "static inline uint " name "(uint value, uint place)\n"                                       \
@@ -18,7 +21,7 @@
      "}\n"}
 
 static const struct {
-    const char *name;
+    const char *name; /* NULL if it replaces built-in functions */
     const char *definition;
 } helpers[HELPER_COUNT] = {
     /* PoCL's vloadn and vstoren go four lanes at a time. */
@@ -69,6 +72,34 @@ static const struct {
         "#else\n"
         "#define DEVICE_FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)\n"
         "#endif\n"
+        "#endif\n"},
+
+    /* Unless it is told, clang splits 512-bit vectors in two. */
+    [HELPER_WIDE_VECTORS] = {"WIDE_VECTORS",
+        "#if __clang_major__ >= 7 && defined(__AVX512F__)\n"
+        "#define WIDE_VECTORS __attribute__((min_vector_width(512)))\n"
+        "#else\n"
+        "#define WIDE_VECTORS\n"
+        "#endif\n"},
+
+    /* PoCL takes from four to twenty instructions for each of these, where the CPU has one. */
+    [HELPER_MULTIPLY_HIGH] = {"MUL_HI",
+        IF_CLANG_FOR_CPU
+        "#define MUL_HI(a, b) ((__typeof__(a))((__uint128_t)(a) * (b) >> 8 * sizeof(a)))\n"
+        "#else\n"
+        "#define MUL_HI(a, b) mul_hi(a, b)\n"
+        "#endif\n"},
+    [HELPER_ROUNDING] = {NULL,
+        IF_RECENT_CLANG_FOR_CPU
+        REDEFINE("floor", "__builtin_elementwise_floor(x)")
+        REDEFINE("ceil", "__builtin_elementwise_ceil(x)")
+        REDEFINE("trunc", "__builtin_elementwise_trunc(x)")
+        REDEFINE("rint", "__builtin_elementwise_roundeven(x)")
+        "#endif\n"},
+    [HELPER_ANY_AND_ALL] = {NULL,
+        IF_RECENT_CLANG_FOR_CPU
+        REDEFINE("any", "(__builtin_reduce_or(x) < 0)")
+        REDEFINE("all", "(__builtin_reduce_and(x) < 0)")
         "#endif\n"},
 
     [HELPER_WARP_FROM] = WARP_SHUFFLE("WARP_FROM", "idx", "31"),
