@@ -8,13 +8,22 @@ enum {
     LAST_RADIX = 16, /* one round of 16 beats two rounds and their barriers */
 };
 
+static ir_value swap_in_warp(struct ir *ir, ir_value word, int stride)
+{
+    const int lanes = ir_type_of(ir, word).lanes;
+    ir_value scalars[IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        scalars[lane] = ir_warp_shuffle(ir, IR_WARP_XOR, ir_lane(ir, word, lane),
+                                        ir_integer(ir, IR_I32, stride));
+    return ir_vector(ir, scalars, lanes);
+}
+
 static struct team_fold merge_in_warp(struct ir *ir, const struct folder *folder, int stride,
                                       struct partial own)
 {
     struct words words = partial_to_words(ir, own);
     for (int word = 0; word < words.count; word++)
-        words.items[word] =
-            ir_warp_shuffle(ir, IR_WARP_XOR, words.items[word], ir_integer(ir, IR_I32, stride));
+        words.items[word] = swap_in_warp(ir, words.items[word], stride);
     const struct partial other = partial_from_words(ir, own, &words);
     if (!folder->is_scan)
         return (struct team_fold){.total = fold_combine(ir, folder, own, other)};
