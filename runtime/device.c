@@ -45,6 +45,14 @@ void device_destroy(kiln_device *device)
 
 static _Atomic pid_t connected_process;
 
+static bool lends_its_context(const kiln_device *device)
+{
+    for (const kiln_device *later = device->next; later; later = later->next)
+        if (later->state == DEVICE_OPEN && later->handles.context == device->handles.context)
+            return true;
+    return false;
+}
+
 /* A driver's threads crash if its exit handlers run while they work. Devices are taken last first,
  * as a later one may live in an earlier one's context. */
 static void leave_devices(kiln_device *device)
@@ -56,7 +64,7 @@ static void leave_devices(kiln_device *device)
     if (device->state != DEVICE_OPEN || device->origin == ORIGIN_CALLER ||
         device->queue.foreign_ticket > device->queue.retired_ticket)
         return;
-    if (device->backend->wants_release_at_exit)
+    if (device->backend->wants_release_at_exit && !lends_its_context(device))
         device_close(device);
     else
         queue_finish(device);

@@ -16,7 +16,10 @@ static const struct backend *const backends[] = {&opencl_backend, &level_zero_ba
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static kiln_device *_Atomic first_device;
-static size_t backends_discovered;
+/* A discovery that left something out is repeated at the next search. */
+static bool is_discovered[COUNT_OF(backends)];
+static bool left_something_out;
+static char why_left_out[NAME_BYTES];
 
 static kiln_device *_Atomic default_device;
 static _Thread_local kiln_device *chosen_device;
@@ -40,6 +43,8 @@ kiln_status discovery_pass_over(kiln_status status)
 {
     if (status == KILN_ERROR_MEMORY)
         return status;
+    left_something_out = true;
+    snprintf(why_left_out, sizeof why_left_out, "; a device is left out: %s", error_cause());
     log_print(LOG_DEVICE, "a device is left out: %s", error_cause());
     return KILN_OK;
 }
@@ -54,7 +59,6 @@ static kiln_device *find_discovered(const struct processor *processor)
 
 static kiln_status add_discovered(const struct processor *processor)
 {
-    /* A discovery that failed half way is repeated from the start. */
     if (find_discovered(processor))
         return KILN_OK;
     int index = 0;
@@ -74,8 +78,11 @@ kiln_status device_list_discover(const struct backend *backend)
     kiln_status status = KILN_OK;
     pthread_mutex_lock(&list_lock);
     for (size_t i = 0; i < COUNT_OF(backends) && status == KILN_OK; i++) {
-        if (i == backends_discovered && (status = backends[i]->discover(add_discovered)) == KILN_OK)
-            backends_discovered++;
+        if (!is_discovered[i]) {
+            left_something_out = false;
+            status = backends[i]->discover(add_discovered);
+            is_discovered[i] = status == KILN_OK && !left_something_out;
+        }
         if (backends[i] == backend)
             break;
     }
@@ -196,12 +203,17 @@ static kiln_status report_no_match(const char *spec)
         if (device->origin == ORIGIN_DISCOVERED)
             length += snprintf(list + length, sizeof list - length, "%s%s (%s)", length ? ", " : "",
                                device->spec, device->info.name);
-    if (!length)
-        return error_set(KILN_ERROR_DEVICE,
-                         "no OpenCL or Level Zero device was found; install your GPU's OpenCL "
-                         "driver, or PoCL (pocl-opencl-icd) for the CPU");
-    return error_set(KILN_ERROR_DEVICE, "no device matches \"%s\"; this machine has %s", spec,
-                     list);
+    pthread_mutex_lock(&list_lock);
+    if (length)
+        error_set(KILN_ERROR_DEVICE, "no device matches \"%s\"; this machine has %s%s", spec, list,
+                  why_left_out);
+    else
+        error_set(KILN_ERROR_DEVICE,
+                  "no OpenCL or Level Zero device was found; install your GPU's OpenCL driver, or "
+                  "PoCL (pocl-opencl-icd) for the CPU%s",
+                  why_left_out);
+    pthread_mutex_unlock(&list_lock);
+    return KILN_ERROR_DEVICE;
 }
 
 static kiln_status find_device(const char *spec, kiln_device **device)

@@ -2,16 +2,23 @@
 #include "test/level_zero/driver.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char native_tag[8] = "native\n";
 
-struct module {
-    struct context *context;
-    cl_program program;
-    int64_t kernels;
+/* Kept for good, as tests load the same module many times. */
+struct program {
+    cl_program built;
+    struct program *next;
     size_t bytes;
     uint32_t words[];
+};
+
+struct module {
+    struct context *context;
+    const struct program *program;
+    int64_t kernels;
 };
 
 struct build_log {
@@ -20,24 +27,43 @@ struct build_log {
 
 /* ---- Modules ---- */
 
-static bool build(struct module *module, const char *flags, struct build_log *log)
+static bool build(struct program *program, const char *flags, struct build_log *log)
 {
     static const char rounding[] = "-cl-fp32-correctly-rounded-divide-sqrt";
     const char *format;
-    module->program = program_from_spirv(module->words, module->bytes, &format);
-    if (!module->program) {
+    program->built = program_from_spirv(program->words, program->bytes, &format);
+    if (!program->built) {
         snprintf(log->text, sizeof log->text, "it is not SPIR-V, or llvm-spirv-15 is missing");
         return false;
     }
     char options[128];
     snprintf(options, sizeof options, "%s %s", format,
              flags && strstr(flags, rounding) ? rounding : "");
-    if (clBuildProgram(module->program, 1, &opencl.device, options, NULL, NULL) == CL_SUCCESS)
+    if (clBuildProgram(program->built, 1, &opencl.device, options, NULL, NULL) == CL_SUCCESS)
         return true;
-    clGetProgramBuildInfo(module->program, opencl.device, CL_PROGRAM_BUILD_LOG, sizeof log->text,
+    clGetProgramBuildInfo(program->built, opencl.device, CL_PROGRAM_BUILD_LOG, sizeof log->text,
                           log->text, NULL);
-    clReleaseProgram(module->program);
+    clReleaseProgram(program->built);
     return false;
+}
+
+static const struct program *obtain_program(const void *spirv, size_t bytes, const char *flags,
+                                            struct build_log *log)
+{
+    static struct program *programs;
+    for (const struct program *known = programs; known; known = known->next)
+        if (known->bytes == bytes && memcmp(known->words, spirv, bytes) == 0)
+            return known;
+
+    struct program *program = malloc(sizeof *program + bytes);
+    if (!program)
+        violation("out of memory");
+    *program = (struct program){.next = programs, .bytes = bytes};
+    memcpy(program->words, spirv, bytes);
+    if (build(program, flags, log))
+        return programs = program;
+    free(program);
+    return NULL;
 }
 
 static ze_result_t create_module(ze_context_handle_t context, ze_device_handle_t device,
@@ -52,18 +78,16 @@ static ze_result_t create_module(ze_context_handle_t context, ze_device_handle_t
                 memcmp(description->pInputModule, native_tag, skipped) == 0,
             INVALID_NATIVE_BINARY, "the binary is not this driver's");
 
-    struct module *module = object_create(sizeof *module + description->inputSize);
-    module->context = (struct context *)context;
-    module->bytes = description->inputSize - skipped;
-    memcpy(module->words, description->pInputModule + skipped, module->bytes);
     struct build_log log = {""};
-    const bool is_built = build(module, description->pBuildFlags, &log);
+    const struct program *program =
+        obtain_program(description->pInputModule + skipped, description->inputSize - skipped,
+                       description->pBuildFlags, &log);
     if (result_log)
         *result_log = memcpy(object_create(sizeof log), &log, sizeof log);
-    if (!is_built) {
-        object_destroy(module);
+    if (!program)
         return ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
-    }
+    struct module *module = object_create(sizeof *module);
+    *module = (struct module){(struct context *)context, .program = program};
     module->context->children++;
     ze_test_controls.native_modules += skipped > 0;
     *result = (ze_module_handle_t)module;
@@ -76,7 +100,6 @@ static ze_result_t destroy_module(ze_module_handle_t handle)
     struct module *module = (struct module *)handle;
     if (module->kernels > 0)
         violation("a module was destroyed before its kernels");
-    clReleaseProgram(module->program);
     module->context->children--;
     object_destroy(module);
     return ZE_RESULT_SUCCESS;
@@ -85,11 +108,11 @@ static ze_result_t destroy_module(ze_module_handle_t handle)
 static ze_result_t get_native_binary(ze_module_handle_t handle, size_t *bytes, uint8_t *binary)
 {
     FALLIBLE(zeModuleGetNativeBinary);
-    const struct module *module = (struct module *)handle;
-    *bytes = sizeof native_tag + module->bytes;
+    const struct program *program = ((struct module *)handle)->program;
+    *bytes = sizeof native_tag + program->bytes;
     if (binary) {
         memcpy(binary, native_tag, sizeof native_tag);
-        memcpy(binary + sizeof native_tag, module->words, module->bytes);
+        memcpy(binary + sizeof native_tag, program->words, program->bytes);
     }
     return ZE_RESULT_SUCCESS;
 }
@@ -142,12 +165,12 @@ static ze_result_t create_kernel(ze_module_handle_t handle, const ze_kernel_desc
     REQUIRE_STYPE(description, KERNEL_DESC);
     struct module *module = (struct module *)handle;
     struct kernel kernel = {module, .context = module->context};
-    REQUIRE(signature_read(module->words, module->bytes / sizeof(uint32_t),
+    REQUIRE(signature_read(module->program->words, module->program->bytes / sizeof(uint32_t),
                            description->pKernelName, &kernel.signature),
             INVALID_KERNEL_NAME, "the module has no such kernel");
     REQUIRE(signature_bytes(&kernel.signature) <= MAX_ARGUMENT_BYTES, INVALID_KERNEL_ARGUMENT_SIZE,
             "the kernel's arguments pass the device's limit");
-    kernel.kernel = clCreateKernel(module->program, description->pKernelName, NULL);
+    kernel.kernel = clCreateKernel(module->program->built, description->pKernelName, NULL);
     REQUIRE(kernel.kernel, UNKNOWN, "OpenCL did not make the kernel");
     module->kernels++;
     *result = memcpy(object_create(sizeof kernel), &kernel, sizeof kernel);

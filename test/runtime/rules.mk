@@ -1,0 +1,16 @@
+# The runtime's own test programs. Those that use Level Zero choose the test driver themselves.
+
+RUNTIME_TESTS := $(patsubst %,$(BUILD)/test/%_test,runtime devices cache level_zero interop faults)
+
+$(RUNTIME_TESTS): $(BUILD)/objects/test/runtime/probe.o | $(BUILD)/libze_test_driver.so
+
+# Each function that injection.c wraps is one that the linker sends there.
+WRAPPED := $(shell sed -nE 's/^WRAP[A-Z_]*[^A-Z_]([A-Za-z_]+).*/\1/p' test/runtime/injection.c)
+$(BUILD)/test/faults_test: $(BUILD)/objects/test/runtime/injection.o
+$(BUILD)/test/faults_test: private LDLIBS += $(WRAPPED:%=-Wl,--wrap=%)
+
+.PHONY: run-example-clblast_interop
+run-examples: run-example-clblast_interop
+$(BUILD)/examples/clblast_interop: private LDLIBS += -lclblast
+run-example-clblast_interop: $(BUILD)/examples/clblast_interop
+	$<
