@@ -307,24 +307,13 @@ static const struct workload routines[] = {
      .prepare = prepare_bins},
 };
 
-struct trial {
-    const struct workload *routine;
-    struct problem problem;
-};
-
-static void evaluate(void *context)
-{
-    const struct trial *trial = context;
-    require(kiln_eval(trial->routine->build(&trial->problem).arrays[0]));
-}
-
 static bool run_routine(const struct workload *routine)
 {
     const kiln_scope scope = kiln_scope_open();
     struct trial trial = {routine, pose_problem(routine)};
     const bool right = are_right(routine, &trial.problem, routine->build(&trial.problem));
-    const struct footprint footprint = measure_footprint(evaluate, &trial);
-    const struct timing timing = time_batches(evaluate, &trial);
+    const struct footprint footprint = measure_footprint(evaluate_trial, &trial);
+    const struct timing timing = time_batches(evaluate_trial, &trial);
     const double clblast = routine->build == matmul ? time_clblast(&trial.problem) : NAN;
     kiln_scope_close(scope);
     require(kiln_trim_memory(NULL));

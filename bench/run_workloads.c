@@ -86,8 +86,8 @@ static const float *download(kiln_array *array, size_t slot)
     return status == KILN_OK ? memory[slot] : NULL;
 }
 
-static bool are_right(const struct workload *workload, const struct problem *problem,
-                      struct results results)
+bool are_right(const struct workload *workload, const struct problem *problem,
+               struct results results)
 {
     kiln_arrays arrays = arrays_of(&results);
     bool evaluated = kiln_eval_arrays(arrays) == KILN_OK;

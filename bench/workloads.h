@@ -71,6 +71,9 @@ struct trial {
 
 /* Uploads and evaluates the inputs. The caller's scope owns them. */
 struct problem pose_problem(const struct workload *workload);
+/* Waits for the results. */
+bool are_right(const struct workload *workload, const struct problem *problem,
+               struct results results);
 /* An `evaluation` of a struct trial. */
 void evaluate_trial(void *context);
 
