@@ -141,9 +141,9 @@ BINARY(af_bitshiftr, kiln_bitwise_right_shift, INTEGERS)
 af_err af_root(af_array *out, af_array degree, af_array radicand, bool batch)
 {
     ENTER();
-    kiln_array *n = dense(degree);
-    kiln_array *exponent = binary(divide, 0, kiln_ones_like(n), n, false);
-    return give(out, binary(power, 0, dense(radicand), exponent, batch));
+    kiln_array *n = dense(degree), *x = dense(radicand);
+    n = kiln_astype(n, common_dtype(kiln_dtype_of(n), kiln_dtype_of(x)));
+    return give(out, binary(power, 0, x, binary(divide, 0, kiln_ones_like(n), n, false), batch));
 }
 
 af_err af_clamp(af_array *out, af_array in, af_array low, af_array high, bool batch)

@@ -86,20 +86,6 @@ kiln_sparse sparse(af_array handle)
     return matrix;
 }
 
-/* Takes over one count of `contents`, which is NULL if it could not be made. */
-static af_err give_contents(af_array *out, struct contents *contents)
-{
-    struct handle *handle = contents ? malloc(sizeof *handle) : NULL;
-    if (!handle) {
-        if (contents)
-            release_contents(contents);
-        return fail(AF_ERR_NO_MEM, "the host is out of memory");
-    }
-    handle->contents = contents;
-    *out = handle;
-    return AF_SUCCESS;
-}
-
 static void release_handle(struct handle *handle)
 {
     release_contents(handle->contents);
@@ -111,7 +97,15 @@ af_err give_sparse(af_array *out, kiln_sparse result)
     CHECK_GIVEN(out);
     if (outcome_of(result.values) != AF_SUCCESS)
         return outcome();
-    return give_contents(out, new_contents(result));
+    struct handle *handle = malloc(sizeof *handle);
+    if (handle)
+        handle->contents = new_contents(result);
+    if (!handle || !handle->contents) {
+        free(handle);
+        return fail(AF_ERR_NO_MEM, "the host is out of memory");
+    }
+    *out = handle;
+    return AF_SUCCESS;
 }
 
 af_err give(af_array *out, kiln_array *result)
@@ -185,8 +179,12 @@ af_err af_retain_array(af_array *out, af_array in)
     struct contents *contents = any_contents_of(in);
     if (!contents)
         return outcome();
+    struct handle *handle = malloc(sizeof *handle);
+    CHECK(handle, AF_ERR_NO_MEM, "the host is out of memory");
+    handle->contents = contents;
     contents->handles++;
-    return give_contents(out, contents);
+    *out = handle;
+    return AF_SUCCESS;
 }
 
 af_err af_release_array(af_array array)

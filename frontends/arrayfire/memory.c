@@ -323,7 +323,7 @@ af_err af_get_kernel_cache_directory(size_t *length, char *path)
     size_t needed = strlen(folder);
     CHECK(!path || !length || *length >= needed, AF_ERR_SIZE, "the path has %zu bytes", needed);
     if (path)
-        memcpy(path, folder, needed);
+        memcpy(path, folder, needed); /* NOLINT(bugprone-not-null-terminated-result) */
     else
         *length = needed;
     return AF_SUCCESS;

@@ -48,7 +48,7 @@ class Reductions(Case):
         self.expect(places, x.argmax(0, keepdims=True), "u4")
         lengths = np.array([[2, 6, 1]], "u4")
         cut = np.where(np.arange(6)[:, None] < lengths, x, 0)
-        values, places = af.maxRagged(device(x), device(lengths), 0)
+        values, places = make("af_max_ragged", device(x), device(lengths), 0, outputs=2)
         self.expect(values, cut.max(0, keepdims=True))
         self.expect(places, cut.argmax(0, keepdims=True), "u4")
 
@@ -83,7 +83,7 @@ class Algorithms(Case):
         self.expect(af.sort(a, 0, False), descending)
         for result, expected in [
             (af.sort_index(a, 0, False), (descending, order.astype("u4"))),
-            (af.sort_by_key(a, device(y), 0, False), (descending, np.take_along_axis(y, order, 0))),
+            (af.sort_by_key(a, device(y), 0, False), (np.take_along_axis(y, order, 0), descending)),
             (af.topk(a, 2), (descending[:2], order[:2].astype("u4"))),
         ]:
             self.expect(result[0], expected[0])

@@ -1,3 +1,4 @@
+import itertools
 import math
 import operator
 
@@ -67,8 +68,8 @@ class Arithmetic(Case):
         self.expect(make("af_bitnot", a), ~x)
         for function in (operator.and_, operator.or_, operator.xor):
             self.expect(function(a, b), function(x, y))
-        self.expect(a << 2, x << 2)
-        self.expect(a >> 1, x >> 1)
+        self.expect(a << 2, x << 2, "i8")  # the binding makes a Python integer s64
+        self.expect(a >> 1, x >> 1, "i8")
         for name in ("lt", "le", "gt", "ge", "eq", "ne"):
             self.expect(getattr(operator, name)(a, b), getattr(operator, name)(x, y))
         self.expect(make("af_and", a - 7, b, False), (x != 7) & (y != 0))
@@ -78,7 +79,7 @@ class Arithmetic(Case):
 
     def test_the_higher_rank_wins(self):
         ranks = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c16"]
-        for low, high in [*zip(ranks, ranks[1:], strict=False), ("i8", "f4"), ("f4", "c8")]:
+        for low, high in [*itertools.pairwise(ranks), ("i8", "f4"), ("f4", "c8")]:
             total = make("af_add", device(np.ones(3, low)), device(np.full(3, 2, high)), False)
             self.expect(total, [3, 3, 3], high, label=f"{low} + {high}")
         self.expect(device(np.ones(3, "c8")) * device(np.ones(3, "f8")), [1, 1, 1], "c16")

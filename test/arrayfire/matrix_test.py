@@ -3,6 +3,8 @@ import numpy as np
 import scipy.sparse
 from client import ARG, BATCH, DIFF_TYPE, NOT_SUPPORTED, SIZE, Case, device, make, sample
 
+CONJUGATE = 4
+
 
 class Products(Case):
     def test_matmul(self):
@@ -24,7 +26,7 @@ class Products(Case):
 
     def test_dot_and_transpose(self):
         z, square = sample(6, dtype="c8"), sample(3, 3, dtype="c8")
-        self.expect(af.dot(device(z), device(z + 1), af.MATPROP.CONJ), [np.vdot(z, z + 1)])
+        self.expect(make("af_dot", device(z), device(z + 1), CONJUGATE, 0), [np.vdot(z, z + 1)])
         self.close(af.dot(device(z), device(z), return_scalar=True), z @ z)
         a = device(square)
         self.expect(af.transpose(a), square.T)

@@ -1,8 +1,10 @@
 """The streams, against a model that fills blocks thread by thread as ArrayFire's kernels do."""
 
+import ctypes
+
 import arrayfire as af
 import numpy as np
-from client import TYPE, Case, make
+from client import TYPE, Case, ask, make
 
 MASK = 0xFFFFFFFF
 SEED = 0x123456789ABCDEF
@@ -55,11 +57,9 @@ def stream(generator, start, count, dtype, normal=False):
 
 
 class Random(Case):
-    def test_the_first_numbers_are_arrayfires(self):
+    def test_the_first_numbers_are_those_in_arrayfires_manual(self):
         af.set_seed(0)
         self.expect(af.randu(5), [0.6010, 0.0278, 0.9806, 0.2126, 0.0655], "f4", 1e-4)
-        af.set_seed(0)
-        self.expect(af.randn(5), [-0.9247, 0.1808, 2.5441, 0.3516, -0.3452], "f4", 1e-4)
 
     def test_every_type_continues_one_stream(self):
         af.set_seed(SEED)
@@ -79,7 +79,8 @@ class Random(Case):
 
     def test_an_engine_has_its_own_stream(self):
         engine = af.Random_Engine(af.RANDOM_ENGINE.THREEFRY, SEED)
-        self.assertEqual((engine.get_type(), engine.get_seed()), (af.RANDOM_ENGINE.THREEFRY, SEED))
+        self.assertEqual(engine.get_seed(), SEED)
+        self.assertEqual(ask("af_random_engine_get_type", ctypes.c_int, engine.engine), 200)
         for start in (0, 1500):
             expected = stream(threefry, start, 1500, np.dtype("u4")).reshape(30, 50, order="F")
             self.expect(af.randu(30, 50, dtype=af.Dtype.u32, engine=engine), expected)

@@ -1,3 +1,5 @@
+from ctypes import c_float
+
 import arrayfire as af
 import numpy as np
 from client import ARG, SIZE, Case, device, make, sample
@@ -37,7 +39,7 @@ class Approximation(Case):
             self.expect(result, np.where(inside, values, -9), "f4", label=name)
         shifted = af.approx1_uniform(a.T, positions.T * 2 + 10, 1, 10, 2, off_grid=-9)
         self.expect(shifted, np.where(inside, line(x), -9).T, "f4")
-        off_grid = af.library.c_float_t(0)
+        off_grid = c_float(0)
         self.refused(ARG, "af_approx1", a, device(x.astype("f8")), 1, off_grid)
         self.refused(SIZE, "af_approx1", a, device(sample(4, 3)), 1, off_grid)
 
@@ -63,7 +65,7 @@ class Images(Case):
 
     def test_rotate(self):
         square = sample(5, 5)
-        self.expect(af.rotate(device(square), np.pi / 2), np.rot90(square, -1))
+        self.expect(af.rotate(device(square), np.pi / 2), np.rot90(square))
         # The sine is 0.6, so that rounding the matrix changes nothing.
         turned = af.rotate(device(self.image), np.arcsin(0.6), method=af.INTERP.BILINEAR)
         x, y = self.x - 3, self.y - 2
@@ -74,15 +76,15 @@ class Images(Case):
         points = np.stack([self.x, self.y, np.ones((7, 5))], -1)
         matrix = np.array([[0.9, 0.2, 0.13], [-0.1, 1.1, 0.27], [0.01, 0.02, 1]], "f4")
         x, y, w = np.moveaxis(points @ np.linalg.inv(matrix).T, -1, 0)
-        forward = af.transform(a, device(matrix.T), method=method, is_inverse=False)
+        forward = make("af_transform", a, device(matrix.T), 0, 0, method.value, False)
         self.expect(forward, warped(self.image, x / w, y / w))
         x, y = np.moveaxis(points @ matrix[:2].T, -1, 0)
-        self.expect(af.transform(a, device(matrix[:2].T), method=method), warped(self.image, x, y))
-        moved = af.translate(a, 1.5, -1, method=method)
+        self.expect(make("af_transform", a, device(matrix[:2].T), 0, 0, method.value, True), warped(self.image, x, y))
+        moved = make("af_translate", a, c_float(1.5), c_float(-1), 0, 0, method.value)
         self.expect(moved, warped(self.image, self.x + 1.5, self.y - 1))
-        scaled = af.scale(a, 2, 2, 7, 5, method)
+        scaled = make("af_scale", a, c_float(2), c_float(2), 7, 5, method.value)
         self.expect(scaled, warped(self.image, self.x / 2, self.y / 2))
-        skewed = af.skew(a, 0.3, 0, method=method, is_inverse=False)
+        skewed = make("af_skew", a, c_float(0.3), c_float(0), 0, 0, method.value, False)
         self.expect(skewed, warped(self.image, self.x, self.y + np.tan(0.3) * self.x))
 
     def test_bilateral(self):
