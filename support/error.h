@@ -4,7 +4,7 @@
 
 #include <kiln/core.h>
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 enum {
     ERROR_TEXT_BYTES = 2048
