@@ -40,13 +40,11 @@ struct processor {
 struct connection_request {
     void *context;
     void *queue;
-    bool wants_times;
 };
 
 struct connection_handles {
     void *context;
     void *queue;
-    bool gives_times;
 };
 
 struct pinned {

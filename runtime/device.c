@@ -89,9 +89,8 @@ void device_watch_exit(void)
 
 kiln_status device_connect(kiln_device *device, const struct connection_request *request)
 {
-    struct connection_request full = *request;
-    full.wants_times = trace_wants_times() || device->info.kind == KILN_DEVICE_CPU;
-    TRY(device->backend->connect(&device->processor, &full, &device->connection, &device->handles));
+    TRY(device->backend->connect(&device->processor, request, &device->connection,
+                                 &device->handles));
     const kiln_status status = queue_open(device);
     if (status != KILN_OK) {
         device->backend->disconnect(device->connection);

@@ -3,7 +3,6 @@
 #include "runtime/guard.h"
 #include "runtime/settings.h"
 #include "runtime/statistics.h"
-#include "runtime/trace.h"
 
 static bool is_written(const struct argument *argument)
 {
@@ -47,15 +46,10 @@ kiln_status device_launch(kiln_device *device, const struct launch *launch)
 {
     if (launch->group_count <= 0)
         return KILN_OK;
-    /* A queue that gives no times has each kernel timed alone, on the host's clock. */
-    const bool host_times_it = !device->handles.gives_times && trace_wants_times();
-    if (host_times_it)
-        TRY(queue_synchronize(device));
-
     uint64_t ticket;
     TRY(queue_launch(device, launch, &ticket));
     statistics_add(COUNTER_LAUNCHES, 1);
-    if (!host_times_it && !kiln_get_sync() && !setting_guard())
+    if (!kiln_get_sync() && !setting_guard())
         return KILN_OK;
 
     const kiln_status status = await_launch(device, launch, ticket);

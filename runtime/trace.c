@@ -112,22 +112,33 @@ static int64_t host_start_ns(struct queue *queue, const struct operation *operat
     return outcome->start_ns + queue->clock_offset_ns;
 }
 
+static void log_launch(const kiln_device *device, const struct operation *operation,
+                       const struct outcome *outcome)
+{
+    const struct kernel *kernel = operation->kernel;
+    const double duration_ns = (double)(outcome->end_ns - outcome->start_ns);
+    char result[NAME_BYTES] = "not timed";
+    if (outcome->failure)
+        snprintf(result, sizeof result, "failed with %s", outcome->failure);
+    else if (duration_ns > 0)
+        snprintf(result, sizeof result, "%.1f us, %.1f GB/s", 1e-3 * duration_ns,
+                 (double)operation->traffic_bytes / duration_ns);
+    log_print(LOG_LAUNCH, "%s (%016" PRIx64 ") on %s: %" PRId64 " x %d items, %s", kernel->name,
+              kernel->hash, device->spec, operation->group_count, kernel->group_size, result);
+}
+
 void trace_launch(kiln_device *device, const struct operation *operation,
                   const struct outcome *outcome)
 {
     const struct kernel *kernel = operation->kernel;
+    const int64_t duration_ns = larger(outcome->end_ns - outcome->start_ns, 0);
     int64_t start_ns = operation->queued_ns;
-    int64_t duration_ns = clock_ns() - start_ns;
-    if (outcome->end_ns != 0) {
+    int64_t tenths = 0;
+    if (duration_ns > 0) {
         start_ns = host_start_ns(&device->queue, operation, outcome);
-        duration_ns = outcome->end_ns - outcome->start_ns;
+        tenths = 10 * operation->traffic_bytes / duration_ns;
     }
-    duration_ns = larger(duration_ns, 1);
-    const int64_t tenths = (int64_t)(10.0 * (double)operation->traffic_bytes / (double)duration_ns);
-
-    log_print(LOG_LAUNCH, "%s (%016" PRIx64 ") on %s: %" PRId64 " x %d items, %.1f us, %.1f GB/s%s",
-              kernel->name, kernel->hash, device->spec, operation->group_count, kernel->group_size,
-              1e-3 * (double)duration_ns, 0.1 * (double)tenths, outcome->failure ? ", failed" : "");
+    log_launch(device, operation, outcome);
     pthread_mutex_lock(&file_lock);
     if (file) {
         name_new_devices();

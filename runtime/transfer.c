@@ -1,6 +1,7 @@
-/* A GPU's bus reaches its full rate only from pinned memory, and one core cannot fill that fast
- * enough. So a large copy is split among threads, each with two pinned chunks: it copies one on the
- * host while the other crosses the bus. */
+/* A GPU's bus reaches its full rate only from pinned memory, and a driver's own copy from any other
+ * is slower still when it is not allowed to block. So such copies are staged. One core cannot keep
+ * the bus busy, so a large copy is split among threads, each a lane with two pinned chunks: it
+ * copies one on the host while the other crosses the bus. */
 #include "runtime/transfer.h"
 
 #include "runtime/device.h"
@@ -12,8 +13,11 @@
 #include <string.h>
 
 enum {
-    CHUNK_BYTES = 4 << 20,
-    MAX_LANES = 8,
+    /* Small chunks start the overlap sooner, and large ones cost fewer commands. */
+    MIN_CHUNK_BYTES = 256 << 10,
+    MAX_CHUNK_BYTES = 2 << 20,
+    /* The least that repays starting a thread. */
+    LANE_BYTES = 2 << 20,
 };
 
 /* One of `host_from` and `host_to` is set. */
@@ -59,15 +63,17 @@ struct chunk {
 struct lane {
     const struct transfer *transfer;
     _Atomic size_t *next_offset; /* shared by all lanes */
+    size_t chunk_bytes;
     struct chunk chunks[2];
     pthread_t thread;
     kiln_status status;
     char cause[ERROR_TEXT_BYTES];
 };
 
-static kiln_status start_chunk(const struct transfer *transfer, struct chunk *chunk, size_t offset)
+static kiln_status start_chunk(const struct lane *lane, struct chunk *chunk, size_t offset)
 {
-    const size_t bytes = smaller(CHUNK_BYTES, transfer->bytes - offset);
+    const struct transfer *transfer = lane->transfer;
+    const size_t bytes = smaller(lane->chunk_bytes, transfer->bytes - offset);
     if (transfer->host_from)
         memcpy(chunk->pinned, transfer->host_from + offset, bytes);
     TRY(start_copy(transfer, chunk->pinned, chunk->pinned, offset, bytes, &chunk->ticket));
@@ -92,10 +98,10 @@ static kiln_status copy_chunks(struct lane *lane)
     const struct transfer *transfer = lane->transfer;
     for (int turn = 0;; turn ^= 1) {
         TRY(finish_chunk(transfer, &lane->chunks[turn]));
-        const size_t offset = atomic_fetch_add(lane->next_offset, CHUNK_BYTES);
+        const size_t offset = atomic_fetch_add(lane->next_offset, lane->chunk_bytes);
         if (offset >= transfer->bytes)
             return finish_chunk(transfer, &lane->chunks[turn ^ 1]);
-        TRY(start_chunk(transfer, &lane->chunks[turn], offset));
+        TRY(start_chunk(lane, &lane->chunks[turn], offset));
     }
 }
 
@@ -110,33 +116,47 @@ static void *run_lane(void *argument)
     return NULL;
 }
 
-static int count_lanes(size_t bytes)
+static int lanes_wanted(size_t bytes)
 {
     cpu_set_t cores;
-    const int core_count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    return clamped(bytes / CHUNK_BYTES / 2, 1, smaller(core_count, MAX_LANES));
+    if (bytes / LANE_BYTES < 2 || sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return 1;
+    return smaller(bytes / LANE_BYTES, smaller(CPU_COUNT(&cores), MAX_LANES));
 }
 
-static kiln_status copy_in_lanes(const struct transfer *transfer, char *pinned)
+/* Returns how many have pinned memory, which may be fewer. */
+static int equip_lanes(kiln_device *device, int wanted)
+{
+    struct staging *staging = &device->staging;
+    while (staging->lane_count < wanted &&
+           device->backend->allocate_pinned(device->connection, 2 * MAX_CHUNK_BYTES,
+                                            &staging->lanes[staging->lane_count]) == KILN_OK)
+        staging->lane_count++;
+    return smaller(wanted, staging->lane_count);
+}
+
+static kiln_status copy_in_lanes(const struct transfer *transfer, const struct pinned *memory,
+                                 int lane_count)
 {
     struct lane lanes[MAX_LANES];
     _Atomic size_t next_offset = 0;
-    for (int i = 0; i < MAX_LANES; i++) {
-        char *own = pinned + (size_t)i * 2 * CHUNK_BYTES;
-        lanes[i] = (struct lane){transfer, &next_offset,
-                                 .chunks = {{.pinned = own}, {.pinned = own + CHUNK_BYTES}}};
+    const size_t chunk_bytes = clamped(power_of_two_at_most(transfer->bytes / lane_count / 2),
+                                       MIN_CHUNK_BYTES, MAX_CHUNK_BYTES);
+    for (int i = 0; i < lane_count; i++) {
+        char *own = memory[i].address;
+        lanes[i] = (struct lane){transfer, &next_offset, chunk_bytes,
+                                 .chunks = {{.pinned = own}, {.pinned = own + MAX_CHUNK_BYTES}}};
     }
     /* Lanes take chunks as they go, so one that fails to start is not missed. */
-    const int wanted = count_lanes(transfer->bytes);
-    int count = 1;
-    while (count < wanted &&
-           pthread_create(&lanes[count].thread, NULL, run_lane, &lanes[count]) == 0)
-        count++;
+    int started = 1;
+    while (started < lane_count &&
+           pthread_create(&lanes[started].thread, NULL, run_lane, &lanes[started]) == 0)
+        started++;
     run_lane(&lanes[0]);
-    for (int i = 1; i < count; i++)
+    for (int i = 1; i < started; i++)
         pthread_join(lanes[i].thread, NULL);
 
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < started; i++)
         if (lanes[i].status != KILN_OK)
             return error_set(lanes[i].status, "%s", lanes[i].cause);
     return KILN_OK;
@@ -145,30 +165,26 @@ static kiln_status copy_in_lanes(const struct transfer *transfer, char *pinned)
 static kiln_status copy_staged(const struct transfer *transfer)
 {
     kiln_device *device = transfer->buffer->device;
-    struct staging *staging = &device->staging;
-    pthread_mutex_lock(&staging->lock);
-    const bool has_memory =
-        staging->pinned.address ||
-        device->backend->allocate_pinned(device->connection, (size_t)MAX_LANES * 2 * CHUNK_BYTES,
-                                         &staging->pinned) == KILN_OK;
-    const kiln_status status =
-        has_memory ? copy_in_lanes(transfer, staging->pinned.address) : copy_directly(transfer);
-    pthread_mutex_unlock(&staging->lock);
+    pthread_mutex_lock(&device->staging.lock);
+    const int lane_count = equip_lanes(device, lanes_wanted(transfer->bytes));
+    const kiln_status status = lane_count > 0
+                                   ? copy_in_lanes(transfer, device->staging.lanes, lane_count)
+                                   : copy_directly(transfer);
+    pthread_mutex_unlock(&device->staging.lock);
     return status;
 }
 
 void staging_close(kiln_device *device)
 {
-    if (device->staging.pinned.address)
-        device->backend->free_pinned(device->connection, &device->staging.pinned);
+    for (int i = 0; i < device->staging.lane_count; i++)
+        device->backend->free_pinned(device->connection, &device->staging.lanes[i]);
 }
 
 static kiln_status copy(const struct transfer *transfer)
 {
     const kiln_device *device = transfer->buffer->device;
     const void *host = transfer->host_from ? transfer->host_from : transfer->host_to;
-    if (device->info.shares_host_memory || transfer->bytes < 2 * CHUNK_BYTES ||
-        host_memory_is_pinned(device, host, transfer->bytes))
+    if (device->info.shares_host_memory || host_memory_is_pinned(device, host, transfer->bytes))
         return copy_directly(transfer);
     return copy_staged(transfer);
 }

@@ -6,9 +6,14 @@
 
 #include <stdatomic.h>
 
+enum {
+    MAX_LANES = 8
+};
+
 struct staging {
     pthread_mutex_t lock; /* held for the length of a staged copy */
-    struct pinned pinned; /* made at the first one */
+    struct pinned lanes[MAX_LANES];
+    int lane_count; /* they are made as copies need them */
     _Atomic int64_t user_allocations;
 };
 

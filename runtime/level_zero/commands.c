@@ -127,7 +127,7 @@ kiln_status level_zero_wait(void *connection, void *event, bool wants_times,
         return KILN_OK;
     }
     TRY(level_zero_status("zeEventHostSynchronize", result));
-    if (wants_times && self->gives_times)
+    if (wants_times)
         query_times(self, event, outcome);
     return KILN_OK;
 }

@@ -182,10 +182,9 @@ static kiln_status create_objects(struct level_zero_connection *connection)
                    &connection->list);
 
     ze_event_pool_desc_t pool = {.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
-                                 .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
+                                 .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE |
+                                          ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP,
                                  .count = EVENT_COUNT};
-    if (connection->gives_times)
-        pool.flags |= ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP;
     return CALL_LEVEL_ZERO(zeEventPoolCreate, connection->context, &pool, 1, &device,
                            &connection->event_pool);
 }
@@ -203,7 +202,6 @@ kiln_status level_zero_connect(const struct processor *processor,
     made->processor = processor;
     made->context = request->context;
     made->max_group_count = facts.compute.maxGroupCountX;
-    made->gives_times = request->wants_times;
     made->tick_ns = facts.device.timerResolution;
     made->tick_mask = tick_bits < 64 ? (UINT64_C(1) << tick_bits) - 1 : UINT64_MAX;
 
@@ -212,7 +210,7 @@ kiln_status level_zero_connect(const struct processor *processor,
         level_zero_disconnect(made);
         return status;
     }
-    *handles = (struct connection_handles){made->context, made->list, made->gives_times};
+    *handles = (struct connection_handles){made->context, made->list};
     *connection = made;
     return KILN_OK;
 }

@@ -88,7 +88,6 @@ struct level_zero_connection {
     uint32_t spare_count;
     uint32_t event_count;
 
-    bool gives_times;
     uint64_t tick_ns;
     uint64_t tick_mask;
 };

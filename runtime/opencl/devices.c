@@ -208,7 +208,8 @@ static kiln_status obtain_context(struct opencl_connection *connection, cl_conte
 static kiln_status obtain_queue(struct opencl_connection *connection,
                                 const struct connection_request *request)
 {
-    cl_command_queue_properties properties = request->wants_times ? CL_QUEUE_PROFILING_ENABLE : 0;
+    /* Profiling costs nothing until a command asks for an event. */
+    cl_command_queue_properties properties = CL_QUEUE_PROFILING_ENABLE;
     if (request->queue) {
         TRY_OPENCL(clGetCommandQueueInfo, request->queue, CL_QUEUE_PROPERTIES, sizeof properties,
                    &properties, NULL);
@@ -242,7 +243,7 @@ kiln_status opencl_connect(const struct processor *processor,
         opencl_disconnect(made);
         return status;
     }
-    *handles = (struct connection_handles){made->context, made->queue, made->gives_times};
+    *handles = (struct connection_handles){made->context, made->queue};
     *connection = made;
     return KILN_OK;
 }
