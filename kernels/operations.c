@@ -5,6 +5,7 @@
 #include "kernels/maths/integer.h"
 #include "kernels/maths/philox.h"
 #include "kernels/maths/real.h"
+#include "kernels/maths/routines.h"
 #include "support/integers.h"
 
 /* ---- Emitters too small for a file of their own ---- */
@@ -192,8 +193,8 @@ const struct operation_info operations[OP_COUNT] = {
 
     [OP_ERF] = {"erf", 1, RULE_SPECIAL, 30, .floats = INSTRUCTION(IR_ERF)},
     [OP_ERFC] = {"erfc", 1, RULE_SPECIAL, 50, .floats = INSTRUCTION(IR_ERFC)},
-    [OP_GAMMA] = {"gamma", 1, RULE_SPECIAL, 150, .floats = INSTRUCTION(IR_TGAMMA)},
-    [OP_GAMMALN] = {"gammaln", 1, RULE_SPECIAL, 150, .floats = INSTRUCTION(IR_LGAMMA)},
+    [OP_GAMMA] = {"gamma", 1, RULE_SPECIAL, 150, .floats = UNARY(routine_gamma)},
+    [OP_GAMMALN] = {"gammaln", 1, RULE_SPECIAL, 150, .floats = UNARY(routine_gammaln)},
     [OP_EXPIT] = {"expit", 1, RULE_SPECIAL, 25, .floats = UNARY(real_expit)},
 
     [OP_COMPLEX] = {"complex", 2, RULE_COMPLEX, 0, .floats = BINARY_ELEMENT(from_parts)},

@@ -131,9 +131,10 @@ static struct element rotated(const struct maths *m, struct element z, ir_value 
     const ir_value real = multiply(m, multiply(m, along, apply(m, IR_COS, y)), extra);
     const ir_value imaginary = multiply(m, multiply(m, across, apply(m, IR_SIN, y)), extra);
 
-    /* A zero factor gives zero whatever the other is, and an infinite one survives any angle. */
-    const ir_value no_angle = is_false(m, is_finite(m, y));
-    const ir_value keeps_along = either(m, equals(m, along, 0), is_infinite(m, z.real));
+    /* A factor that is exactly zero or infinite survives an angle that is not finite. */
+    const ir_value is_exact = either(m, equals(m, z.real, 0), is_infinite(m, z.real));
+    const ir_value no_angle = both(m, is_exact, is_false(m, is_finite(m, y)));
+    const ir_value keeps_along = either(m, equals(m, along, 0), is_infinite(m, along));
     const ir_value signed_zero = multiply(m, with_sign_of(m, number(m, 1), across), y);
     const ir_value vanishes = both(m, no_angle, equals(m, across, 0));
     return complex_of(choose(m, both(m, no_angle, keeps_along), along, real),

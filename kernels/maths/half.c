@@ -28,7 +28,7 @@ ir_value half_round(const struct maths *m, ir_value x)
     const ir_value rounded = subtract(m, add(m, size, rounder), rounder);
     const ir_value overflows =
         ir_binary(m->ir, IR_GREATER_EQUAL, size, number(m, rounds_to_infinity));
-    return ir_name(m->ir, with_sign_of(m, except(m, rounded, overflows, INFINITY), x), "rounded");
+    return named(m, with_sign_of(m, except(m, rounded, overflows, INFINITY), x), "rounded");
 }
 
 double half_nearest(double x)

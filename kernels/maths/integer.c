@@ -108,12 +108,12 @@ static ir_value is_unsafe_divisor(const struct maths *m, ir_value b)
 
 static ir_value safe_divisor(const struct maths *m, ir_value b)
 {
-    return ir_name(m->ir, choose(m, is_unsafe_divisor(m, b), constant(m, 1), b), "divisor");
+    return named(m, choose(m, is_unsafe_divisor(m, b), constant(m, 1), b), "divisor");
 }
 
 static ir_value safe_quotient(const struct maths *m, ir_value a, ir_value b)
 {
-    return ir_name(m->ir, divide(m, a, safe_divisor(m, b)), "quotient");
+    return named(m, divide(m, a, safe_divisor(m, b)), "quotient");
 }
 
 static ir_value truncated_quotient(const struct maths *m, ir_value a, ir_value b)

@@ -25,12 +25,20 @@ struct maths {
 
 struct maths maths_for(struct ir *ir, const struct target *target, kiln_dtype dtype);
 
+/* Whether apply() prefers this folder's routines to the driver's functions. */
+bool uses_routines(const struct target *target);
 /* An operation of the IR. Where the driver's version of a function is slow, wrong or depends on
  * the number of lanes, this emits another. */
 ir_value apply(const struct maths *m, enum ir_op op, ir_value x);
 ir_value apply_to_pair(const struct maths *m, enum ir_op op, ir_value a, ir_value b);
 /* The sine of an angle that is known to be within a few turns of zero. */
 ir_value sine_of_small_angle(const struct maths *m, ir_value angle);
+
+/* Suggests the value's name in printed kernels. */
+static inline ir_value named(const struct maths *m, ir_value value, const char *name)
+{
+    return ir_name(m->ir, value, name);
+}
 
 /* ---- Floats ---- */
 

@@ -1,0 +1,68 @@
+/* Roots and remainders. */
+#include "kernels/maths/routines.h"
+
+ir_value routine_rsqrt(const struct maths *m, ir_value x)
+{
+    return one_over(m, ir_unary(m->ir, IR_SQRT, x));
+}
+
+/* One step of Newton's method, with an exact residue, makes exp(log(x) / 3) right. */
+ir_value routine_cbrt(const struct maths *m, ir_value x)
+{
+    const ir_value is_small = named(m, below(m, magnitude(m, x), 1), "is_small");
+    const ir_value size =
+        named(m, multiply(m, magnitude(m, x), except(m, number(m, 1), is_small, 0x1p96)), "size");
+    const ir_value guess =
+        named(m, routine_exp(m, times(m, routine_log(m, size), 1.0 / 3)), "guess");
+    const struct pair square = exact_product(m, guess, guess);
+    const ir_value residue =
+        fused(m, square.low, guess, fused(m, square.high, guess, negated(m, size)));
+    const ir_value root = subtract(m, guess, divide(m, residue, times(m, square.high, 3)));
+
+    const ir_value result = multiply(m, root, except(m, number(m, 1), is_small, 0x1p-32));
+    return choose(m, either(m, equals(m, x, 0), is_infinite(m, x)), x, with_sign_of(m, result, x));
+}
+
+ir_value routine_hypot(const struct maths *m, ir_value a, ir_value b)
+{
+    /* Scaling by a power of two keeps the squares in range. */
+    const double limit = by_precision(m, 0x1p40, 0x1p400);
+    const double step = by_precision(m, 0x1p90, 0x1p700);
+    const ir_value size = named(m, add(m, magnitude(m, a), magnitude(m, b)), "size");
+    const ir_value is_huge = named(m, above(m, size, limit), "is_huge");
+    const ir_value is_tiny = named(m, below(m, size, 1 / limit), "is_tiny");
+    const ir_value scale =
+        named(m, except(m, except(m, number(m, 1), is_huge, 1 / step), is_tiny, step), "scale");
+    const ir_value restore = except(m, except(m, number(m, 1), is_huge, step), is_tiny, 1 / step);
+
+    const ir_value x = multiply(m, a, scale);
+    const ir_value sum = fused(m, x, x, squared(m, multiply(m, b, scale)));
+    const ir_value length = multiply(m, ir_unary(m->ir, IR_SQRT, sum), restore);
+    return except(m, length, either(m, is_infinite(m, a), is_infinite(m, b)), INFINITY);
+}
+
+/* While a float holds the quotient's whole part, one fused multiply-add gives the exact remainder.
+ * If the division rounded up to a whole number, that is one divisor too low. The driver's slow
+ * loop, exact too, does the rare lanes that are left. */
+ir_value routine_fmod(const struct maths *m, ir_value a, ir_value b)
+{
+    const ir_value dividend = named(m, magnitude(m, a), "dividend");
+    const ir_value divisor = named(m, magnitude(m, b), "divisor");
+    const ir_value quotient =
+        named(m, ir_unary(m->ir, IR_TRUNC, divide(m, dividend, divisor)), "quotient");
+    const ir_value rest = named(m, fused(m, negated(m, quotient), divisor, dividend), "rest");
+    const ir_value remainder = choose(m, below(m, rest, 0), add(m, rest, divisor), rest);
+
+    /* A device whose division is not correctly rounded can be further out. */
+    const ir_value is_out =
+        either(m, below(m, remainder, 0), ir_binary(m->ir, IR_GREATER_EQUAL, remainder, divisor));
+    const ir_value is_long =
+        either(m, is_out, above(m, quotient, ldexp(1, m->precision->fraction_bits)));
+    const ir_value is_hard = named(m, either(m, is_long, is_infinite(m, b)), "is_hard");
+    const ir_value result = ir_variable(m->ir, "remainder", with_sign_of(m, remainder, a));
+    ir_if(m->ir, ir_any(m->ir, is_hard));
+    ir_assign(m->ir, result,
+              choose(m, is_hard, lane_by_lane(m, IR_FMOD, a, b), ir_read(m->ir, result)));
+    ir_end(m->ir);
+    return ir_read(m->ir, result);
+}
