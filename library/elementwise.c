@@ -6,6 +6,11 @@
 
 #include <math.h>
 
+static bool is_array(kiln_operand operand)
+{
+    return operand.kind == KILN_OPERAND_ARRAY;
+}
+
 /* ---- Type rules ---- */
 
 static kiln_dtype operand_type(enum type_rule rule, kiln_dtype promoted)
@@ -50,18 +55,18 @@ static kiln_dtype result_type(enum type_rule rule, kiln_dtype operands)
 /* The type that the operation computes in. */
 static kiln_dtype working_type(enum operation operation, const kiln_operand *operands, int count)
 {
-    const kiln_dtype promoted = operands_result_type(operands, count);
+    kiln_dtype promoted = operands_result_type(operands, count);
+    /* int8 and uint8 promote to int16, but float16 holds both. */
+    if (operations[operation].rule == RULE_INEXACT && count == 2 && is_array(operands[0]) &&
+        is_array(operands[1]))
+        promoted = kiln_promote_types(dtype_inexact(kiln_dtype_of(operands[0].as.array)),
+                                      dtype_inexact(kiln_dtype_of(operands[1].as.array)));
     return dtype_on_device(operands_device(operands, count),
                            operand_type(operations[operation].rule, promoted));
 }
 
 /* ---- Nodes. These run inside a call, which owns what they make, on operands that have not
  * failed. ---- */
-
-static bool is_array(kiln_operand operand)
-{
-    return operand.kind == KILN_OPERAND_ARRAY;
-}
 
 static kiln_array *operate(enum operation operation, const kiln_operand *operands)
 {
