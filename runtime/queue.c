@@ -26,6 +26,7 @@ kiln_status queue_open(kiln_device *device)
     for (int i = 0; i < BATCH_COUNT; i++) {
         queue->batches[i].write_bytes = (char *)queue->pinned.address + i * batch_bytes;
         queue->batches[i].flag_bytes = queue->batches[i].write_bytes + BATCH_WRITE_BYTES;
+        memset(queue->batches[i].flag_bytes, 0, flags_bytes(device, BATCH_FLAGS));
     }
     queue->open_ticket = 1;
     return KILN_OK;

@@ -13,6 +13,17 @@ enum {
     MAX_QUEUE_GROUPS = 16,
 };
 
+/* Fills in an array, and its `count`. The length is asked for first: the specification lets a
+ * caller offer more room than is needed, but Intel's driver then leaves the count as it was. */
+#define QUERY_LIST(function, owner, items, count)                                                  \
+    do {                                                                                           \
+        (count) = 0;                                                                               \
+        TRY_LEVEL_ZERO(function, owner, &(count), NULL);                                           \
+        (count) = smaller(count, COUNT_OF(items));                                                 \
+        if ((count) > 0)                                                                           \
+            TRY_LEVEL_ZERO(function, owner, &(count), items);                                      \
+    } while (0)
+
 /* ---- Describing a device ---- */
 
 struct facts {
@@ -26,11 +37,11 @@ struct facts {
 static kiln_status query_memory(ze_device_handle_t device, uint64_t *bytes)
 {
     ze_device_memory_properties_t memories[MAX_MEMORIES];
-    uint32_t count = COUNT_OF(memories);
-    for (uint32_t i = 0; i < count; i++)
+    uint32_t count;
+    for (size_t i = 0; i < COUNT_OF(memories); i++)
         memories[i] =
             (ze_device_memory_properties_t){.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
-    TRY_LEVEL_ZERO(zeDeviceGetMemoryProperties, device, &count, memories);
+    QUERY_LIST(zeDeviceGetMemoryProperties, device, memories, count);
     for (uint32_t i = 0; i < count; i++)
         *bytes += memories[i].totalSize;
     return KILN_OK;
@@ -110,17 +121,27 @@ kiln_status level_zero_describe(ze_driver_handle_t driver, ze_device_handle_t de
     return KILN_OK;
 }
 
+struct device_list {
+    ze_device_handle_t devices[MAX_DRIVER_DEVICES];
+    uint32_t count;
+};
+
+static kiln_status list_devices(ze_driver_handle_t driver, struct device_list *list)
+{
+    QUERY_LIST(zeDeviceGet, driver, list->devices, list->count);
+    return KILN_OK;
+}
+
 static kiln_status discover_driver(ze_driver_handle_t driver,
                                    kiln_status (*found)(const struct processor *processor))
 {
-    ze_device_handle_t devices[MAX_DRIVER_DEVICES];
-    uint32_t count = COUNT_OF(devices);
-    const kiln_status listed = CALL_LEVEL_ZERO(zeDeviceGet, driver, &count, devices);
+    struct device_list list;
+    const kiln_status listed = list_devices(driver, &list);
     if (listed != KILN_OK)
         return discovery_pass_over(listed);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < list.count; i++) {
         struct processor processor;
-        const kiln_status status = level_zero_describe(driver, devices[i], &processor);
+        const kiln_status status = level_zero_describe(driver, list.devices[i], &processor);
         if (status != KILN_OK)
             TRY(discovery_pass_over(status));
         else if (processor.info.takes_spirv) /* a neural processor does not */
@@ -135,7 +156,6 @@ kiln_status level_zero_discover(kiln_status (*found)(const struct processor *pro
     uint32_t count = 0;
     if (!level_zero_start())
         return KILN_OK;
-    /* Some loaders take a larger count than there are drivers as it is. */
     kiln_status status = CALL_LEVEL_ZERO(zeDriverGet, &count, NULL);
     count = smaller(count, COUNT_OF(drivers));
     if (status == KILN_OK && count > 0)
@@ -152,11 +172,11 @@ kiln_status level_zero_discover(kiln_status (*found)(const struct processor *pro
 static kiln_status find_compute_group(ze_device_handle_t device, uint32_t *ordinal)
 {
     ze_command_queue_group_properties_t groups[MAX_QUEUE_GROUPS];
-    uint32_t count = COUNT_OF(groups);
-    for (uint32_t i = 0; i < count; i++)
+    uint32_t count;
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
         groups[i] = (ze_command_queue_group_properties_t){
             .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES};
-    TRY_LEVEL_ZERO(zeDeviceGetCommandQueueGroupProperties, device, &count, groups);
+    QUERY_LIST(zeDeviceGetCommandQueueGroupProperties, device, groups, count);
     const ze_command_queue_group_property_flags_t needed =
         ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
     for (*ordinal = 0; *ordinal < count; ++*ordinal)

@@ -104,13 +104,16 @@ TABLE(zeGetGlobalProcAddrTable, ze_global_dditable_t)
 
 /* ---- The driver ---- */
 
-/* The two-step query of a list with `length` items. Returns how many to fill in. */
+/* The two-step query of a list with `length` items. Returns how many to fill in. Like Intel's
+ * driver, it leaves a count that is too large as it is. */
 static uint32_t list_length(uint32_t *count, const void *items, uint32_t length)
 {
     const bool asks_length = *count == 0;
-    if (asks_length || *count > length)
+    if (asks_length)
         *count = length;
-    return asks_length || !items ? 0 : *count;
+    if (asks_length || !items)
+        return 0;
+    return *count < length ? *count : length;
 }
 
 static ze_result_t get_drivers(uint32_t *count, ze_driver_handle_t *drivers)

@@ -4,6 +4,10 @@ RUNTIME_TESTS := $(patsubst %,$(BUILD)/test/%_test,runtime devices cache level_z
 
 $(RUNTIME_TESTS): $(BUILD)/objects/test/runtime/probe.o | $(BUILD)/libze_test_driver.so
 
+$(BUILD)/test/every_skeleton: $(BUILD)/objects/test/runtime/every_skeleton.o $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIBRARIES) -o $@
+
 # Each function that injection.c wraps is one that the linker sends there.
 WRAPPED := $(shell sed -nE 's/^WRAP[A-Z_]*[^A-Z_]([A-Za-z_]+).*/\1/p' test/runtime/injection.c)
 $(BUILD)/test/faults_test: $(BUILD)/objects/test/runtime/injection.o
