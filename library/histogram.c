@@ -36,8 +36,7 @@ static kiln_status check_weights(kiln_array *x, kiln_array *weights)
 {
     if (!weights)
         return KILN_OK;
-    if (array_failed(weights))
-        return error_repeat(kiln_status_of(weights), kiln_error(weights));
+    TRY(array_status(weights));
     const kiln_list shape = kiln_shape(x);
     const kiln_list own = kiln_shape(weights);
     if (!lists_equal(&shape, &own))

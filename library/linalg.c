@@ -293,8 +293,7 @@ kiln_status kiln_transpose_in_place(kiln_array **x)
     const kiln_scope call = call_begin("kiln_transpose_in_place");
     kiln_array *next =
         x ? transposed_in_place(*x) : array_fail(KILN_ERROR_ARGUMENT, "the pointer is null");
-    const kiln_status status =
-        array_failed(next) ? error_repeat(kiln_status_of(next), kiln_error(next)) : KILN_OK;
+    const kiln_status status = array_status(next);
     if (x && status == KILN_OK)
         kiln_set(x, next);
     call_end_many(call, NULL, 0);

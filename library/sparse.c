@@ -74,10 +74,9 @@ static kiln_status check_indices(const kiln_sparse *matrix, int axis)
 
 static kiln_status check_matrix(const kiln_sparse *matrix)
 {
-    kiln_array *const parts[] = {matrix->values, matrix->rows, matrix->columns};
-    kiln_array *failure = arrays_failure(kiln_arrays_of(3, parts));
-    if (failure)
-        return error_repeat(kiln_status_of(failure), kiln_error(failure));
+    TRY(array_status(matrix->values));
+    TRY(array_status(matrix->rows));
+    TRY(array_status(matrix->columns));
     TRY(check_format(matrix->format));
     TRY(vector_check(matrix->values, "the values"));
 

@@ -119,8 +119,8 @@ START_TEST(other_widths_of_key)
     static const kiln_dtype types[] = {KILN_INT16, KILN_UINT32, KILN_INT64, KILN_FLOAT64};
     const kiln_dtype dtype = device_has(types[_i]) ? types[_i] : KILN_INT64;
     check_random_sorts(dtype, KILN_SHAPE(5, 100, 1), false);
-    if (dtype != KILN_UINT32 && dtype != KILN_FLOAT64)
-        check_random_sorts(dtype, KILN_SHAPE(2, 9001, 1), false);
+
+    check_random_sorts(dtype, KILN_SHAPE(2, 9001, 1), dtype == KILN_INT16);
 }
 END_TEST
 

@@ -17,7 +17,8 @@ enum {
     MOST_PATCHES = 2, /* along each side */
     MOST_SUMS = MOST_PATCHES * PATCH * MOST_PATCHES,
     MOST_LOADS = 16,
-    UNROLLED_DEPTH = 16,
+    STRIP_WIDTH = 8,
+    UNROLLED_DEPTH = 4, /* more gains 1% on an H100, and compiles slowly everywhere */
 };
 
 struct shape {
@@ -309,19 +310,33 @@ static void store_sums(const struct product *product)
     ir_end(ir);
 }
 
+/* Work-items fill the square in narrow strips. A warp then covers 4 by 8 of them, and what it reads
+ * of either operand is few enough bytes for one access to local memory. */
+static void find_own_patch(struct product *product)
+{
+    struct ir *ir = product->ir;
+    const int items = product->shape.items;
+    const ir_value item = ir_local_id(ir, IR_U32);
+    const ir_value line = ir_with(ir, IR_DIVIDE, item, STRIP_WIDTH);
+    const ir_value strip = ir_with(ir, IR_DIVIDE, line, items);
+    const ir_value column = ir_add(ir, ir_with(ir, IR_MULTIPLY, strip, STRIP_WIDTH),
+                                   ir_with(ir, IR_REMAINDER, item, STRIP_WIDTH));
+    product->own[MATMUL_LEFT] =
+        ir_with(ir, IR_MULTIPLY, ir_with(ir, IR_REMAINDER, line, items), PATCH);
+    product->own[MATMUL_RIGHT] = ir_with(ir, IR_MULTIPLY, column, PATCH);
+}
+
 void matmul_in_tiles(struct job *job)
 {
     const struct shape shape = choose_shape(job);
     struct ir *ir = job_begin(job, "matmul", shape.items * shape.items);
-    const ir_value item = ir_local_id(ir, IR_U32);
     struct product product = {
         .job = job,
         .ir = ir,
         .shape = shape,
         .block = matmul_find_block(job, ir, block_side(shape), block_side(shape)),
-        .own = {ir_with(ir, IR_MULTIPLY, ir_with(ir, IR_DIVIDE, item, shape.items), PATCH),
-                ir_with(ir, IR_MULTIPLY, ir_with(ir, IR_REMAINDER, item, shape.items), PATCH)},
     };
+    find_own_patch(&product);
     for (int operand = 0; operand < 2; operand++)
         product.feeds[operand] = make_feed(&product, operand);
     for (int i = 0; i < shape.patches * PATCH * shape.patches; i++)

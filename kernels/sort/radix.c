@@ -1,8 +1,8 @@
 /* Long rows: a radix sort, from the lowest digit up.
  *
  * A first launch turns the operand into words in a scratch buffer, and a last one turns sorted
- * words into results. The passes between them therefore see no expression and no layout, and every
- * sort of one type shares their three kernels.
+ * words into results. The passes between them therefore see no expression and no layout, and sorts
+ * share their three kernels.
  *
  * Each row is cut into chunks, one for each work-group. A pass counts the digits of each chunk,
  * adds up the counts of the chunks before it, and moves its words in order into the other buffer.
@@ -10,6 +10,7 @@
  */
 #include "kernels/sort/radix.h"
 
+#include "kernels/folds/team.h"
 #include "support/integers.h"
 
 enum {
@@ -39,13 +40,37 @@ enum ir_kind radix_plane_kind(const struct sort *sort, enum radix_plane plane)
     return sort->job->index_kind == IR_I32 ? IR_U32 : IR_U64;
 }
 
+/* A word is needed only to give a float back as it was. Otherwise its key is made once, and then
+ * the passes are the same for all types of one width, and for both directions. */
+static bool moves_keys(const struct sort *sort)
+{
+    return sort->gives_positions || !dtype_is_inexact(sort->dtype);
+}
+
 ir_value radix_digit(const struct radix_chunk *chunk, ir_value word)
 {
     struct ir *ir = chunk->ir;
-    const ir_value key = sort_key(ir, chunk->sort->dtype, word, chunk->sort->descending);
+    const struct sort *sort = chunk->sort;
+    const ir_value key =
+        moves_keys(sort) ? word : sort_key(ir, sort->dtype, word, sort->descending);
     const ir_value shifted = ir_binary(ir, IR_SHIFT_RIGHT, key, chunk->shift);
     const ir_value digit = ir_with(ir, IR_AND, shifted, RADIX_DIGITS - 1);
     return ir_name(ir, ir_convert(ir, digit, IR_I32), "digit");
+}
+
+struct group_sum radix_group_sum(struct job *job, struct ir *ir, ir_value value)
+{
+    const enum ir_kind kind = ir_type_of(ir, value).kind;
+    const kiln_dtype dtype = ir_kind_bytes(kind) > 4 ? KILN_UINT64 : KILN_UINT32;
+    const struct folder folder = {job, FOLD_SUM, dtype, .is_scan = true};
+    const int size = walk_group_size(job->target);
+    const struct team team = {size, 1, size,
+                              ir_local_array(ir, IR_U32, size * fold_words(&folder), "exchange")};
+    const struct element term = {dtype, .real = ir_convert(ir, value, element_value_kind(dtype))};
+
+    const struct team_fold sums = team_fold(ir, &folder, team, fold_element(ir, &folder, term, 0));
+    return (struct group_sum){ir_convert(ir, fold_result(ir, &folder, sums.before).real, kind),
+                              ir_convert(ir, fold_result(ir, &folder, sums.total).real, kind)};
 }
 
 static ir_value plane_buffer(const struct radix *radix, int pass, enum radix_plane plane,
@@ -108,7 +133,8 @@ static void launch_load(const struct radix *radix)
     const struct element_walk walk = begin_element_walk(sort, "sort_load");
     struct ir *ir = walk.ir;
     const ir_value values[PLANE_COUNT] = {
-        sort_word(ir, job_load(radix->job, 0, walk.position)),
+        moves_keys(sort) ? sort_load_key(sort, ir, walk.position)
+                         : sort_word(ir, job_load(radix->job, 0, walk.position)),
         ir_convert(ir, walk.position.index[SORT_ALONG], radix_plane_kind(sort, PLANE_ORIGINS)),
     };
     for (int plane = 0; plane < radix->plane_count; plane++)
@@ -124,10 +150,13 @@ static void launch_store(const struct radix *radix, int pass)
     const enum radix_plane plane = sort->gives_positions ? PLANE_ORIGINS : PLANE_WORDS;
     const ir_value sorted =
         ir_load(ir, plane_buffer(radix, pass, plane, IR_READ_ONLY), walk.index, 1, 0);
-    if (sort->gives_positions)
+    if (sort->gives_positions) {
         sort_store_from(sort, ir, walk.position, sorted);
-    else
-        job_store(radix->job, walk.position, sort_word_element(ir, sort->dtype, sorted));
+    } else {
+        const bool is_inverted = moves_keys(sort) && sort->descending;
+        const ir_value word = is_inverted ? ir_unary(ir, IR_NOT, sorted) : sorted;
+        job_store(radix->job, walk.position, sort_word_element(ir, sort->dtype, word));
+    }
     launch_element_walk(sort, ir);
 }
 

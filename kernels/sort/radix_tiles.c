@@ -21,7 +21,7 @@ enum {
     /* The counts of the values v and v + 8 share the halves of one 32-bit counter. */
     COUNTERS_PER_ITEM = 8,
     HALF_BITS = 16,
-    SUM_BYTES_PER_ITEM = 16, /* at most, for sums over the work-group */
+    SUM_BYTES_PER_ITEM = 12, /* at most, for sums over the work-group */
 };
 
 struct tile {
