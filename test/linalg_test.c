@@ -1,3 +1,4 @@
+#include "test/support/floats.h"
 #include "test/support/samples.h"
 #include "test/support/test.h"
 
