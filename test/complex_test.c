@@ -1,5 +1,6 @@
 /* Each function of complex numbers against C's long double ones, which follow Annex G. */
 #include "test/support/floats.h"
+#include "test/support/samples.h"
 #include "test/support/test.h"
 
 #include <complex.h>

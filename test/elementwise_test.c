@@ -1,5 +1,6 @@
 /* Type rules, errors, conversions, float16, and the functions that have no error to measure. */
 #include "test/support/floats.h"
+#include "test/support/samples.h"
 #include "test/support/test.h"
 
 #include <float.h>

@@ -3,6 +3,7 @@
 #include "kernels/maths/maths.h"
 #include "runtime/runtime.h"
 #include "test/support/floats.h"
+#include "test/support/samples.h"
 #include "test/support/test.h"
 
 #include <float.h>

@@ -1,5 +1,6 @@
 /* Philox against its published vectors, and the stream against its definition in docs/maths.md. */
 #include "test/support/floats.h"
+#include "test/support/samples.h"
 #include "test/support/test.h"
 
 #include <math.h>

@@ -1,17 +1,10 @@
 #include "test/support/floats.h"
 
-#include "jit/graph.h"
+#include "support/dtype.h"
 #include "test/support/test.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-bool device_has(kiln_dtype dtype)
-{
-    kiln_device *device = NULL;
-    assert_ok(device_current(&device));
-    return dtype_on_device(device, dtype) == dtype;
-}
 
 long double last_place(kiln_dtype dtype, long double value)
 {

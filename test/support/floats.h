@@ -4,9 +4,6 @@
 
 #include <kiln/kiln.h>
 
-/* Whether the current device has the type. */
-bool device_has(kiln_dtype dtype);
-
 /* The nearest value of a float type, or of a complex type's parts. */
 long double nearest_in(kiln_dtype dtype, long double value);
 /* The distance between neighbouring values of the type at `value`. */
