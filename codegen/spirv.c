@@ -192,6 +192,14 @@ static spirv_id shift_count(struct printer *printer, const struct instruction *s
                    WORDS(printer->ids[count->self], mask));
 }
 
+/* Intel's GPU compiler of 2022 dies on OpLogicalNot, and on comparing vectors of bools. */
+static spirv_id negation(struct printer *printer, const struct instruction *like, spirv_id bools)
+{
+    const spirv_id no = splat(printer, IR_BOOL, constant(printer, IR_BOOL, 0), like->lanes, true);
+    const spirv_id yes = splat(printer, IR_BOOL, constant(printer, IR_BOOL, 1), like->lanes, true);
+    return compute(printer, SpvOpSelect, type_of(printer, like), WORDS(bools, no, yes));
+}
+
 static spirv_id operation(struct printer *printer, const struct instruction *value,
                           struct words operands)
 {
@@ -202,6 +210,12 @@ static spirv_id operation(struct printer *printer, const struct instruction *val
         return call(printer, type, op, operands);
     if (info->precedence == PRECEDENCE_SHIFT)
         return compute(printer, op, type, WORDS(operands.items[0], shift_count(printer, value)));
+    if (op == SpvOpLogicalNot)
+        return negation(printer, value, operands.items[0]);
+    if (op == SpvOpLogicalNotEqual)
+        return compute(printer, SpvOpSelect, type,
+                       WORDS(operands.items[0], negation(printer, value, operands.items[1]),
+                             operands.items[1]));
     return compute(printer, op, type, operands);
 }
 
