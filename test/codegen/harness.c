@@ -61,11 +61,11 @@ static struct kernel *build(const struct ir *ir, struct ir_summary summary)
         .group_size = summary.group_size,
     };
     assert_ok(device_language(device(), &source.language));
-    struct code codes[2] = {[LANGUAGE_OPENCL_C] = print_opencl_c(ir)};
-    if (!strstr(codes[LANGUAGE_OPENCL_C].data, "WARP_"))
-        codes[LANGUAGE_SPIRV] = print_spirv(ir);
-    source.code = codes[source.language].data;
-    source.code_bytes = codes[source.language].bytes;
+    const struct code text = print_opencl_c(ir);
+    const struct code module = strstr(text.data, "WARP_") ? (struct code){0} : print_spirv(ir);
+    const struct code code = source.language == LANGUAGE_SPIRV ? module : text;
+    source.code = code.data;
+    source.code_bytes = code.bytes;
 
     struct kernel *kernel = NULL;
     assert_ok(kernel_build(device(), &source, &kernel));
