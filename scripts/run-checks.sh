@@ -13,7 +13,6 @@ export KILN_CACHE_DIR=$cache/kiln KILN_CACHE_LIMIT=2000000000 POCL_CACHE_DIR=$ca
 # Check and pytest count their own tests. A target that fails without a count counts as one.
 # shellcheck disable=SC2016 # awk's own variables
 count='
-    { print; fflush() }
     /^[0-9]+%: Checks: / { passed += $3 - $5 - $7; failed += $5 + $7; explained = $5 + $7 }
     /^[0-9]+ (passed|failed).* in [0-9.]+s/ {
         explained = 0
@@ -25,5 +24,10 @@ count='
     /^[a-z]*make(\[[0-9]+\])?: \*\*\* / { failed += !explained; explained = 0 }
     END { printf "%d passed, %d failed\n", passed, failed }'
 
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
 LC_MESSAGES=C "${MAKE:-make}" --silent --no-print-directory --keep-going --jobs=2 \
-    --output-sync=target "$@" 2>&1 | awk "$count"
+    --output-sync=target "$@" 2>&1 | tee "$log"
+status=$?
+awk "$count" "$log"
+exit $status

@@ -330,8 +330,10 @@ ARENA_TEST(warps_exchange_values)
     ir_store(ir, out, ir_with(ir, IR_MULTIPLY, item, 4), ir_vector(ir, found, 4), IR_ALIGNED);
     run_kernel(ir, 1);
     for (int i = 0; i < GROUP; i++) {
-        const float expected[4] = {5, (float)(i < 5 ? i : i - 5), (float)(i ^ 5), 7};
-        ck_assert_mem_eq(results[i], expected, sizeof expected);
+        ck_assert_float_eq(results[i][IR_WARP_FROM], 5);
+        ck_assert_float_eq(results[i][IR_WARP_UP], i < 5 ? i : i - 5);
+        ck_assert_float_eq(results[i][IR_WARP_XOR], i ^ 5);
+        ck_assert_float_eq(results[i][3], 7);
     }
 }
 
