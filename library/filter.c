@@ -7,15 +7,59 @@
 #include <kiln/kiln.h>
 #include <math.h>
 
-/* Sums over the last `count` axes, which run within a window, and keeps the type. */
-static kiln_array *sum_windows(kiln_array *terms, int count)
+/* ---- Sums over windows ----
+ * A fold over several short axes spends its time taking positions apart. So the inner axes of a
+ * window are written out, a term for each place in them, and only the others are folded. */
+
+enum {
+    MAX_TERMS = 25 /* more would fill a kernel, and the planner would have to store windows */
+};
+
+struct terms {
+    int axis_count; /* the innermost ones */
+    int64_t count;
+};
+
+static struct terms terms_of(const kiln_list *window)
 {
-    REQUIRE_ARRAY(terms);
-    const int rank = kiln_ndim(terms) - count;
-    const enum fold fold = kiln_dtype_of(terms) == KILN_BOOL ? FOLD_MAXIMUM : FOLD_SUM;
-    kiln_list shape = kiln_shape(terms);
-    shape.count = rank;
-    return array_reshaped(node_reduce(fold, terms, ((1U << count) - 1) << rank), shape);
+    struct terms terms = {0, 1};
+    for (int axis = window->count - 1; axis >= 0; axis--) {
+        if (window->items[axis] > MAX_TERMS / terms.count)
+            break;
+        terms.count *= window->items[axis];
+        terms.axis_count++;
+    }
+    return terms;
+}
+
+/* What one term sees of an array whose last axes run within a window. */
+static kiln_array *term_part(kiln_array *x, struct terms terms, int64_t term)
+{
+    REQUIRE_ARRAY(x);
+    kiln_list shape = kiln_shape(x);
+    struct affine_map map = affine_identity();
+    for (int axis = shape.count - 1; axis >= shape.count - terms.axis_count; axis--) {
+        map.start[axis] = term % shape.items[axis];
+        term /= shape.items[axis];
+        shape.items[axis] = 1;
+    }
+    return node_affine(x, &shape, &map);
+}
+
+static kiln_array *accumulate(kiln_array *sum, kiln_array *term)
+{
+    return sum ? kiln_add(sum, term) : term;
+}
+
+/* Sums away the last `count` axes, and keeps the type. */
+static kiln_array *sum_windows(kiln_array *x, int count)
+{
+    REQUIRE_ARRAY(x);
+    const int rank = kiln_ndim(x) - count;
+    const enum fold fold = kiln_dtype_of(x) == KILN_BOOL ? FOLD_MAXIMUM : FOLD_SUM;
+    const kiln_list shape = kiln_shape(x);
+    return array_reshaped(node_reduce(fold, x, ((1U << count) - 1) << rank),
+                          kiln_list_of((size_t)rank, shape.items));
 }
 
 /* ---- Convolution ---- */
@@ -52,7 +96,14 @@ static kiln_array *correlation(kiln_array *x, kiln_array *weights,
     kiln_array *padded = kiln_pad(x, before, after, .mode = options->boundary);
     kiln_array *windows = kiln_sliding_window_view(padded, window, .axes = *axes);
     REQUIRE_ARRAY(windows);
-    return sum_windows(kiln_multiply(windows, beside_windows(weights, axes)), axes->count);
+
+    weights = beside_windows(weights, axes);
+    const struct terms terms = terms_of(&window);
+    kiln_array *sum = NULL;
+    for (int64_t i = 0; i < terms.count; i++)
+        sum = accumulate(sum,
+                         kiln_multiply(term_part(windows, terms, i), term_part(weights, terms, i)));
+    return sum_windows(sum, axes->count);
 }
 
 static kiln_array *filter(kiln_array *x, kiln_array *weights, const kiln_convolve_options *given,
@@ -106,8 +157,7 @@ static kiln_array *squared_distances(const kiln_array *x, kiln_list window)
     for (int axis = 0; axis < window.count; axis++) {
         kiln_array *place = kiln_iota(window, KILN_AXIS(axis), .dtype = kiln_dtype_of(x),
                                       .device = kiln_device_of(x));
-        kiln_array *square = kiln_square(kiln_subtract(place, radius));
-        total = total ? kiln_add(total, square) : square;
+        total = accumulate(total, kiln_square(kiln_subtract(place, radius)));
     }
     return total;
 }
@@ -116,6 +166,30 @@ static kiln_array *squared_distances(const kiln_array *x, kiln_list window)
 static double gaussian_exponent(double sigma, const kiln_array *x)
 {
     return fmax(-0.5 / (sigma * sigma), kiln_finfo(kiln_dtype_of(x)).min);
+}
+
+/* `near` holds the window round each element of `x`. */
+static kiln_array *weighted_means(kiln_array *x, kiln_array *near, kiln_list window,
+                                  double sigma_space, double sigma_value)
+{
+    kiln_array *centre = array_placed(x, 0, kiln_ndim(near));
+    kiln_array *for_distance =
+        kiln_multiply(squared_distances(x, window), gaussian_exponent(sigma_space, x));
+    kiln_array *per_change = operand_as(kiln_operand_float(gaussian_exponent(sigma_value, x)),
+                                        kiln_dtype_of(x), kiln_device_of(x));
+
+    const struct terms terms = terms_of(&window);
+    kiln_array *total = NULL;
+    kiln_array *weights = NULL;
+    for (int64_t i = 0; i < terms.count; i++) {
+        kiln_array *value = term_part(near, terms, i);
+        kiln_array *for_change =
+            kiln_multiply(kiln_square(kiln_subtract(value, centre)), per_change);
+        kiln_array *weight = kiln_exp(kiln_add(term_part(for_distance, terms, i), for_change));
+        total = accumulate(total, kiln_multiply(weight, value));
+        weights = accumulate(weights, weight);
+    }
+    return kiln_divide(sum_windows(total, window.count), sum_windows(weights, window.count));
 }
 
 static kiln_array *bilateral(kiln_array *x, double sigma_space, double sigma_value,
@@ -144,12 +218,7 @@ static kiln_array *bilateral(kiln_array *x, double sigma_space, double sigma_val
     kiln_array *near = kiln_sliding_window_view(padded, window, .axes = options.axes);
     REQUIRE_ARRAY(near);
 
-    kiln_array *change = kiln_subtract(near, array_placed(x, 0, kiln_ndim(near)));
-    kiln_array *weights = kiln_exp(
-        kiln_add(kiln_multiply(squared_distances(x, window), gaussian_exponent(sigma_space, x)),
-                 kiln_multiply(kiln_square(change), gaussian_exponent(sigma_value, x))));
-    kiln_array *total = sum_windows(kiln_multiply(weights, near), count);
-    return array_as(kiln_divide(total, sum_windows(weights, count)), dtype);
+    return array_as(weighted_means(x, near, window, sigma_space, sigma_value), dtype);
 }
 
 kiln_array *(kiln_bilateral)(kiln_array *x, double sigma_space, double sigma_value,
