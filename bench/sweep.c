@@ -153,34 +153,55 @@ struct trial {
     kiln_array *a, *b;
 };
 
-static kiln_array *apply(const struct trial *trial)
+static kiln_status apply(const struct trial *trial, kiln_array **result)
 {
-    kiln_array *result;
     size_t count = 1;
-    require(kiln_formula_apply(trial->formula,
-                               KILN_BINDINGS(KILN_BIND("a", trial->a), KILN_BIND("b", trial->b)),
-                               &result, &count));
-    require(kiln_eval(result));
-    return result;
+    kiln_status status = kiln_formula_apply(
+        trial->formula, KILN_BINDINGS(KILN_BIND("a", trial->a), KILN_BIND("b", trial->b)), result,
+        &count);
+    return status == KILN_OK ? kiln_eval(*result) : status;
 }
 
 static void evaluate(void *trial)
 {
-    apply(trial);
+    kiln_array *result;
+    require(apply(trial, &result));
 }
 
-static bool matches_unfused(const struct trial *trial, kiln_array *fused)
+/* Returns what is wrong with the fused result, or NULL. */
+static const char *compare_with_unfused(const struct trial *trial, kiln_array *fused)
 {
+    kiln_array *unfused;
     kiln_set_fusion(false);
-    kiln_array *unfused = apply(trial);
+    kiln_status status = apply(trial, &unfused);
     kiln_set_fusion(true);
+    if (status != KILN_OK)
+        return kiln_last_error();
 
     kiln_array *ours = kiln_astype(kiln_reshape(fused, KILN_SHAPE(-1)), F32);
     kiln_array *theirs = kiln_astype(kiln_reshape(unfused, KILN_SHAPE(-1)), F32);
     double error, scale;
-    require(kiln_to_double(kiln_max(kiln_abs(kiln_subtract(ours, theirs))), &error));
-    require(kiln_to_double(kiln_max(kiln_abs(theirs)), &scale));
-    return error <= scale * (kiln_dtype_of(fused) == F16 ? 2e-3 : 1e-5);
+    if (kiln_to_double(kiln_max(kiln_abs(kiln_subtract(ours, theirs))), &error) != KILN_OK ||
+        kiln_to_double(kiln_max(kiln_abs(theirs)), &scale) != KILN_OK)
+        return kiln_last_error();
+    double tolerance = kiln_dtype_of(fused) == F16 ? 2e-3 : 1e-5;
+    return error <= tolerance * scale ? NULL : "the fused and the unfused result differ";
+}
+
+/* Evaluates once, and adds the result's size to `*bytes`. Returns what went wrong, or NULL. */
+static const char *try_once(const struct trial *trial, double *bytes)
+{
+    kiln_scope scope = kiln_scope_open();
+    kiln_array *result;
+    const char *fault = NULL;
+    if (apply(trial, &result) == KILN_OK && kiln_wait(result) == KILN_OK) {
+        *bytes += bytes_of(result);
+        fault = options.fused_only ? NULL : compare_with_unfused(trial, result);
+    } else {
+        fault = kiln_last_error();
+    }
+    kiln_scope_close(scope);
+    return fault;
 }
 
 static bool fits_device(kiln_list shape, kiln_dtype dtype)
@@ -209,15 +230,13 @@ static void run_case(const struct sweep_case *row, double bandwidth, struct tall
     trial.b = row->b[0] ? make_input(shape_of(row->b, fill), row->dtype, 2) : trial.a;
     require(kiln_formula_parse(row->formula, &trial.formula));
 
-    kiln_scope check = kiln_scope_open();
-    kiln_array *result = apply(&trial);
-    require(kiln_wait(result));
-    double bytes = bytes_of(trial.a) + (row->b[0] ? bytes_of(trial.b) : 0) + bytes_of(result);
-    bool wrong = !options.fused_only && !matches_unfused(&trial, result);
-    kiln_scope_close(check);
-
-    struct footprint footprint = measure_footprint(evaluate, &trial);
-    double seconds = time_batches(evaluate, &trial).median;
+    double bytes = bytes_of(trial.a) + (row->b[0] ? bytes_of(trial.b) : 0);
+    const char *fault = try_once(&trial, &bytes);
+    bool wrong = fault != NULL;
+    if (wrong)
+        fprintf(stderr, "%s: %s\n", row->name, fault);
+    double launches = wrong ? NAN : (double)measure_footprint(evaluate, &trial).launches;
+    double seconds = wrong ? NAN : time_batches(evaluate, &trial).median;
     kiln_formula_free(trial.formula);
     kiln_scope_close(scope);
     require(kiln_trim_memory(NULL));
@@ -225,7 +244,7 @@ static void run_case(const struct sweep_case *row, double bandwidth, struct tall
     double share = bytes / seconds / bandwidth;
     bool slow = bytes > LARGE_BYTES && share < LEAST_SHARE;
     REPORT_ROW(TEXT("name", row->name), NUMBER("MB", bytes / 1e6), NUMBER("us", seconds * 1e6),
-               WHOLE("launches", footprint.launches), NUMBER("GB/s", bytes / seconds / 1e9),
+               WHOLE("launches", launches), NUMBER("GB/s", bytes / seconds / 1e9),
                NUMBER("% of copy", 100 * share),
                TEXT("flag", wrong ? "WRONG" : (slow ? "SLOW" : "")));
     tally->wrong += wrong;
