@@ -47,6 +47,7 @@ struct tiling {
     int width; /* neighbouring work-items that are on different lines */
     int wave;  /* members whose chunks interleave; the next wave's come after all of theirs */
     int lanes;
+    int lane_step; /* along the line: above 1, this many members interleave their lanes */
     int chunks;
     bool across;
     int strip_capacity; /* 0 unless a work-item takes a strip */

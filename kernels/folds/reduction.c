@@ -115,7 +115,7 @@ static ir_value steps_of_lanes(const struct seat *seat, struct position at)
         return step;
     ir_value offsets[IR_MAX_LANES];
     for (int lane = 0; lane < at.lanes; lane++)
-        offsets[lane] = ir_integer_like(seat->ir, step, lane);
+        offsets[lane] = ir_integer_like(seat->ir, step, (int64_t)lane * at.lane_step);
     return ir_add(seat->ir, step, ir_vector(seat->ir, offsets, at.lanes));
 }
 

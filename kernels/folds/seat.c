@@ -189,12 +189,18 @@ ir_value seat_leads(const struct seat *seat)
 
 /* ---- Along the line ---- */
 
-/* The step past the part's last whole vector. */
+/* The steps that the vectors of `lane_step` members cover between them. */
+static int block_length(const struct tiling *tiling)
+{
+    return lanes_along(tiling) * tiling->lane_step;
+}
+
+/* The step past the part's last whole block. */
 static ir_value vectors_end(const struct seat *seat)
 {
     struct ir *ir = seat->ir;
     const ir_value length = ir_subtract(ir, seat->to, seat->from);
-    return ir_subtract(ir, seat->to, low_bits(ir, length, lanes_along(&seat->tiling)));
+    return ir_subtract(ir, seat->to, low_bits(ir, length, block_length(&seat->tiling)));
 }
 
 ir_value batches_begin(const struct seat *seat)
@@ -218,7 +224,8 @@ static struct position position_at_step(const struct seat *seat, ir_value step, 
     if (!seat->tiling.across) {
         at.lanes = lanes;
         at.along = seat->lines->step_dimension;
-        at.aligned = !seat->lines->ragged;
+        at.lane_step = seat->tiling.lane_step;
+        at.aligned = !seat->lines->ragged && at.lane_step == 1;
     }
     return at;
 }
@@ -237,17 +244,20 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
         const ir_value wave_start = ir_subtract(ir, seat->member, place);
         vector = ir_add(ir, ir_with(ir, IR_MULTIPLY, wave_start, tiling->chunks), place);
     }
-    const ir_value first = ir_add(ir, batch, ir_with(ir, IR_MULTIPLY, vector, lanes));
+    const ir_value in_block = low_bits(ir, vector, tiling->lane_step);
+    const ir_value block = ir_with(ir, IR_MULTIPLY, ir_subtract(ir, vector, in_block), lanes);
+    const ir_value first = ir_add(ir, ir_add(ir, batch, block), in_block);
     const ir_value step = ir_with(ir, IR_ADD, first, (int64_t)number * tiling->wave * lanes);
-    const ir_value last = ir_with(ir, IR_SUBTRACT, vectors_end(seat), lanes);
+    const ir_value last =
+        ir_add(ir, ir_with(ir, IR_SUBTRACT, vectors_end(seat), block_length(tiling)), in_block);
     return (struct chunk){position_at_step(seat, ir_binary(ir, IR_MINIMUM, step, last), lanes),
                           ir_binary(ir, IR_LESS_EQUAL, step, last)};
 }
 
 bool has_tail(const struct seat *seat)
 {
-    const int lanes = lanes_along(&seat->tiling);
-    return lanes > 1 && (seat->lines->ragged || seat->lines->length % lanes != 0);
+    const int block = block_length(&seat->tiling);
+    return block > 1 && (seat->lines->ragged || seat->lines->length % block != 0);
 }
 
 struct chunk tail_begin(const struct seat *seat, int members)

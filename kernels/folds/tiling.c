@@ -156,7 +156,7 @@ static struct tiling gpu_across(const struct lines *lines)
     const int64_t units = line_count(lines) / lanes;
     const int group = (int)smaller(GPU_GROUP_SIZE, largest_group(lines, lanes));
     const int chunks =
-        !keeps_elements(lines) ? streamed_chunks(layout, lanes) : held_chunks(lines, layout, lanes);
+        !keeps_elements(lines) ? streamed_chunks(&lines->along, lanes) : held_chunks(lines, layout, lanes);
 
     const int64_t run = divide_up(clamped(layout->run, 1, lines->inner_count), lanes);
     const int64_t line_items = GPU_LINE_BYTES / (lanes * larger(1, layout->narrowest_bytes));
@@ -210,6 +210,7 @@ static struct tiling choose_for_gpu(const struct lines *lines)
     struct tiling tiling = is_contiguous_across(lines) ? gpu_across(lines) : gpu_along(lines);
     if (has_fewer_elements(lines, SMALL_ELEMENTS) && lines->purpose != PURPOSE_MERGE)
         tiling.chunks = (int)smaller(tiling.chunks, 2);
+    tiling.lane_step = 1;
     fit_chunks(lines, &tiling);
 
     /* A scan's wave folds once for each chunk, which only warp shuffles make cheap. */
@@ -286,7 +287,7 @@ static void choose_runs(const struct lines *lines, struct tiling *tiling)
 
 static struct tiling choose_for_cpu(const struct lines *lines)
 {
-    struct tiling tiling = {.group_size = 1, .team_size = 1, .width = 1, .wave = 1, .looped = true};
+    struct tiling tiling = {.group_size = 1, .team_size = 1, .width = 1, .wave = 1, .lane_step = 1, .looped = true};
     int64_t units = line_count(lines);
     if (wants_strips(lines)) {
         choose_strips(lines, &tiling);
