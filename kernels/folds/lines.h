@@ -13,7 +13,9 @@
 #include "kernels/folds/team.h"
 
 enum {
-    MAX_CHUNKS = 32
+    MAX_CHUNKS = 32,
+    /* On a CPU a dearer operand hides the latency of its accumulator without being unrolled. */
+    CPU_UNROLLED_COST = 24,
 };
 
 /* What a kernel does with its lines, which decides what is worth keeping and what a split costs. */
@@ -49,9 +51,14 @@ struct tiling {
     int lanes;
     int lane_step; /* along the line: above 1, this many members interleave their lanes */
     int chunks;
+    int certain_chunks; /* without a loop: the first ones, which lie inside for every member */
     bool across;
+    /* The line's last vector is moved back over its neighbour, in place of a scalar tail. What they
+     * share is folded once, but stored twice. */
+    bool overlaps;
     int strip_capacity; /* 0 unless a work-item takes a strip */
     bool looped;        /* otherwise one batch covers a part, which stays in registers */
+    bool peels;         /* whole batches have a loop of their own, with no masks */
     bool looks_back;    /* a scan whose parts wait for each other's totals */
 
     int64_t parts;
@@ -83,6 +90,7 @@ struct seat {
     ir_value part;
     ir_value from; /* the part's steps */
     ir_value to;
+    bool whole_batch;   /* the current batch is known to lie inside the part */
     ir_value strip_end; /* the inner index past the strip */
     ir_value column;    /* while a strip is swept, the place in it */
 };
@@ -97,18 +105,38 @@ void seat_bound(struct seat *seat, ir_value start, ir_value end);
 void seat_launch(struct seat *seat, int64_t parts);
 /* Whether this work-item acts for its team. */
 ir_value seat_leads(const struct seat *seat);
+/* A constant of the index kind. */
+ir_value seat_constant(const struct seat *seat, int64_t value);
+ir_value remainder_by(struct ir *ir, ir_value value, int power_of_two);
 
 /* ---- Along the line ---- */
 
 struct chunk {
     struct position at; /* always inside the line, so that loads need no branch */
-    ir_value inside;    /* false if `at` had to be moved there */
+    ir_value inside;    /* false if all of it had to be moved there */
+    ir_value counts;    /* which lanes to fold; a scalar unless vectors overlap */
 };
 
-/* Opens the loop over batches, if there is one, and gives the batch's first step. */
-ir_value batches_begin(const struct seat *seat);
-void batches_end(const struct seat *seat);
+/* The loop over a part's batches. If the tiling peels, its body is emitted twice: for whole
+ * batches, and for single vectors after them.
+ *
+ *     for (struct batches batches = batches_of(seat); batches_next(&batches);)
+ *         use(&batches.seat, batches.start);
+ */
+struct batches {
+    struct seat seat;
+    ir_value start; /* the batch's first step */
+    ir_value rest;  /* where the next loop starts; 0 if there is none */
+};
+
+struct batches batches_of(const struct seat *seat);
+bool batches_next(struct batches *batches);
 struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number);
+/* The step of each lane. */
+ir_value chunk_steps(const struct seat *seat, struct position at);
+/* ir_if() and ir_end(), which emit nothing for a condition that is known to hold. */
+void guard_begin(struct ir *ir, ir_value condition);
+void guard_end(struct ir *ir, ir_value condition);
 
 /* Whether steps can be left over after the last whole vector. */
 bool has_tail(const struct seat *seat);

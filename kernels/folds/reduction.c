@@ -108,17 +108,6 @@ static void hand_over(const struct pass *pass, const struct seat *seat)
 
 /* ---- One batch ---- */
 
-static ir_value steps_of_lanes(const struct seat *seat, struct position at)
-{
-    const ir_value step = at.index[seat->lines->step_dimension];
-    if (seat->tiling.across)
-        return step;
-    ir_value offsets[IR_MAX_LANES];
-    for (int lane = 0; lane < at.lanes; lane++)
-        offsets[lane] = ir_integer_like(seat->ir, step, (int64_t)lane * at.lane_step);
-    return ir_add(seat->ir, step, ir_vector(seat->ir, offsets, at.lanes));
-}
-
 /* A CPU folds whole vectors until the line ends. A GPU gains nothing from that, and would spend
  * registers on it. */
 static int accumulator_lanes(const struct seat *seat)
@@ -138,11 +127,11 @@ static struct partial load_chunk(const struct pass *pass, const struct seat *sea
                              ledger_slot(pass->parts_in, seat, part, tally->first_word));
     } else {
         value = fold_element(ir, &tally->folder, chunk_load(seat, tally->operand, chunk.at),
-                             steps_of_lanes(seat, chunk.at));
+                             chunk_steps(seat, chunk.at));
     }
     if (chunk.at.lanes > accumulator_lanes(seat))
         value = fold_lanes(ir, &tally->folder, value);
-    return partial_select(ir, chunk.inside, value, identity_of(seat, tally, 1));
+    return partial_select(ir, chunk.counts, value, identity_of(seat, tally, 1));
 }
 
 static struct partial fold_batch(const struct pass *pass, const struct seat *seat,
@@ -158,10 +147,11 @@ static struct partial fold_batch(const struct pass *pass, const struct seat *sea
 
 static void store_chunk(const struct seat *seat, int phase, struct chunk chunk)
 {
-    ir_if(seat->ir, ir_and(seat->ir, seat->active, chunk.inside));
+    const ir_value stores = ir_and(seat->ir, seat->active, chunk.inside);
+    guard_begin(seat->ir, stores);
     for (struct sweep sweep = sweep_chunk(seat, chunk.at); sweep_next(&sweep);)
         job_store_elements(seat->lines->job, phase, sweep.seat.at);
-    ir_end(seat->ir);
+    guard_end(seat->ir, stores);
 }
 
 static void store_batch(const struct pass *pass, const struct seat *seat, int phase, ir_value batch)
@@ -174,34 +164,32 @@ static void store_batch(const struct pass *pass, const struct seat *seat, int ph
 
 /* ---- A team on a line ---- */
 
-static void fold_vectors(const struct pass *pass, const struct seat *seat, int phase)
+/* A line that one batch covers needs no accumulators. */
+static void fold_only_batch(const struct pass *pass, const struct seat *seat, int phase)
+{
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+        tally->value = fold_batch(pass, seat, tally, seat->from);
+    store_batch(pass, seat, phase, seat->from);
+}
+
+static void fold_batches(const struct pass *pass, const struct seat *seat, int phase)
 {
     struct ir *ir = seat->ir;
-    const bool looped = seat->tiling.looped;
+    const int lanes = accumulator_lanes(seat);
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        if (looped)
-            tally->value = partial_variable(
-                ir, "fold", empty_accumulator(seat, tally, accumulator_lanes(seat)));
+        tally->value = partial_variable(ir, "fold", empty_accumulator(seat, tally, lanes));
 
-    const ir_value batch = batches_begin(seat);
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
-        const struct partial next = fold_batch(pass, seat, tally, batch);
-        if (looped)
-            partial_assign(
-                ir, tally->value,
-                fold_accumulate(ir, &tally->folder, partial_read(ir, tally->value), next));
-        else
-            tally->value = next;
+    for (struct batches batches = batches_of(seat); batches_next(&batches);) {
+        for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
+            const struct partial next = fold_batch(pass, &batches.seat, tally, batches.start);
+            const struct partial so_far = partial_read(ir, tally->value);
+            partial_assign(ir, tally->value, fold_accumulate(ir, &tally->folder, so_far, next));
+        }
+        store_batch(pass, &batches.seat, phase, batches.start);
     }
-    store_batch(pass, seat, phase, batch);
-    batches_end(seat);
 
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
-        if (looped)
-            tally->value = fold_total(partial_read(ir, tally->value));
-        if (!seat->tiling.across)
-            tally->value = fold_lanes(ir, &tally->folder, tally->value);
-    }
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+        tally->value = fold_total(partial_read(ir, tally->value));
 }
 
 static void fold_tail(const struct pass *pass, const struct seat *seat, int phase)
@@ -227,7 +215,13 @@ static void fold_tail(const struct pass *pass, const struct seat *seat, int phas
 static void run_phase_on_line(const struct pass *pass, const struct seat *seat, int phase)
 {
     give_earlier_folds(pass, seat, phase);
-    fold_vectors(pass, seat, phase);
+    if (seat->tiling.looped)
+        fold_batches(pass, seat, phase);
+    else
+        fold_only_batch(pass, seat, phase);
+    if (!seat->tiling.across)
+        for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+            tally->value = fold_lanes(seat->ir, &tally->folder, tally->value);
     if (has_tail(seat))
         fold_tail(pass, seat, phase);
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
@@ -246,37 +240,47 @@ static void clear_strip(const struct pass *pass, const struct seat *seat, int ph
                           empty_accumulator(seat, tally, sweep.seat.at.lanes));
 }
 
-static void run_phase_on_strip(const struct pass *pass, const struct seat *seat, int phase)
+static void fold_into_strip(const struct pass *pass, const struct seat *seat, int phase,
+                            ir_value batch)
 {
     struct ir *ir = seat->ir;
-    if (phase < pass->reduction->phase_count)
-        clear_strip(pass, seat, phase);
-
-    const ir_value batch = batches_begin(seat);
-    for (struct sweep sweep = sweep_strip(seat, batch); sweep_next(&sweep);) {
-        const struct seat *here = &sweep.seat;
-        give_earlier_folds(pass, here, phase);
-        for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
-            const struct slot slot = strip_slot(here, tally->strip);
-            const struct partial next = fold_batch(pass, here, tally, batch);
-            const struct partial so_far =
-                partial_load(ir, empty_accumulator(seat, tally, here->at.lanes), slot);
-            partial_store(ir, slot, fold_accumulate(ir, &tally->folder, so_far, next));
-        }
-        store_batch(pass, here, phase, batch);
+    give_earlier_folds(pass, seat, phase);
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
+        const struct slot slot = strip_slot(seat, tally->strip);
+        const struct partial next = fold_batch(pass, seat, tally, batch);
+        const struct partial so_far =
+            partial_load(ir, empty_accumulator(seat, tally, seat->at.lanes), slot);
+        partial_store(ir, slot, fold_accumulate(ir, &tally->folder, so_far, next));
     }
-    batches_end(seat);
+    store_batch(pass, seat, phase, batch);
+}
+
+static void run_phase_on_strip(const struct pass *pass, const struct seat *seat, int phase)
+{
+    if (pass->phases[phase])
+        clear_strip(pass, seat, phase);
+    for (struct batches batches = batches_of(seat); batches_next(&batches);)
+        for (struct sweep sweep = sweep_strip(&batches.seat, batches.start); sweep_next(&sweep);)
+            fold_into_strip(pass, &sweep.seat, phase, batches.start);
 }
 
 /* ---- Kernels ---- */
 
+static bool unrolling_pays(const struct pass *pass, int phase)
+{
+    const struct lines *lines = &pass->reduction->lines;
+    int cost = 0;
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+        cost += job_layout(lines->job, tally->operand, lines->step_dimension).cost;
+    return pass->phases[phase] && (lines->job->target->is_gpu || cost <= CPU_UNROLLED_COST);
+}
+
 static void run_phase(const struct pass *pass, struct seat seat, int phase)
 {
-    const bool folds = phase < pass->reduction->phase_count;
-    if (!folds && !stores_in_phase(pass, phase))
+    if (!pass->phases[phase] && !stores_in_phase(pass, phase))
         return;
-    if (!folds && seat.tiling.looped)
-        seat.tiling.chunks = 1; /* there is no accumulator to wait for */
+    if (seat.tiling.looped && !unrolling_pays(pass, phase))
+        seat.tiling.chunks = 1;
     if (pass->first_phase != pass->last_phase && pass->reduction->phase_count > 1)
         ir_comment(seat.ir, arena_format(ir_arena(seat.ir), "Phase %d", phase));
     if (seat.tiling.strip_capacity)
@@ -292,9 +296,10 @@ static void hand_over_lines(const struct pass *pass, const struct seat *seat)
             hand_over(pass, &sweep.seat);
         return;
     }
-    ir_if(seat->ir, seat_leads(seat));
+    const ir_value leads = seat_leads(seat);
+    guard_begin(seat->ir, leads);
     hand_over(pass, seat);
-    ir_end(seat->ir);
+    guard_end(seat->ir, leads);
 }
 
 static void run_pass(const struct pass *pass, const struct lines *lines,

@@ -94,12 +94,13 @@ static void store_chunk(const struct scan *scan, const struct seat *seat, struct
                         struct partial value)
 {
     struct ir *ir = seat->ir;
-    ir_if(ir, ir_and(ir, seat->active, chunk.inside));
+    const ir_value stores = ir_and(ir, seat->active, chunk.inside);
+    guard_begin(ir, stores);
     for (struct sweep sweep = sweep_chunk(seat, chunk.at); sweep_next(&sweep);) {
         const struct partial here = sweep.lane ? lane_of(ir, value, sweep.lane) : value;
         job_store(seat->lines->job, sweep.seat.at, fold_result(ir, &scan->folder, here));
     }
-    ir_end(ir);
+    guard_end(ir, stores);
 }
 
 static void store_batch(const struct scan *scan, const struct seat *seat, const struct batch *batch,
@@ -127,7 +128,8 @@ static void scan_tail(const struct scan *scan, const struct seat *seat, struct p
     struct ir *ir = seat->ir;
     if (!has_tail(seat) || scan->only_totals)
         return;
-    ir_if(ir, seat_leads(seat));
+    const ir_value leads = seat_leads(seat);
+    guard_begin(ir, leads);
     const struct partial running = partial_variable(ir, "running", carry);
     const struct chunk chunk = tail_begin(seat, 1);
     const struct partial next = load_chunk(scan, seat, chunk);
@@ -135,7 +137,7 @@ static void scan_tail(const struct scan *scan, const struct seat *seat, struct p
     partial_assign(ir, running, value);
     job_store(seat->lines->job, chunk.at, fold_result(ir, &scan->folder, value));
     ir_end(ir);
-    ir_end(ir);
+    guard_end(ir, leads);
 }
 
 /* ---- Parts ---- */
@@ -171,9 +173,10 @@ static struct partial first_carry(const struct scan *scan, const struct seat *se
 
 static void record_total(const struct scan *scan, const struct seat *seat, struct partial carry)
 {
-    ir_if(seat->ir, seat_leads(seat));
+    const ir_value leads = seat_leads(seat);
+    guard_begin(seat->ir, leads);
     partial_store(seat->ir, ledger_slot(&scan->totals, seat, seat->part, 0), fold_total(carry));
-    ir_end(seat->ir);
+    guard_end(seat->ir, leads);
 }
 
 /* ---- Kernels ---- */
@@ -181,10 +184,17 @@ static void record_total(const struct scan *scan, const struct seat *seat, struc
 static void scan_line(const struct scan *scan, const struct seat *seat)
 {
     struct ir *ir = seat->ir;
+    if (!seat->tiling.looped) {
+        const struct batch batch = scan_batch(scan, seat, seat->from);
+        store_batch(scan, seat, &batch, (struct partial){0});
+        scan_tail(scan, seat, batch.total);
+        return;
+    }
     const struct partial carry = partial_variable(ir, "carry", first_carry(scan, seat));
-    const ir_value start = batches_begin(seat);
-    partial_assign(ir, carry, advance(scan, seat, start, partial_read(ir, carry)));
-    batches_end(seat);
+    for (struct batches batches = batches_of(seat); batches_next(&batches);) {
+        const struct partial so_far = partial_read(ir, carry);
+        partial_assign(ir, carry, advance(scan, &batches.seat, batches.start, so_far));
+    }
     scan_tail(scan, seat, fold_total(partial_read(ir, carry)));
     if (scan->only_totals)
         record_total(scan, seat, partial_read(ir, carry));
@@ -203,13 +213,13 @@ static void scan_strip(const struct scan *scan, const struct seat *seat)
     for (struct sweep sweep = sweep_strip(seat, 0); sweep_next(&sweep);)
         partial_store(ir, strip_slot(&sweep.seat, carries), first_carry(scan, &sweep.seat));
 
-    const ir_value start = batches_begin(seat);
-    for (struct sweep sweep = sweep_strip(seat, start); sweep_next(&sweep);) {
-        const struct partial carry = carry_in_strip(scan, &sweep.seat, carries);
-        partial_store(ir, strip_slot(&sweep.seat, carries),
-                      advance(scan, &sweep.seat, start, carry));
+    for (struct batches batches = batches_of(seat); batches_next(&batches);) {
+        for (struct sweep sweep = sweep_strip(&batches.seat, batches.start); sweep_next(&sweep);) {
+            const struct partial carry = carry_in_strip(scan, &sweep.seat, carries);
+            partial_store(ir, strip_slot(&sweep.seat, carries),
+                          advance(scan, &sweep.seat, batches.start, carry));
+        }
     }
-    batches_end(seat);
 
     if (scan->only_totals)
         for (struct sweep sweep = sweep_strip(seat, 0); sweep_next(&sweep);)

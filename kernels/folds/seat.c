@@ -1,4 +1,4 @@
-/* Where each work-item of a tiling is, and the loops that it runs. */
+/* Where each work-item of a tiling is, and where its partials are kept. */
 #include "kernels/folds/lines.h"
 
 #include "support/integers.h"
@@ -52,7 +52,7 @@ static int64_t groups_per_part(const struct seat *seat)
     return divide_up(unit_count(seat), units_per_group(seat));
 }
 
-static ir_value index_constant(const struct seat *seat, int64_t value)
+ir_value seat_constant(const struct seat *seat, int64_t value)
 {
     return ir_integer(seat->ir, seat->lines->job->index_kind, value);
 }
@@ -62,7 +62,7 @@ static ir_value shift_down(struct ir *ir, ir_value value, int power_of_two)
     return ir_with(ir, IR_SHIFT_RIGHT, value, __builtin_ctz((unsigned)power_of_two));
 }
 
-static ir_value low_bits(struct ir *ir, ir_value value, int power_of_two)
+ir_value remainder_by(struct ir *ir, ir_value value, int power_of_two)
 {
     return power_of_two == 1 ? ir_integer_like(ir, value, 0)
                              : ir_with(ir, IR_AND, value, power_of_two - 1);
@@ -86,10 +86,10 @@ static ir_value take_unit_on_gpu(struct seat *seat, ir_value block)
     struct ir *ir = seat->ir;
     const struct tiling *tiling = &seat->tiling;
     const ir_value item = ir_local_id(ir, seat->lines->job->index_kind);
-    seat->member = low_bits(ir, shift_down(ir, item, tiling->width), tiling->team_size);
+    seat->member = remainder_by(ir, shift_down(ir, item, tiling->width), tiling->team_size);
 
     ir_value unit = ir_with(ir, IR_MULTIPLY, block, units_per_group(seat));
-    unit = ir_add(ir, unit, low_bits(ir, item, tiling->width));
+    unit = ir_add(ir, unit, remainder_by(ir, item, tiling->width));
     const int span = tiling->width * tiling->team_size;
     if (span < tiling->group_size)
         unit =
@@ -105,13 +105,13 @@ static ir_value take_units_on_cpu(struct seat *seat, ir_value block)
 {
     struct ir *ir = seat->ir;
     struct job *job = seat->lines->job;
-    seat->member = index_constant(seat, 0);
+    seat->member = seat_constant(seat, 0);
     seat->active = ir_integer(ir, IR_BOOL, true);
     const ir_value share = job_size(job, "units_per_item", units_per_group(seat));
     const ir_value first = ir_multiply(ir, block, share);
     const ir_value end = ir_binary(ir, IR_MINIMUM, ir_add(ir, first, share),
                                    job_size(job, "unit_count", unit_count(seat)));
-    return ir_for(ir, "unit", first, end, index_constant(seat, 1));
+    return ir_for(ir, "unit", first, end, seat_constant(seat, 1));
 }
 
 static void place_unit(struct seat *seat, ir_value unit)
@@ -119,7 +119,7 @@ static void place_unit(struct seat *seat, ir_value unit)
     struct ir *ir = seat->ir;
     const struct lines *lines = seat->lines;
     const struct tiling *tiling = &seat->tiling;
-    const ir_value zero = index_constant(seat, 0);
+    const ir_value zero = seat_constant(seat, 0);
     struct division place = {zero, unit};
     if (lines->inner_count == 1)
         place = (struct division){unit, zero};
@@ -129,7 +129,7 @@ static void place_unit(struct seat *seat, ir_value unit)
     const ir_value inner_count = job_size(lines->job, "inner_count", lines->inner_count);
     const ir_value width = tiling->strip_capacity
                                ? job_size(lines->job, "strip_width", tiling->strip_width)
-                               : index_constant(seat, lanes_across(tiling));
+                               : seat_constant(seat, lanes_across(tiling));
     const ir_value inner = ir_multiply(ir, place.remainder, width);
     seat->strip_end = ir_binary(ir, IR_MINIMUM, ir_add(ir, inner, width), inner_count);
     seat->line =
@@ -156,14 +156,14 @@ static void take_part(struct seat *seat, ir_value start, ir_value end, ir_value 
 void seat_take(struct seat *seat, ir_value group)
 {
     struct job *job = seat->lines->job;
-    struct division place = {index_constant(seat, 0), group};
+    struct division place = {seat_constant(seat, 0), group};
     if (seat->tiling.parts > 1)
         place = job_divide(job, group, "groups_per_part", groups_per_part(seat));
     seat->part = place.quotient;
     place_unit(seat, job->target->is_gpu ? take_unit_on_gpu(seat, place.remainder)
                                          : take_units_on_cpu(seat, place.remainder));
     if (!seat->lines->ragged)
-        take_part(seat, index_constant(seat, 0), job_size(job, "length", seat->lines->length),
+        take_part(seat, seat_constant(seat, 0), job_size(job, "length", seat->lines->length),
                   job_size(job, "part_length", seat->tiling.part_length));
 }
 
@@ -187,88 +187,6 @@ ir_value seat_leads(const struct seat *seat)
     return ir_and(seat->ir, seat->active, ir_with(seat->ir, IR_EQUAL, seat->member, 0));
 }
 
-/* ---- Along the line ---- */
-
-/* The steps that the vectors of `lane_step` members cover between them. */
-static int block_length(const struct tiling *tiling)
-{
-    return lanes_along(tiling) * tiling->lane_step;
-}
-
-/* The step past the part's last whole block. */
-static ir_value vectors_end(const struct seat *seat)
-{
-    struct ir *ir = seat->ir;
-    const ir_value length = ir_subtract(ir, seat->to, seat->from);
-    return ir_subtract(ir, seat->to, low_bits(ir, length, block_length(&seat->tiling)));
-}
-
-ir_value batches_begin(const struct seat *seat)
-{
-    if (!seat->tiling.looped)
-        return seat->from;
-    return ir_for(seat->ir, "batch", seat->from, vectors_end(seat),
-                  index_constant(seat, batch_length(&seat->tiling)));
-}
-
-void batches_end(const struct seat *seat)
-{
-    if (seat->tiling.looped)
-        ir_end(seat->ir);
-}
-
-static struct position position_at_step(const struct seat *seat, ir_value step, int lanes)
-{
-    struct position at = seat->at;
-    at.index[seat->lines->step_dimension] = step;
-    if (!seat->tiling.across) {
-        at.lanes = lanes;
-        at.along = seat->lines->step_dimension;
-        at.lane_step = seat->tiling.lane_step;
-        at.aligned = !seat->lines->ragged && at.lane_step == 1;
-    }
-    return at;
-}
-
-struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
-{
-    struct ir *ir = seat->ir;
-    const struct tiling *tiling = &seat->tiling;
-    const int lanes = lanes_along(tiling);
-    if (tiling->team_size == 1 && number == 0)
-        return (struct chunk){position_at_step(seat, batch, lanes), ir_integer(ir, IR_BOOL, true)};
-
-    ir_value vector = seat->member;
-    if (tiling->wave < tiling->team_size) {
-        const ir_value place = low_bits(ir, seat->member, tiling->wave);
-        const ir_value wave_start = ir_subtract(ir, seat->member, place);
-        vector = ir_add(ir, ir_with(ir, IR_MULTIPLY, wave_start, tiling->chunks), place);
-    }
-    const ir_value in_block = low_bits(ir, vector, tiling->lane_step);
-    const ir_value block = ir_with(ir, IR_MULTIPLY, ir_subtract(ir, vector, in_block), lanes);
-    const ir_value first = ir_add(ir, ir_add(ir, batch, block), in_block);
-    const ir_value step = ir_with(ir, IR_ADD, first, (int64_t)number * tiling->wave * lanes);
-    const ir_value last =
-        ir_add(ir, ir_with(ir, IR_SUBTRACT, vectors_end(seat), block_length(tiling)), in_block);
-    return (struct chunk){position_at_step(seat, ir_binary(ir, IR_MINIMUM, step, last), lanes),
-                          ir_binary(ir, IR_LESS_EQUAL, step, last)};
-}
-
-bool has_tail(const struct seat *seat)
-{
-    const int block = block_length(&seat->tiling);
-    return block > 1 && (seat->lines->ragged || seat->lines->length % block != 0);
-}
-
-struct chunk tail_begin(const struct seat *seat, int members)
-{
-    struct ir *ir = seat->ir;
-    const ir_value end = vectors_end(seat);
-    const ir_value first = members > 1 ? ir_add(ir, end, seat->member) : end;
-    const ir_value step = ir_for(ir, "tail", first, seat->to, index_constant(seat, members));
-    return (struct chunk){position_at_step(seat, step, 1), ir_integer(ir, IR_BOOL, true)};
-}
-
 /* ---- Partials in memory ---- */
 
 struct strip_array strip_array(const struct seat *seat, const struct folder *folder,
@@ -282,7 +200,7 @@ struct strip_array strip_array(const struct seat *seat, const struct folder *fol
 
 struct slot strip_slot(const struct seat *seat, struct strip_array array)
 {
-    return (struct slot){array.memory, seat->column, index_constant(seat, array.capacity)};
+    return (struct slot){array.memory, seat->column, seat_constant(seat, array.capacity)};
 }
 
 struct ledger ledger_create(const struct lines *lines, int64_t parts)

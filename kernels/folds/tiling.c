@@ -22,8 +22,7 @@ enum {
 
     CPU_LANES = 16,
     CPU_CHUNKS = 4,
-    CPU_UNROLLED_COST = 16, /* a dearer operand hides the latency of its accumulator by itself */
-    CPU_SHORT_LINE = 16,
+    CPU_FEWEST_LANES = 4,
     CPU_STRIP_WORDS = 4096,
     CPU_NARROWEST_STRIP = 256,
     CPU_TASKS_PER_UNIT = 4,
@@ -155,8 +154,8 @@ static struct tiling gpu_across(const struct lines *lines)
         lanes /= 2;
     const int64_t units = line_count(lines) / lanes;
     const int group = (int)smaller(GPU_GROUP_SIZE, largest_group(lines, lanes));
-    const int chunks =
-        !keeps_elements(lines) ? streamed_chunks(&lines->along, lanes) : held_chunks(lines, layout, lanes);
+    const int chunks = !keeps_elements(lines) ? streamed_chunks(&lines->along, lanes)
+                                              : held_chunks(lines, layout, lanes);
 
     const int64_t run = divide_up(clamped(layout->run, 1, lines->inner_count), lanes);
     const int64_t line_items = GPU_LINE_BYTES / (lanes * larger(1, layout->narrowest_bytes));
@@ -182,6 +181,19 @@ static void fit_chunks(const struct lines *lines, struct tiling *tiling)
     if (needed < tiling->chunks)
         tiling->chunks = (int)(needed <= 4 ? needed : round_up(needed, needed <= 8 ? 2 : 4));
     tiling->looped = lines->ragged || needed > tiling->chunks;
+}
+
+/* Half of them, or all but the last, so that few kernels differ by it. */
+void count_certain_chunks(const struct lines *lines, struct tiling *tiling)
+{
+    tiling->certain_chunks = 0;
+    if (tiling->looped || tiling->parts > 1 || tiling->wave < tiling->team_size)
+        return;
+    const int64_t full = lines->length / lanes_along(tiling) / tiling->team_size;
+    const int choices[] = {tiling->chunks / 2, tiling->chunks - 1};
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (choices[i] <= full)
+            tiling->certain_chunks = choices[i];
 }
 
 static void split_on_gpu(const struct lines *lines, struct tiling *tiling)
@@ -223,6 +235,7 @@ static struct tiling choose_for_gpu(const struct lines *lines)
     split(lines, &tiling, 1);
     if (tiling.looped && may_split(lines))
         split_on_gpu(lines, &tiling);
+    count_certain_chunks(lines, &tiling);
     return tiling;
 }
 
@@ -235,59 +248,89 @@ static int cpu_lanes(const struct lines *lines, const struct layout *layout, int
                                CPU_LANES);
 }
 
-static int cpu_chunks(const struct lines *lines, const struct layout *layout)
+/* The lanes that cover a run in the fewest vectors and left-over scalars. */
+static int lanes_before_tail(const struct lines *lines, const struct layout *layout, int64_t run)
 {
-    const bool plain =
-        layout->cost > CPU_UNROLLED_COST || has_fewer_elements(lines, SMALL_ELEMENTS);
-    return plain ? 1 : CPU_CHUNKS;
+    int best = cpu_lanes(lines, layout, run);
+    for (int lanes = best / 2; lanes > 1; lanes /= 2)
+        if (run / lanes + run % lanes < run / best + run % best)
+            best = lanes;
+    return best;
+}
+
+/* Whether the work is too little to pay for compiling more than the plainest code. */
+static bool stays_plain(const struct lines *lines)
+{
+    return lines->purpose == PURPOSE_MERGE || has_fewer_elements(lines, SMALL_ELEMENTS);
+}
+
+static int cpu_chunks(const struct lines *lines)
+{
+    const bool is_dear = lines->purpose == PURPOSE_SCAN && lines->along.cost > CPU_UNROLLED_COST;
+    return is_dear || stays_plain(lines) ? 1 : CPU_CHUNKS;
 }
 
 static bool wants_strips(const struct lines *lines)
 {
-    if (smaller(lines->inner_count, lines->across.run) < CPU_LANES / 2)
-        return false;
-    if (is_contiguous_across(lines))
-        return true;
-    return lines->length < CPU_SHORT_LINE && !lines->ragged &&
-           !has_fewer_elements(lines, SMALL_ELEMENTS);
+    const int64_t run = smaller(lines->inner_count, lines->across.run);
+    if (!is_contiguous_across(lines))
+        return run >= CPU_LANES && lines->length < CPU_FEWEST_LANES && !lines->ragged &&
+               !stays_plain(lines);
+    return run >= CPU_LANES / 2 || (run == lines->inner_count && !stays_plain(lines));
 }
 
 static void choose_strips(const struct lines *lines, struct tiling *tiling)
 {
+    const int64_t run = smaller(lines->inner_count, lines->across.run);
     tiling->across = true;
-    tiling->lanes = cpu_lanes(lines, &lines->across, lines->inner_count);
-    tiling->chunks = (int)smaller(cpu_chunks(lines, &lines->across), lines->length);
+    tiling->lanes = lanes_before_tail(lines, &lines->across, run);
+    tiling->chunks = cpu_chunks(lines);
+    if (tiling->chunks > 1 && lines->purpose == PURPOSE_FOLD)
+        tiling->chunks *= 2; /* each batch reads and writes the accumulators */
+    tiling->chunks = power_of_two_within(lines->length, 1, tiling->chunks);
     tiling->strip_capacity =
         power_of_two_within(CPU_STRIP_WORDS / lines->total_words, CPU_LANES, CPU_STRIP_WORDS);
 
-    int64_t width = tiling->strip_capacity;
-    if (!is_contiguous_across(lines)) {
-        width = CPU_NARROWEST_STRIP; /* each step comes back to the same cache lines */
-    } else if (keeps_elements(lines)) {
-        const int64_t strips = divide_up(lines->job->target->compute_units, lines->outer_count);
-        width = larger(divide_up(lines->inner_count, strips), CPU_NARROWEST_STRIP);
-    }
-    width = smaller(width, tiling->strip_capacity);
+    int64_t width = run;
+    if (!is_contiguous_across(lines))
+        width = 0; /* each step comes back to the same cache lines */
+    else if (keeps_elements(lines))
+        width = divide_up(run, divide_up(lines->job->target->compute_units, lines->outer_count));
+    width = smaller(larger(width, CPU_NARROWEST_STRIP), tiling->strip_capacity);
     const int64_t even = divide_up(lines->inner_count, divide_up(lines->inner_count, width));
     tiling->strip_width = round_up(even, CPU_LANES);
 }
 
+static int lanes_for_runs(const struct lines *lines)
+{
+    const int64_t run = lines->ragged ? smaller(lines->length * 3 / 2, lines->along.run)
+                                      : smaller(lines->length, lines->along.run);
+    if (run < (stays_plain(lines) ? CPU_LANES : CPU_FEWEST_LANES))
+        return 1;
+    /* A scan stores each place once, and a break inside a line takes vectors apart. */
+    const bool has_tails = lines->purpose == PURPOSE_SCAN || run < lines->length;
+    return has_tails ? lanes_before_tail(lines, &lines->along, run)
+                     : cpu_lanes(lines, &lines->along, run);
+}
+
 static void choose_runs(const struct lines *lines, struct tiling *tiling)
 {
-    /* The tail goes one element at a time, so it must be a small share of the line. */
-    const int64_t run = smaller(lines->length, lines->along.run);
-    const int lanes = cpu_lanes(lines, &lines->along, run);
-    const bool whole = !lines->ragged && run % lanes == 0;
-    tiling->lanes = whole ? lanes : cpu_lanes(lines, &lines->along, run / 4);
-    if (tiling->lanes < 4 || lines->length < CPU_SHORT_LINE)
-        tiling->lanes = 1;
-    const bool is_long = lines->length >= 4L * CPU_CHUNKS * tiling->lanes;
-    tiling->chunks = is_long ? cpu_chunks(lines, &lines->along) : 1;
+    tiling->lanes = lanes_for_runs(lines);
+    tiling->overlaps = lines->purpose != PURPOSE_SCAN && tiling->lanes > 1;
+    const int64_t vectors =
+        tiling->overlaps ? divide_up(lines->length, tiling->lanes) : lines->length / tiling->lanes;
+    if (vectors <= CPU_CHUNKS && !lines->ragged && !stays_plain(lines)) {
+        tiling->chunks = tiling->certain_chunks = (int)vectors;
+        tiling->looped = false;
+    } else {
+        tiling->chunks = vectors >= 2L * CPU_CHUNKS ? cpu_chunks(lines) : 1;
+    }
 }
 
 static struct tiling choose_for_cpu(const struct lines *lines)
 {
-    struct tiling tiling = {.group_size = 1, .team_size = 1, .width = 1, .wave = 1, .lane_step = 1, .looped = true};
+    struct tiling tiling = {
+        .group_size = 1, .team_size = 1, .width = 1, .wave = 1, .lane_step = 1, .looped = true};
     int64_t units = line_count(lines);
     if (wants_strips(lines)) {
         choose_strips(lines, &tiling);
@@ -296,10 +339,12 @@ static struct tiling choose_for_cpu(const struct lines *lines)
         choose_runs(lines, &tiling);
     }
 
+    tiling.peels = !stays_plain(lines) && (tiling.chunks > 1 || !lines->ragged);
+
     const int64_t cores = lines->job->target->compute_units;
     const int64_t tasks = cores * CPU_TASKS_PER_UNIT;
     const bool too_few = units < (lines->purpose == PURPOSE_FOLD ? tasks : cores);
-    const bool splits = too_few && may_split(lines);
+    const bool splits = too_few && tiling.looped && may_split(lines);
     split(lines, &tiling, splits ? divide_up(tasks, units) : 1);
     return tiling;
 }

@@ -1,0 +1,177 @@
+/* The way along a line: batches, their chunks, and the tail. */
+#include "kernels/folds/lines.h"
+
+/* The steps that the vectors of `lane_step` members cover between them. */
+static int block_length(const struct tiling *tiling)
+{
+    return lanes_along(tiling) * tiling->lane_step;
+}
+
+/* The end of the part, less what is left over from whole runs of this length. */
+static ir_value end_of_runs(const struct seat *seat, int length)
+{
+    struct ir *ir = seat->ir;
+    const ir_value left_over = remainder_by(ir, ir_subtract(ir, seat->to, seat->from), length);
+    return ir_subtract(ir, seat->to, left_over);
+}
+
+/* The step at which batches end, and the tail begins. */
+static ir_value vectors_end(const struct seat *seat)
+{
+    return seat->tiling.overlaps ? seat->to : end_of_runs(seat, block_length(&seat->tiling));
+}
+
+/* ---- Batches ---- */
+
+struct batches batches_of(const struct seat *seat)
+{
+    return (struct batches){.seat = *seat, .rest = seat->from};
+}
+
+static void open_loop(struct batches *batches, ir_value end)
+{
+    const struct seat *seat = &batches->seat;
+    batches->start = ir_for(seat->ir, "batch", batches->rest, end,
+                            seat_constant(seat, batch_length(&seat->tiling)));
+}
+
+bool batches_next(struct batches *batches)
+{
+    struct seat *seat = &batches->seat;
+    struct tiling *tiling = &seat->tiling;
+    if (batches->start)
+        ir_end(seat->ir);
+    if (!batches->rest)
+        return false;
+
+    ir_value rest = 0;
+    if (seat->whole_batch) {
+        seat->whole_batch = false;
+        tiling->chunks = 1;
+        open_loop(batches, vectors_end(seat));
+    } else if (!tiling->peels || (tiling->chunks == 1 && !tiling->overlaps)) {
+        open_loop(batches, vectors_end(seat));
+    } else {
+        seat->whole_batch = true;
+        rest = end_of_runs(seat, (int)batch_length(tiling));
+        open_loop(batches, rest);
+    }
+    batches->rest = rest;
+    return true;
+}
+
+/* ---- Chunks ---- */
+
+static struct position position_at_step(const struct seat *seat, ir_value step, int lanes)
+{
+    struct position at = seat->at;
+    at.index[seat->lines->step_dimension] = step;
+    if (!seat->tiling.across) {
+        at.lanes = lanes;
+        at.along = seat->lines->step_dimension;
+        at.lane_step = seat->tiling.lane_step;
+        at.aligned = !seat->lines->ragged && at.lane_step == 1;
+    }
+    return at;
+}
+
+static struct chunk whole_chunk(const struct seat *seat, ir_value step, int lanes)
+{
+    const ir_value always = ir_integer(seat->ir, IR_BOOL, true);
+    return (struct chunk){position_at_step(seat, step, lanes), always, always};
+}
+
+ir_value chunk_steps(const struct seat *seat, struct position at)
+{
+    const ir_value step = at.index[seat->lines->step_dimension];
+    if (seat->tiling.across)
+        return step;
+    ir_value offsets[IR_MAX_LANES];
+    for (int lane = 0; lane < at.lanes; lane++)
+        offsets[lane] = seat_constant(seat, (int64_t)lane * at.lane_step);
+    return ir_add(seat->ir, step, ir_vector(seat->ir, offsets, at.lanes));
+}
+
+static struct chunk overlapping_chunk(const struct seat *seat, ir_value step)
+{
+    struct ir *ir = seat->ir;
+    const int lanes = seat->tiling.lanes;
+    ir_value moved = ir_binary(ir, IR_MINIMUM, step, ir_with(ir, IR_SUBTRACT, seat->to, lanes));
+    if (seat->lines->ragged) /* it can be shorter than a vector */
+        moved = ir_with(ir, IR_MAXIMUM, moved, 0);
+
+    struct chunk chunk = whole_chunk(seat, moved, lanes);
+    chunk.at.aligned = false;
+    const ir_value steps = chunk_steps(seat, chunk.at);
+    chunk.counts = ir_binary(ir, IR_GREATER_EQUAL, steps, step);
+    if (seat->lines->ragged)
+        chunk.counts = ir_and(ir, chunk.counts, ir_less(ir, steps, seat->to));
+    return chunk;
+}
+
+struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
+{
+    struct ir *ir = seat->ir;
+    const struct tiling *tiling = &seat->tiling;
+    const int lanes = lanes_along(tiling);
+    ir_value vector = seat->member;
+    if (tiling->wave < tiling->team_size) {
+        const ir_value place = remainder_by(ir, seat->member, tiling->wave);
+        const ir_value wave_start = ir_subtract(ir, seat->member, place);
+        vector = ir_add(ir, ir_with(ir, IR_MULTIPLY, wave_start, tiling->chunks), place);
+    }
+    const ir_value in_block = remainder_by(ir, vector, tiling->lane_step);
+    const ir_value block = ir_with(ir, IR_MULTIPLY, ir_subtract(ir, vector, in_block), lanes);
+    const ir_value first = ir_add(ir, ir_add(ir, batch, block), in_block);
+    const ir_value step = ir_with(ir, IR_ADD, first, (int64_t)number * tiling->wave * lanes);
+
+    if (tiling->overlaps && !seat->whole_batch && number + 1 == tiling->chunks)
+        return overlapping_chunk(seat, step);
+    /* Chunks that are certain to exist need no mask. */
+    const bool exists =
+        tiling->looped ? tiling->team_size == 1 && number == 0 : number < tiling->certain_chunks;
+    if (seat->whole_batch || exists)
+        return whole_chunk(seat, step, lanes);
+
+    const ir_value last =
+        ir_add(ir, ir_with(ir, IR_SUBTRACT, vectors_end(seat), block_length(tiling)), in_block);
+    const ir_value inside = ir_binary(ir, IR_LESS_EQUAL, step, last);
+    return (struct chunk){position_at_step(seat, ir_binary(ir, IR_MINIMUM, step, last), lanes),
+                          inside, inside};
+}
+
+static bool always_holds(const struct ir *ir, ir_value condition)
+{
+    int64_t constant;
+    return ir_is_constant(ir, condition, &constant) && constant;
+}
+
+void guard_begin(struct ir *ir, ir_value condition)
+{
+    if (!always_holds(ir, condition))
+        ir_if(ir, condition);
+}
+
+void guard_end(struct ir *ir, ir_value condition)
+{
+    if (!always_holds(ir, condition))
+        ir_end(ir);
+}
+
+/* ---- The tail ---- */
+
+bool has_tail(const struct seat *seat)
+{
+    const int block = block_length(&seat->tiling);
+    if (block == 1 || seat->tiling.overlaps)
+        return false;
+    return seat->lines->ragged || seat->lines->length % block != 0;
+}
+
+struct chunk tail_begin(const struct seat *seat, int members)
+{
+    struct ir *ir = seat->ir;
+    const ir_value end = vectors_end(seat);
+    const ir_value first = members > 1 ? ir_add(ir, end, seat->member) : end;
+    return whole_chunk(seat, ir_for(ir, "tail", first, seat->to, seat_constant(seat, members)), 1);
+}
