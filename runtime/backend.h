@@ -34,6 +34,9 @@ struct processor {
     /* A command can fail alone, with only its own event to show it. Elsewhere a failure stops the
      * queue, so the next event shows it and launches need not pay for one each. */
     bool commands_fail_alone;
+    /* Asking for a binary compiles the kernel again, and gives the code that launches have made
+     * since. So it is put off until the device closes or the process ends. */
+    bool binaries_come_late;
 };
 
 /* A null context or queue is made anew. */

@@ -60,14 +60,16 @@ static void leave_devices(kiln_device *device)
     if (!device)
         return;
     leave_devices(device->next);
-    /* The caller's context may be gone by now, and the caller's event may never come. */
-    if (device->state != DEVICE_OPEN || device->origin == ORIGIN_CALLER ||
-        device->queue.foreign_ticket > device->queue.retired_ticket)
+    if (device->state != DEVICE_OPEN)
         return;
-    if (device->backend->wants_release_at_exit && !lends_its_context(device))
-        device_close(device);
-    else
+    /* The caller's context may be gone by now, and the caller's event may never come. */
+    const bool can_wait = device->origin != ORIGIN_CALLER &&
+                          device->queue.foreign_ticket <= device->queue.retired_ticket;
+    if (can_wait)
         queue_finish(device);
+    kernel_table_save(device);
+    if (can_wait && device->backend->wants_release_at_exit && !lends_its_context(device))
+        device_close(device);
 }
 
 static void leave_process(void)

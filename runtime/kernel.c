@@ -1,7 +1,6 @@
 #include "runtime/kernel.h"
 
 #include "runtime/device.h"
-#include "runtime/disk_cache.h"
 #include "runtime/settings.h"
 #include "runtime/statistics.h"
 #include "runtime/trace.h"
@@ -62,13 +61,6 @@ struct kernel *kernel_find(kiln_device *device, const struct kernel_source *sour
     return kernel;
 }
 
-void kernel_table_close(kiln_device *device)
-{
-    for (size_t i = 0; i < device->kernels.bucket_count; i++)
-        for (struct kernel *kernel = device->kernels.buckets[i]; kernel; kernel = kernel->next)
-            device->backend->destroy_program(kernel->program);
-}
-
 /* ---- Programs ---- */
 
 /* All that a binary depends on. The caller frees `data`, which is NULL if there is no cache. */
@@ -104,25 +96,35 @@ static bool load_from_disk(kiln_device *device, const struct kernel_source *sour
     return status == KILN_OK;
 }
 
-static void save_to_disk(const struct kernel *kernel, struct bytes disk_key)
+static void forget_disk_key(struct kernel *kernel)
+{
+    free(kernel->disk_key.data);
+    kernel->disk_key.data = NULL;
+}
+
+static void save_to_disk(struct kernel *kernel)
 {
     struct bytes binary;
-    if (!disk_key.data ||
-        kernel->backend->get_binary(kernel->program, &binary.data, &binary.count) != KILN_OK)
-        return;
-    disk_cache_store(disk_key, binary);
-    free(binary.data);
+    if (kernel->disk_key.data && setting_cache_dir() &&
+        kernel->backend->get_binary(kernel->program, &binary.data, &binary.count) == KILN_OK) {
+        disk_cache_store(kernel->disk_key, binary);
+        free(binary.data);
+    }
+    forget_disk_key(kernel);
 }
 
 static kiln_status obtain_program(kiln_device *device, const struct kernel_source *source,
-                                  struct bytes disk_key, struct kernel *kernel)
+                                  struct kernel *kernel)
 {
     const int64_t start_ns = clock_ns();
-    const bool was_stored = load_from_disk(device, source, disk_key, &kernel->program);
-    if (!was_stored) {
+    const bool was_stored = load_from_disk(device, source, kernel->disk_key, &kernel->program);
+    if (was_stored) {
+        forget_disk_key(kernel);
+    } else {
         TRY(device->backend->compile(device->connection, source, &kernel->program));
         statistics_add(COUNTER_COMPILE_NS, clock_ns() - start_ns);
-        save_to_disk(kernel, disk_key);
+        if (!device->processor.binaries_come_late)
+            save_to_disk(kernel);
     }
     const int64_t end_ns = clock_ns();
     statistics_add(was_stored ? COUNTER_DISK_HITS : COUNTER_COMPILES, 1);
@@ -130,6 +132,23 @@ static kiln_status obtain_program(kiln_device *device, const struct kernel_sourc
               kernel->name, kernel->hash, 1e-6 * (double)(end_ns - start_ns));
     trace_build(kernel, was_stored ? "load" : "compile", start_ns, end_ns);
     return KILN_OK;
+}
+
+void kernel_table_save(kiln_device *device)
+{
+    pthread_mutex_lock(&device->kernels.lock);
+    for (size_t i = 0; i < device->kernels.bucket_count; i++)
+        for (struct kernel *kernel = device->kernels.buckets[i]; kernel; kernel = kernel->next)
+            save_to_disk(kernel);
+    pthread_mutex_unlock(&device->kernels.lock);
+}
+
+void kernel_table_close(kiln_device *device)
+{
+    kernel_table_save(device);
+    for (size_t i = 0; i < device->kernels.bucket_count; i++)
+        for (struct kernel *kernel = device->kernels.buckets[i]; kernel; kernel = kernel->next)
+            device->backend->destroy_program(kernel->program);
 }
 
 /* ---- Kernels ---- */
@@ -148,7 +167,14 @@ static struct kernel *new_kernel(const kiln_device *device, const struct kernel_
     kernel->key_hash = hash_bytes(source->key, source->key_bytes);
     kernel->key_bytes = source->key_bytes;
     memcpy(kernel->key, source->key, source->key_bytes);
+    kernel->disk_key = make_disk_key(device, source);
     return kernel;
+}
+
+static void free_kernel(struct kernel *kernel)
+{
+    forget_disk_key(kernel);
+    free(kernel);
 }
 
 /* Another thread may have built the same kernel meanwhile. The first one in is kept. */
@@ -163,7 +189,7 @@ static kiln_status publish(kiln_device *device, const struct kernel_source *sour
         *kernel = earlier ? earlier : built;
     if (earlier || status != KILN_OK) {
         device->backend->destroy_program(built->program);
-        free(built);
+        free_kernel(built);
     }
     return status;
 }
@@ -175,11 +201,9 @@ kiln_status kernel_build(kiln_device *device, const struct kernel_source *source
     struct kernel *built = new_kernel(device, source);
     if (!built)
         return error_out_of_memory();
-    const struct bytes disk_key = make_disk_key(device, source);
-    const kiln_status status = obtain_program(device, source, disk_key, built);
-    free(disk_key.data);
+    const kiln_status status = obtain_program(device, source, built);
     if (status != KILN_OK) {
-        free(built);
+        free_kernel(built);
         return status;
     }
     device_watch_exit();

@@ -3,6 +3,7 @@
 #define RUNTIME_KERNEL_H
 
 #include "runtime/backend.h"
+#include "runtime/disk_cache.h"
 
 #include <stdatomic.h>
 
@@ -19,6 +20,8 @@ struct kernel {
     uint64_t hash;
     int group_size;
     atomic_bool is_dumped;
+    bool has_run;          /* under the queue's retire_lock */
+    struct bytes disk_key; /* until its binary is saved; under the table's lock */
 
     /* Under the device's lock. */
     struct binding *bindings;
@@ -38,10 +41,12 @@ struct kernel_table {
     size_t count;
 };
 
-/* Destroys the programs. The kernels stay, as cached plans point to them. */
+/* Writes the binaries that were put off to the disk cache. */
+void kernel_table_save(kiln_device *device);
+/* Saves and destroys the programs. The kernels stay, as cached plans point to them. */
 void kernel_table_close(kiln_device *device);
 
-/* Both hold the device's lock. */
+/* This and kernel_bind() hold the device's lock. */
 kiln_status kernel_expect_arguments(struct kernel *kernel, int count);
 
 /* Tells the driver, unless it has `value` for this argument already. */

@@ -96,6 +96,18 @@ static kiln_status await_outcomes(kiln_device *device, const struct batch *batch
     return KILN_OK;
 }
 
+static void note_launch_ended(kiln_device *device, const struct operation *operation,
+                              const struct outcome *outcome)
+{
+    if (operation->queued_ns)
+        trace_launch(device, operation, outcome);
+    /* A driver may have compiled it again for its first launch. */
+    if (!operation->kernel->has_run) {
+        operation->kernel->has_run = true;
+        device_watch_exit();
+    }
+}
+
 /* With retire_lock held. The oldest batch is closed, so nobody else touches it. */
 static kiln_status retire_oldest(kiln_device *device)
 {
@@ -103,8 +115,8 @@ static kiln_status retire_oldest(kiln_device *device)
     struct outcome outcomes[BATCH_OPERATIONS];
     TRY(await_outcomes(device, batch, outcomes));
     for (int i = 0; i < batch->operation_count; i++)
-        if (batch->operations[i].queued_ns)
-            trace_launch(device, &batch->operations[i], &outcomes[i]);
+        if (batch->operations[i].kernel)
+            note_launch_ended(device, &batch->operations[i], &outcomes[i]);
 
     pthread_mutex_lock(&device->lock);
     for (int i = 0; i < batch->operation_count; i++) {

@@ -32,7 +32,7 @@ struct use {
 };
 
 struct operation {
-    const struct kernel *kernel;
+    struct kernel *kernel;
     void *event;
     int first_use;
     int use_count;

@@ -26,6 +26,7 @@ static void prepare(void)
 
 static void clean_up(void)
 {
+    assert_ok(kiln_set_cache_dir(""));
     remove_folder(cache_folder);
 }
 
@@ -69,7 +70,7 @@ static kiln_status use_buffers(kiln_device *device, struct buffer **buffers, uin
 
 static kiln_device *opened_by_scenario;
 
-/* Connecting, compiling, storing on disk, and every kind of command. */
+/* Connecting, compiling, every kind of command, storing on disk, and closing. */
 static kiln_status start_from_nothing(kiln_array *existing)
 {
     struct buffer *buffers[3] = {0};
@@ -80,7 +81,10 @@ static kiln_status start_from_nothing(kiln_array *existing)
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_release(buffers[i]);
     kiln_free_host(host);
-    return status;
+    TRY(status);
+    TRY(kiln_close_device(opened_by_scenario));
+    opened_by_scenario = NULL;
+    return KILN_OK;
 }
 
 /* Graphs, plans, loading from disk, an update, a checked gather and a reduction. */

@@ -142,6 +142,7 @@ static kiln_status describe(cl_device_id device, struct processor *processor)
     TRY(query_text(device, CL_DRIVER_VERSION, processor->driver_version));
     TRY_OPENCL(clGetPlatformInfo, facts.platform, CL_PLATFORM_NAME, NAME_BYTES, processor->platform,
                NULL);
+    processor->binaries_come_late = strstr(processor->platform, "Portable Computing Language");
     return KILN_OK;
 }
 
