@@ -241,7 +241,9 @@ kiln_status buffer_allocate(kiln_device *device, size_t bytes, struct buffer **b
         pthread_mutex_unlock(&device->lock);
         return fits ? error_out_of_memory() : report_over_limit(device, bytes, in_use, limit);
     }
-    made->block = take_idle_of_size(pool, bytes);
+    /* The limit may have been lowered since the pool filled. */
+    if (in_use + pool->usage.bytes_pooled <= limit)
+        made->block = take_idle_of_size(pool, bytes);
     count_in_use(pool, 1, bytes);
     pool->peak_bytes = larger(pool->peak_bytes, pool->usage.bytes_in_use);
     const int64_t idle_bytes =

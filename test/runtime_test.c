@@ -69,7 +69,14 @@ START_TEST(the_pool_gives_way_to_a_memory_limit)
     assert_ok(buffer_allocate(device, 2 * MIB, &second));
     const kiln_memory_usage usage = kiln_get_memory_usage(device);
     ck_assert_int_le(usage.bytes_in_use + usage.bytes_pooled, usage.limit_bytes);
+    assert_ok(buffer_allocate(device, MIB, &first));
+    buffer_release(first);
     buffer_release(second);
+
+    assert_ok(kiln_set_memory_limit(2 * MIB));
+    assert_ok(buffer_allocate(device, MIB, &first));
+    ck_assert_int_le(kiln_get_memory_usage(device).bytes_pooled, MIB);
+    buffer_release(first);
     assert_ok(kiln_set_memory_limit(0));
     assert_fails(buffer_allocate(device, SIZE_MAX, &first), KILN_ERROR_MEMORY, "device memory");
 }

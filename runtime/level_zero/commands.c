@@ -66,7 +66,7 @@ static kiln_status append(const struct level_zero_connection *connection,
         return copy(list, command->to, command->from, bytes, event);
     case COMMAND_FILL:
         return CALL_LEVEL_ZERO(zeCommandListAppendMemoryFill, list, (char *)command->to + offset,
-                               &command->byte, 1, bytes, event, 0, NULL);
+                               &connection->patterns[command->byte], 1, bytes, event, 0, NULL);
     case COMMAND_MARK:
         return CALL_LEVEL_ZERO(zeCommandListAppendBarrier, list, event, 0, NULL);
     case COMMAND_AFTER:

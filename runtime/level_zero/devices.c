@@ -224,6 +224,8 @@ kiln_status level_zero_connect(const struct processor *processor,
     made->max_group_count = facts.compute.maxGroupCountX;
     made->tick_ns = facts.device.timerResolution;
     made->tick_mask = tick_bits < 64 ? (UINT64_C(1) << tick_bits) - 1 : UINT64_MAX;
+    for (int byte = 0; byte <= UINT8_MAX; byte++)
+        made->patterns[byte] = (uint8_t)byte;
 
     const kiln_status status = create_objects(made);
     if (status != KILN_OK) {

@@ -82,6 +82,8 @@ struct level_zero_connection {
     ze_command_list_handle_t list;
     bool needs_barrier;
     uint32_t max_group_count;
+    /* Each byte at its own index: nothing says that a fill reads its pattern before it runs. */
+    uint8_t patterns[UINT8_MAX + 1];
 
     ze_event_pool_handle_t event_pool;
     ze_event_handle_t spare_events[EVENT_COUNT];

@@ -81,7 +81,7 @@ static bool execute(const struct command *command)
     if (command->kind == COPY)
         memcpy(operands[0].storage, operands[1].storage, command->bytes);
     if (command->kind == FILL)
-        memset(operands[0].storage, (int)operands[0].bits, command->bytes);
+        memset(operands[0].storage, *operands[1].storage, command->bytes);
     return command->kind != LAUNCH || run_kernel(command);
 }
 
@@ -205,12 +205,11 @@ static ze_result_t append_fill(ze_command_list_handle_t list, void *to, const vo
                                uint32_t wait_count, ze_event_handle_t *waits)
 {
     FALLIBLE(zeCommandListAppendMemoryFill);
-    struct operand target;
-    CHECK(resolve(list, to, bytes, &target));
-    REQUIRE(target.allocation, INVALID_ARGUMENT, "a fill's address is in no allocation");
+    struct operand sides[2] = {[1].storage = (char *)pattern};
+    CHECK(resolve(list, to, bytes, &sides[0]));
+    REQUIRE(sides[0].allocation, INVALID_ARGUMENT, "a fill's address is in no allocation");
     REQUIRE(pattern_bytes == 1, INVALID_SIZE, "the pattern is longer than the queue takes");
-    target.bits = *(const uint8_t *)pattern;
-    const struct command fill = {FILL, .bytes = bytes, .operand_count = 1, .operands = &target};
+    const struct command fill = {FILL, .bytes = bytes, .operand_count = 2, .operands = sides};
     return append(list, fill, signal, wait_count, waits);
 }
 
