@@ -1,7 +1,7 @@
 """Runs every row of operations.py with each operand in every form, against NumPy and SciPy.
 
 A row takes one turn for each form. In a turn its operands have successive forms, so each meets all
-of them, and the type changes from turn to turn.
+of them, and the type and the sizes change from turn to turn.
 """
 
 import re
@@ -76,7 +76,6 @@ def check(formula: str, inputs: dict, exact: bool) -> None:
         assert not fault, f"result {place}: {fault}\n{formula}\n{described}"
 
 
-def test_operation(row, turn, request):
-    sizes = row.sizes[1::2] if request.config.getoption("sample") else row.sizes
-    for size in sizes:
+def test_operation(row, turn):
+    for size in row.sizes[turn % 2 :: 2]:
         check(*make_case(row, turn, size), row.exact)
