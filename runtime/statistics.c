@@ -15,7 +15,7 @@ void statistics_add(enum counter counter, int64_t amount)
 
 void statistics_use_bytes(int64_t bytes)
 {
-    const int64_t now = bytes_in_use += bytes;
+    const int64_t now = atomic_fetch_add(&bytes_in_use, bytes) + bytes;
     int64_t peak = peak_bytes;
     while (now > peak && !atomic_compare_exchange_weak(&peak_bytes, &peak, now))
         continue;
