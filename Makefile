@@ -101,6 +101,7 @@ test:
 # The value suite runs unchanged on any device, in either language. These programs are no part of
 # it: they choose their own devices, or need none.
 NON_VALUE_TESTS += $(filter-out %/runtime_test,$(RUNTIME_TESTS)) $(BUILD)/test/ir_builder_test
+NON_VALUE_TESTS += $(BUILD)/test/index_arithmetic_test
 runs_of = $(patsubst $(BUILD)/test/%,run-%,$(1))
 
 check: check-numpy-sample check-programs

@@ -7,7 +7,8 @@
 
 /* A wrap or a division is worth testing for only if most vectors are clear of its seams. */
 enum {
-    REGULAR_VECTORS = 4
+    REGULAR_VECTORS = 4,
+    GPU_REGULAR_SPAN = 4 * 32, /* a seam in one vector holds up its whole warp */
 };
 
 struct atom_note {
@@ -53,9 +54,10 @@ static bool fills_aligned_run(const struct emitter *emitter, struct motion motio
 
 static bool may_assume(const struct emitter *emitter, const struct atom *atom)
 {
+    const int64_t span = emitter->lowering->job.target->is_gpu ? GPU_REGULAR_SPAN : REGULAR_VECTORS;
     return emitter->assumption == ASSUME_ALWAYS ||
            (emitter->assumption == ASSUME_REGULAR && !atom->has_data &&
-            atom->bound >= (int64_t)REGULAR_VECTORS * emitter->position.lanes);
+            atom->bound >= span * emitter->position.lanes);
 }
 
 static struct motion derived_motion(struct emitter *emitter, const struct atom *atom,
@@ -127,8 +129,7 @@ static ir_value variable_value(struct emitter *emitter, int64_t dimension)
     const struct position *position = &emitter->position;
     if (!position->index[dimension])
         return ir_integer(emitter->ir, emitter->lowering->job.index_kind, 0);
-    const int row = position->in_block && position->across == dimension ? position->row : 0;
-    return ir_with(emitter->ir, IR_ADD, position->index[dimension], row);
+    return position->index[dimension];
 }
 
 static ir_value bound_of(struct emitter *emitter, const struct atom *atom)

@@ -63,7 +63,7 @@ static kiln_status compile(struct arena *arena, void *context)
                                 .indexes = index_pool_create(arena),
                                 .terms = {.arena = arena},
                                 .guards = {.arena = arena},
-                                .open_stages = {.arena = arena}};
+                                .openings = {.arena = arena}};
     vertices_decode(planner, compilation->plan->key);
     planner->target = device_target(planner->settings.device);
     const int available = (int)smaller(planner->target->argument_bytes, MAX_ARGUMENT_BYTES);

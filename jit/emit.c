@@ -79,7 +79,7 @@ static struct element emit_unrolled(struct emitter *emitter, struct term *term)
 
 static struct element emit_fold(struct emitter *emitter, struct term *term)
 {
-    return emitter->lowering->folds[term->number];
+    return emitter->lowering->given[term->number];
 }
 
 static struct element emit_routine(struct emitter *emitter, struct term *term)

@@ -8,9 +8,7 @@ void term_add_operand(struct planner *planner, struct term *term, struct vertex 
 {
     if (!term->operands)
         term->operands = ARENA_NEW(planner->arena, struct term *, NODE_MAX_OPERANDS);
-    struct term *read = term_at(planner, operand, context, evaluations);
-    read->is_under_fold |= term->is_under_fold || term->kind == TERM_FOLD;
-    term->operands[term->operand_count++] = read;
+    term->operands[term->operand_count++] = term_at(planner, operand, context, evaluations);
 }
 
 static void read_operand(struct planner *planner, struct term *term, int operand,
@@ -186,7 +184,7 @@ static const struct {
 void term_expand(struct planner *planner, struct term *term)
 {
     if (!vertex_is_leaf(term->vertex))
-        term_release_arguments(planner, term);
+        term_release_arguments(term);
     term->context.stage->cost += 1 + vertex_own_cost(term->vertex);
     term->kind = expansions[term->vertex->head.kind].kind;
     expansions[term->vertex->head.kind].expand(planner, term);

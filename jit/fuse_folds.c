@@ -11,7 +11,8 @@
 
 enum {
     UNROLLED_LENGTH = 16,
-    ALWAYS_UNROLLED_LENGTH = 4,
+    ALWAYS_UNROLLED_LENGTH = 4, /* for many rows, a plain map then does better than a fold */
+    MANY_ROWS = 64,
     /* What one work-group can be left to do alone, before a second launch would be quicker. */
     LONE_GROUP_ELEMENTS = 1 << 17,
     COLUMNS_PER_GROUP = 32,
@@ -78,7 +79,8 @@ bool rows_admit(const struct planner *planner, const struct term *term,
         return false;
 
     const struct dimension rest = dimension_of(stage->domain & ~outer);
-    if ((rest.count > 0 || term->is_under_fold) && !rows_fill_device(planner, rows, reduction))
+    const bool feeds_back = term->evaluations > (double)rows;
+    if (feeds_back && !rows_fill_device(planner, rows, reduction))
         return false;
     if (stage->form == FORM_ROWS)
         return outer == dimension_variables(&stage->dimensions[0]) &&
@@ -155,13 +157,16 @@ static void fold_rows(struct planner *planner, struct term *term)
     term->number = (int)stage->folds.count;
     LIST_APPEND(planner->arena, stage->folds, term);
     LIST_APPEND(planner->arena, stage->operands, term->operands[0]);
+    if (rows == stage_points(stage, stage->domain))
+        offer_stage(planner, term->operands[0]);
 }
 
 void expand_reduce(struct planner *planner, struct term *term)
 {
     const struct vertex *reduction = term->vertex;
-    const bool is_tiny =
-        fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH && fold_unrolls(reduction, reduction);
+    const bool is_tiny = term->context.stage->form != FORM_ROWS && reduction->size >= MANY_ROWS &&
+                         fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH &&
+                         fold_unrolls(reduction, reduction);
     /* The planner has stored any reduction that can be neither folded here nor unrolled. */
     const bool is_alone = reduction->term_count == 1 || reduction->stage;
     if (is_alone && !is_tiny && rows_admit(planner, term, reduction))

@@ -128,7 +128,7 @@ static struct term *make_field(struct planner *planner, struct vertex *vertex,
     for (struct term *term = vertex->terms; term; term = term->next) {
         term->kind = TERM_FIELD;
         term->number = (int)stage->operands.count;
-        term_release_arguments(planner, term);
+        term_release_arguments(term);
     }
     const struct context context = field_context(planner, vertex, reads);
     struct term *field = term_at(planner, vertex, &context, (double)vertex->size);

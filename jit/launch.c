@@ -63,6 +63,19 @@ struct kernel_buffer kernel_input(struct lowering *lowering, const struct vertex
     return *(struct kernel_buffer *)*memo;
 }
 
+ir_value kernel_input_words(struct lowering *lowering, const struct vertex *vertex)
+{
+    void **memo = kernel_memo(lowering, vertex, "words", 0);
+    if (!*memo) {
+        const char *name =
+            arena_format(lowering->job.arena, "%s_words", kernel_input(lowering, vertex).name);
+        const ir_value words = ir_buffer(lowering->job.ir, IR_U32, IR_READ_ONLY, name,
+                                         (struct ir_binding){SOURCE_NODE, vertex->number});
+        *memo = remember(lowering, &words, sizeof words);
+    }
+    return *(ir_value *)*memo;
+}
+
 struct kernel_buffer kernel_output(struct lowering *lowering, size_t output)
 {
     const struct stage *stage = lowering->stage;

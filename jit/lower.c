@@ -6,9 +6,10 @@
 
 #include <string.h>
 
-/* Shorter axes than this are not worth transposing in blocks. */
+/* With fewer columns, or on a CPU fewer rows, the caches serve a plain map well enough. */
 enum {
-    TRANSPOSED_EXTENT = 16
+    PERMUTED_EXTENT = 16,
+    MERGED_ROWS = 32
 };
 
 /* ---- Callbacks ---- */
@@ -44,8 +45,7 @@ static ir_value target_buffer(struct job *job, enum ir_kind kind)
 static struct element load(struct job *job, int operand, struct position position)
 {
     struct emitter emitter = emitter_create(lowering_of(job), position);
-    const struct element value =
-        emit_term(&emitter, emitter.lowering->stage->operands.items[operand]);
+    const struct element value = emit_term(&emitter, emitter.lowering->operands[operand]);
     return element_splat(job->ir, value, emitter.position.lanes);
 }
 
@@ -62,6 +62,10 @@ static void store(struct job *job, int phase, struct position position, struct e
     const struct lowering *lowering = emitter.lowering;
     const struct stage *stage = lowering->stage;
     emitter.routine_result = result;
+    for (int i = 0; i < job->operand_count && lowering->is_permuting; i++) {
+        lowering->operands[i]->value = lowering->given[i];
+        lowering->operands[i]->visit = emitter.visit;
+    }
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = stage->outputs.count; i-- > 0;) {
             if (lowering->output_phases[i] != phase ||
@@ -75,9 +79,9 @@ static void store(struct job *job, int phase, struct position position, struct e
     }
 }
 
-static void give_fold(struct job *job, int operand, struct element result)
+static void give(struct job *job, int operand, struct element value)
 {
-    lowering_of(job)->folds[operand] = result;
+    lowering_of(job)->given[operand] = value;
 }
 
 static const struct job_callbacks callbacks = {
@@ -90,7 +94,7 @@ static const struct job_callbacks callbacks = {
     .load = load,
     .store = store,
     .is_regular = emit_regular,
-    .give_fold = give_fold,
+    .give = give,
 };
 
 /* ---- Jobs ---- */
@@ -144,44 +148,59 @@ static void lower_rows(struct lowering *lowering, struct job_operand *operands)
     skeleton_rows(job);
 }
 
-/* Looks for a variable along which some load is contiguous while it is scattered along the last
- * one. If there is one, the job is left with those two as its rows and columns. */
-static bool prepare_transpose(struct lowering *lowering, const struct dimension *all)
+/* Tries `slot` as the variable along which some loads are contiguous. */
+static bool prepare_permute(struct lowering *lowering, int slot)
 {
+    struct job *job = &lowering->job;
     const struct stage *stage = lowering->stage;
-    const int last = all->slots[all->count - 1];
-    for (int i = all->count - 2; i >= 0 && stage->extent[last] >= TRANSPOSED_EXTENT; i--) {
-        const int slot = all->slots[i];
-        if (stage->extent[slot] < TRANSPOSED_EXTENT)
-            continue;
-        const uint32_t before = lowering->variables & ((1U << slot) - 1);
-        const uint32_t between = lowering->variables & ~before & ~(1U << slot) & ~(1U << last);
-        prepare_job(lowering,
-                    (struct dimension[]){dimension_of(before), dimension_of(1U << slot),
-                                         dimension_of(between), dimension_of(1U << last)});
-        if (has_transposed_access(lowering, MAP_ROWS, MAP_COLUMNS))
-            return true;
-    }
-    return false;
+    const uint32_t columns = lowering->variables & ~((2U << slot) - 1);
+    if (stage_points(stage, columns) < PERMUTED_EXTENT ||
+        (!job->target->is_gpu && stage->extent[slot] < PERMUTED_EXTENT))
+        return false;
+    /* A GPU's tiles may straddle planes, which leaves fewer of them part empty. */
+    const bool merges = job->target->is_gpu && stage->extent[slot] >= MERGED_ROWS;
+    const uint32_t rows = merges ? lowering->variables & ~columns : 1U << slot;
+    const struct dimension dimensions[JOB_MAX_DIMENSIONS] = {
+        [PERMUTE_PLANES] = dimension_of(lowering->variables & ~columns & ~rows),
+        [PERMUTE_ROWS] = dimension_of(rows),
+        [PERMUTE_COLUMNS] = dimension_of(columns)};
+    prepare_job(lowering, dimensions);
+
+    lowering->operands = ARENA_NEW(job->arena, struct term *, PERMUTE_MAX_OPERANDS);
+    job->operand_count = find_transposed_loads(lowering, lowering->operands);
+    struct job_operand *operands = ARENA_NEW(job->arena, struct job_operand, PERMUTE_MAX_OPERANDS);
+    for (int i = 0; i < job->operand_count; i++)
+        operands[i].dtype = lowering->operands[i]->vertex->head.dtype;
+    job->operands = operands;
+    lowering->is_permuting = job->operand_count > 0;
+    if (lowering->is_permuting)
+        prepare_job(lowering, dimensions);
+    return lowering->is_permuting;
 }
 
-static void lower_map(struct lowering *lowering, uint32_t variables)
+static void lower_map(struct lowering lowering, uint32_t variables)
 {
-    lowering->variables = variables;
+    lowering.variables = variables;
     const struct dimension all = dimension_of(variables);
-    if (all.count < 2 || !prepare_transpose(lowering, &all))
-        prepare_job(lowering, (struct dimension[JOB_MAX_DIMENSIONS]){[MAP_COLUMNS] = all});
-    skeleton_map(&lowering->job);
+    for (int i = all.count - 2; i >= 0; i--) {
+        if (prepare_permute(&lowering, all.slots[i])) {
+            skeleton_permute(&lowering.job);
+            return;
+        }
+    }
+    prepare_job(&lowering, (struct dimension[JOB_MAX_DIMENSIONS]){all});
+    skeleton_map(&lowering.job);
 }
 
 /* Rows whose folds were all stored elsewhere are left as two maps: by row and by element. */
-static void lower_maps(struct lowering *lowering)
+static void lower_maps(const struct lowering *lowering)
 {
     const struct stage *stage = lowering->stage;
-    lower_map(lowering, stage->domain);
-    for (size_t i = 0; i < stage->outputs.count; i++) {
-        if (!stores_output(lowering, &stage->outputs.items[i])) {
-            lower_map(lowering, stage->outputs.items[i].address->variables);
+    lower_map(*lowering, stage->domain);
+    for (size_t i = 0; i < stage->outputs.count && stage->form == FORM_ROWS; i++) {
+        const uint32_t variables = stage->outputs.items[i].address->variables;
+        if (variables != stage->domain) {
+            lower_map(*lowering, variables);
             return;
         }
     }
@@ -213,6 +232,7 @@ void lower_stage(struct arena *arena, struct planner *planner, const struct stag
                                 .planner = planner,
                                 .plan = plan,
                                 .stage = stage,
+                                .operands = stage->operands.items,
                                 .output_phases = ARENA_NEW(arena, int, stage->outputs.count),
                                 .slot_count = (int)stage->outputs.count};
     if (stage->folds.count > 0) {

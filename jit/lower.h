@@ -12,9 +12,9 @@
 /* A resolved index that a callback will compute. */
 struct access {
     const struct index *index;
-    int bytes;    /* of the element that it addresses; 0 if it addresses none */
-    bool is_test; /* of a guard */
-    bool is_unaligned;
+    int bytes;         /* of the element that it addresses; 0 if it addresses none */
+    bool is_test;      /* of a guard */
+    struct term *load; /* NULL if it is none */
 };
 
 /* What one callback touches. */
@@ -30,6 +30,8 @@ struct lowering {
     struct planner *planner;
     struct plan *plan;
     const struct stage *stage;
+    struct term **operands;
+    bool is_permuting;
     uint32_t variables; /* in a map: only the outputs over just these are stored */
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     struct index_pool indexes;
@@ -43,7 +45,7 @@ struct lowering {
     int input_count;
     int scalar_count;
     int64_t traffic_bytes;
-    struct element folds[STAGE_MAX_FOLDS];
+    struct element given[STAGE_MAX_FOLDS]; /* by the skeleton, for each operand */
 };
 
 /* How an index changes from each lane to the next. */
@@ -97,6 +99,8 @@ struct kernel_buffer {
 };
 
 struct kernel_buffer kernel_input(struct lowering *lowering, const struct vertex *vertex);
+/* The same memory, as 32-bit words. */
+ir_value kernel_input_words(struct lowering *lowering, const struct vertex *vertex);
 struct kernel_buffer kernel_output(struct lowering *lowering, size_t output);
 struct element kernel_constant(struct lowering *lowering, const struct vertex *constant);
 ir_value kernel_check_flag(struct lowering *lowering);
@@ -106,8 +110,9 @@ ir_value kernel_check_flag(struct lowering *lowering);
 const struct index *resolve(struct lowering *lowering, const struct index *index);
 const struct survey *survey_of(struct lowering *lowering, int operand);
 struct layout describe_layout(struct job *job, int operand, int dimension);
-/* Whether some access is contiguous in one dimension and scattered in the other. */
-bool has_transposed_access(struct lowering *lowering, int contiguous, int scattered);
+/* Finds the first few loads that are contiguous along a permuting job's rows, and scattered along
+ * its columns. Returns how many. */
+int find_transposed_loads(struct lowering *lowering, struct term **loads);
 /* Whether every index of the job fits in 32 bits. */
 bool indexes_are_narrow(struct lowering *lowering);
 

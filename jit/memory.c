@@ -1,4 +1,4 @@
-/* Loads and stores: as one scalar, one vector, a transposed block, or lane by lane. */
+/* Loads and stores: as one scalar, one vector, or lane by lane. */
 #include "jit/lower.h"
 
 #include <stdlib.h>
@@ -74,73 +74,65 @@ static bool is_aligned(const struct emitter *emitter, const struct site *site, s
 }
 
 /* Where the guard fails, the start of the array is read instead, and nothing uses the value. */
-static struct element load_lanes(struct emitter *emitter, const struct site *site,
-                                 const struct guard *guard, int lane, int lanes, unsigned flags)
+static ir_value guarded_address(struct emitter *emitter, const struct site *site,
+                                const struct guard *guard, int lane)
 {
     struct ir *ir = emitter->ir;
-    ir_value address = address_in_lane(emitter, site, lane);
-    if (guard)
-        address = ir_select(ir, guard_in_lane(emitter, guard, lane), address,
-                            ir_integer_like(ir, address, 0));
-    return element_load(ir, site->vertex->head.dtype, site->buffer.memory, address, lanes, flags);
+    const ir_value address = address_in_lane(emitter, site, lane);
+    if (!guard)
+        return address;
+    return ir_select(ir, guard_in_lane(emitter, guard, lane), address,
+                     ir_integer_like(ir, address, 0));
+}
+
+static struct element load_scalar(struct emitter *emitter, const struct site *site,
+                                  const struct guard *guard, int lane)
+{
+    return element_load(emitter->ir, site->vertex->head.dtype, site->buffer.memory,
+                        guarded_address(emitter, site, guard, lane), 1, 0);
+}
+
+/* A GPU would fetch an unaligned vector of bytes one at a time. This reads the aligned words that
+ * hold them, and shifts those into place. */
+static struct element load_shifted_bytes(struct emitter *emitter, const struct site *site,
+                                         ir_value address)
+{
+    struct ir *ir = emitter->ir;
+    const int count = emitter->position.lanes / 4;
+    const ir_value memory = kernel_input_words(emitter->lowering, site->vertex);
+    const ir_value first = ir_with(ir, IR_SHIFT_RIGHT, address, 2);
+    const ir_value last =
+        ir_with(ir, IR_SHIFT_RIGHT, ir_with(ir, IR_ADD, address, 4 * count - 1), 2);
+    const ir_value shift =
+        ir_with(ir, IR_MULTIPLY, ir_convert(ir, ir_with(ir, IR_AND, address, 3), IR_U64), 8);
+
+    ir_value words[IR_MAX_LANES / 4 + 1];
+    for (int i = 0; i <= count; i++)
+        words[i] = ir_load(ir, memory, i < count ? ir_with(ir, IR_ADD, first, i) : last, 1, 0);
+    for (int i = 0; i < count; i++) {
+        const ir_value pair = ir_bitcast(ir, ir_vector(ir, words + i, 2), IR_U64);
+        words[i] = ir_convert(ir, ir_binary(ir, IR_SHIFT_RIGHT, pair, shift), IR_U32);
+    }
+    const kiln_dtype dtype = site->vertex->head.dtype;
+    const ir_value bytes = ir_bitcast(ir, ir_vector(ir, words, count), element_memory_kind(dtype));
+    return (struct element){dtype, .real = ir_convert(ir, bytes, element_value_kind(dtype))};
 }
 
 static struct element load_vector(struct emitter *emitter, const struct site *site,
                                   const struct guard *guard, struct motion motion)
 {
     const int lanes = emitter->position.lanes;
-    /* A CPU gains nothing from knowing, and would need a kernel for each pattern of offsets. */
-    const bool tells = emitter->lowering->job.target->is_gpu && is_aligned(emitter, site, motion);
-    const struct element value = load_lanes(emitter, site, guard, motion.step > 0 ? 0 : lanes - 1,
-                                            lanes, tells ? IR_ALIGNED : 0);
+    const struct vertex *vertex = site->vertex;
+    const ir_value address = guarded_address(emitter, site, guard, motion.step > 0 ? 0 : lanes - 1);
+    /* A CPU gains nothing from alignment, and would need a kernel for each pattern of offsets. */
+    const bool is_gpu = emitter->lowering->job.target->is_gpu;
+    const unsigned flags = is_gpu && is_aligned(emitter, site, motion) ? IR_ALIGNED : 0;
+    const bool shifts = is_gpu && !flags && dtypes[vertex->head.dtype].bytes == 1 && lanes >= 8 &&
+                        !(vertex->head.facts & FACT_UNALIGNED);
+    const struct element value = shifts ? load_shifted_bytes(emitter, site, address)
+                                        : element_load(emitter->ir, vertex->head.dtype,
+                                                       site->buffer.memory, address, lanes, flags);
     return motion.step > 0 ? value : reversed(emitter->ir, value, lanes);
-}
-
-/* Interleaving the first half of the rows with the second, once for each bit, transposes them. */
-static void transpose(struct ir *ir, struct element *rows, int lanes)
-{
-    int picks[2][IR_MAX_LANES];
-    for (int lane = 0; lane < lanes; lane++) {
-        picks[0][lane] = lane / 2 + (lane % 2) * lanes;
-        picks[1][lane] = picks[0][lane] + lanes / 2;
-    }
-    for (int width = 1; width < lanes; width *= 2) {
-        struct element mixed[IR_MAX_LANES];
-        for (int row = 0; row < lanes; row++)
-            mixed[row] = element_shuffle(ir, rows[row / 2], rows[row / 2 + lanes / 2],
-                                         picks[row % 2], lanes);
-        for (int row = 0; row < lanes; row++)
-            rows[row] = mixed[row];
-    }
-}
-
-/* Lanes that run down one column of the position's block. */
-static struct emitter column_of_block(const struct emitter *emitter, int column)
-{
-    struct position position = emitter->position;
-    position.along = emitter->position.across;
-    position.across = emitter->position.along;
-    position.row = column;
-    position.aligned = true;
-    position.regular = false;
-    return emitter_create(emitter->lowering, position);
-}
-
-/* Every row asks for the same loads and shuffles, and the IR keeps one of each. */
-static bool load_from_block(struct emitter *emitter, const struct site *site, struct element *value)
-{
-    const int lanes = emitter->position.lanes;
-    struct element columns[IR_MAX_LANES];
-    for (int column = 0; column < lanes; column++) {
-        struct emitter down = column_of_block(emitter, column);
-        const struct motion motion = index_motion(&down, site->index);
-        if (!motion.is_even || llabs(motion.step) != 1)
-            return false;
-        columns[column] = load_vector(&down, site, NULL, motion);
-    }
-    transpose(emitter->ir, columns, lanes);
-    *value = columns[emitter->position.row];
-    return true;
 }
 
 struct element emit_load(struct emitter *emitter, struct term *term)
@@ -152,16 +144,13 @@ struct element emit_load(struct emitter *emitter, struct term *term)
     const int lanes = emitter->position.lanes;
     if (motion.is_even && guard_is_uniform(emitter, guard)) {
         if (motion.step == 0)
-            return load_lanes(emitter, &site, guard, 0, 1, 0);
+            return load_scalar(emitter, &site, guard, 0);
         if (llabs(motion.step) == 1 && site.vertex->size >= lanes)
             return load_vector(emitter, &site, guard, motion);
     }
     struct element values[IR_MAX_LANES];
-    if (emitter->position.in_block && !guard && !site.index->has_data &&
-        load_from_block(emitter, &site, &values[0]))
-        return values[0];
     for (int lane = 0; lane < lanes; lane++)
-        values[lane] = load_lanes(emitter, &site, guard, lane, 1, 0);
+        values[lane] = load_scalar(emitter, &site, guard, lane);
     return element_vector(emitter->ir, values, lanes);
 }
 

@@ -21,6 +21,11 @@ enum {
     STAGE_MAX_FOLDS = 16
 };
 
+/* In simple instructions. Compile times grow faster than kernels do. */
+enum {
+    KERNEL_COST = 4000
+};
+
 struct vertex {
     struct node_head head;
     uint32_t number;
@@ -28,11 +33,14 @@ struct vertex {
     const int64_t *shape;
     const int64_t *parameters;
     struct vertex *operands[NODE_MAX_OPERANDS];
+    int reader_count;
 
     /* Found by vertices_analyse(). */
     int cost;                  /* of computing one element from stored arrays */
     const struct vertex *fold; /* the reduction that it follows element by element, if any */
     const char *reason;        /* why it is stored; NULL while it may be fused */
+    int64_t source_size;       /* of the largest stored array that it is computed from */
+    bool is_permuted;          /* it is read from some array in another order of axes */
     bool is_wanted;            /* stored even if nothing reads it */
     bool is_in_place;          /* written into the buffer of its operand 0 */
 
@@ -75,7 +83,7 @@ struct term {
     struct context context;
     struct term *next;  /* of the same vertex */
     double evaluations; /* how often the stage computes it */
-    bool is_under_fold;
+    int argument_bytes; /* set aside in case it becomes a load */
 
     enum term_kind kind;
     int operand_count;
@@ -142,7 +150,7 @@ struct planner {
     struct index_pool indexes;
     struct table terms;
     struct table guards;
-    struct table open_stages;
+    struct table openings;
     LIST_OF(struct stage *) stages;
     uint64_t visit;
 };
@@ -177,7 +185,7 @@ struct term *term_at(struct planner *planner, struct vertex *vertex, const struc
 /* The term's row-major position in its vertex. */
 const struct index *term_position(struct planner *planner, const struct term *term);
 /* Takes back the arguments that were set aside for loading the term. */
-void term_release_arguments(const struct planner *planner, const struct term *term);
+void term_release_arguments(const struct term *term);
 void term_load(struct planner *planner, struct term *term);
 const struct guard *guard_and(struct planner *planner, const struct guard *outer,
                               const struct index *test);
@@ -210,6 +218,15 @@ void expand_routine(struct planner *planner, struct term *term);
 /* Keeps the vertex in local memory, if all its terms are shifted reads in one stage and that pays.
  * Gives the one term that is then left to expand or, with `is_loaded`, to load. Else NULL. */
 struct term *tile_vertex(struct planner *planner, struct vertex *vertex, bool is_loaded);
+
+/* ---- jit/store.c ---- */
+
+/* Turns the vertex's terms into loads, all but `except`, which may be NULL. */
+void load_terms(struct planner *planner, struct vertex *vertex, const struct term *except);
+/* Offers the term's stage to other vertices of the term's shape, if it passes over all of that. */
+void offer_stage(struct planner *planner, const struct term *term);
+/* Makes the vertex an output of a stage that runs before its readers, or of the first of them. */
+void store_vertex(struct planner *planner, struct vertex *vertex);
 
 /* ---- jit/planner.c ---- */
 

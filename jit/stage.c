@@ -63,20 +63,23 @@ uint32_t dimension_variables(const struct dimension *dimension)
     return variables;
 }
 
-/* Until a term is expanded it may yet become a load, with a buffer, an offset and perhaps strides.
- */
-static int argument_bytes(const struct planner *planner, const struct vertex *vertex)
+/* Until a term is expanded it may yet become a load, with an offset, and a buffer and strides that
+ * it shares with the stage's other loads of the same vertex. */
+static int argument_bytes(const struct planner *planner, const struct term *term)
 {
+    const struct vertex *vertex = term->vertex;
     if (vertex->head.kind == NODE_CONSTANT)
         return (int)larger(dtypes[vertex->head.dtype].bytes, 4);
     if (vertex->head.kind == NODE_LITERAL || vertex->head.kind == NODE_UNSET)
         return 0;
+    if (term->next && term->next->context.stage == term->context.stage)
+        return planner->index_bytes;
     return 8 + planner->index_bytes * (vertex->head.rank > 1 ? 2 : 1);
 }
 
-void term_release_arguments(const struct planner *planner, const struct term *term)
+void term_release_arguments(const struct term *term)
 {
-    term->context.stage->argument_bytes -= argument_bytes(planner, term->vertex);
+    term->context.stage->argument_bytes -= term->argument_bytes;
 }
 
 /* An axis of length 1 has only one coordinate, and a constant is the same at all of them. */
@@ -112,7 +115,8 @@ struct term *term_at(struct planner *planner, struct vertex *vertex, const struc
         *term = (struct term){vertex, key.context, .next = vertex->terms};
         vertex->terms = term;
         vertex->term_count++;
-        context->stage->argument_bytes += argument_bytes(planner, vertex);
+        term->argument_bytes = argument_bytes(planner, term);
+        context->stage->argument_bytes += term->argument_bytes;
     }
     if (evaluations > term->evaluations)
         term->evaluations = evaluations;

@@ -100,7 +100,7 @@ static void note_term(struct lowering *lowering, struct survey *survey, struct t
     if (term->address)
         note(lowering, survey,
              (struct access){term->address, term->kind == TERM_LOAD ? dtype->bytes : 0,
-                             .is_unaligned = vertex->head.facts & FACT_UNALIGNED});
+                             .load = term->kind == TERM_LOAD ? term : NULL});
     if (term->kind == TERM_LOAD || term->kind == TERM_CHECK)
         note_guard(lowering, survey, term->context.guard);
     if (term->kind == TERM_SELECT)
@@ -132,8 +132,8 @@ const struct survey *survey_of(struct lowering *lowering, int operand)
     if (operand < 0)
         note_outputs(lowering, survey);
     for (int i = 0; i < lowering->job.operand_count; i++) {
-        if ((i == operand || operand == JOB_EVERYTHING) && lowering->stage->operands.items[i])
-            note_term(lowering, survey, lowering->stage->operands.items[i]);
+        if ((i == operand || operand == JOB_EVERYTHING) && lowering->operands[i])
+            note_term(lowering, survey, lowering->operands[i]);
     }
     return survey;
 }
@@ -200,9 +200,10 @@ static bool is_aligned(struct emitter *hopeful, struct emitter *strict, const st
     if (access->bytes == 0 || is_scattered(index_motion(hopeful, access->index)))
         return true;
     const struct motion motion = index_motion(strict, access->index);
+    const bool is_unaligned = access->load && access->load->vertex->head.facts & FACT_UNALIGNED;
     const int first_residue = motion.step > 0 ? 0 : strict->position.lanes - 1;
     return motion.is_even &&
-           (motion.step == 0 || (motion.residue == first_residue && !access->is_unaligned));
+           (motion.step == 0 || (motion.residue == first_residue && !is_unaligned));
 }
 
 static int find_aligned_lanes(struct lowering *lowering, const struct survey *survey,
@@ -251,22 +252,25 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
             continue;
         *(is_contiguous(motion) ? &layout.contiguous_bytes : &layout.scattered_bytes) +=
             access->bytes;
+        layout.rereads |= access->load && access->load->vertex->term_count >= 3;
         layout.narrowest_bytes = (int)smaller(layout.narrowest_bytes, access->bytes);
         layout.widest_access_bytes = (int)larger(layout.widest_access_bytes, access->bytes);
     }
     return layout;
 }
 
-bool has_transposed_access(struct lowering *lowering, int contiguous, int scattered)
+int find_transposed_loads(struct lowering *lowering, struct term **loads)
 {
     const struct survey *survey = survey_of(lowering, JOB_RESULTS);
-    struct emitter down = probe(lowering, contiguous, 2, ASSUME_NOTHING);
-    struct emitter across = probe(lowering, scattered, 2, ASSUME_ALWAYS);
-    for (size_t i = 0; i < survey->accesses.count; i++) {
+    struct emitter down = probe(lowering, PERMUTE_ROWS, 2, ASSUME_ALWAYS);
+    struct emitter across = probe(lowering, PERMUTE_COLUMNS, 2, ASSUME_ALWAYS);
+    int count = 0;
+    for (size_t i = 0; i < survey->accesses.count && count < PERMUTE_MAX_OPERANDS; i++) {
         const struct access *access = &survey->accesses.items[i];
-        if (access->bytes > 0 && is_contiguous(index_motion(&down, access->index)) &&
-            is_scattered(index_motion(&across, access->index)))
-            return true;
+        const struct motion along_columns = index_motion(&across, access->index);
+        if (access->load && is_contiguous(index_motion(&down, access->index)) &&
+            along_columns.is_even && is_scattered(along_columns))
+            loads[count++] = access->load;
     }
-    return false;
+    return count;
 }

@@ -96,8 +96,10 @@ void vertices_decode(struct planner *planner, const int64_t *key)
             vertex->size *= *key++;
         vertex->parameters = key;
         key += vertex->head.parameter_count;
-        for (int i = 0; i < vertex->head.operand_count; i++)
+        for (int i = 0; i < vertex->head.operand_count; i++) {
             vertex->operands[i] = &planner->vertices[*key++];
+            vertex->operands[i]->reader_count++;
+        }
         if (vertex->size >= JOB_NARROW_LIMIT)
             planner->index_bytes = 8;
     }
@@ -120,13 +122,17 @@ static bool is_private(const struct vertex *vertex)
     return !(vertex->head.facts & FACT_EXPOSED);
 }
 
+/* Small updates that each read the one before would, if fused, double their work at every step. */
 static bool updates_in_place(const struct vertex *update, const struct notes *base_notes)
 {
     const struct vertex *base = vertex_under_reshapes(update->operands[0]);
-    return update->size >= IN_PLACE_SIZE && 2 * update->operands[1]->size <= update->size &&
-           is_private(update->operands[0]) &&
-           (base->head.kind == NODE_STORED || base->is_in_place ||
-            base_notes->updates >= FUSED_UPDATES);
+    const int64_t region = update->operands[1]->size;
+    if (update->size < IN_PLACE_SIZE || 2 * region > update->size ||
+        !is_private(update->operands[0]))
+        return false;
+    return base->head.kind == NODE_STORED || base->is_in_place ||
+           base_notes->updates >= FUSED_UPDATES ||
+           (base_notes->updates > 0 && base->reader_count > 1 && 8 * region <= update->size);
 }
 
 static void find_in_place(struct vertex *vertex, struct notes *notes)
@@ -173,6 +179,16 @@ static void find_cost(struct vertex *vertex)
     vertex->cost = (int)smaller(cost, GREATEST_COST);
 }
 
+static void find_source_size(struct vertex *vertex)
+{
+    vertex->source_size = vertex->head.kind == NODE_STORED ? vertex->size : 0;
+    for (int i = 0; i < vertex->head.operand_count; i++) {
+        const struct vertex *operand = vertex->operands[i];
+        vertex->source_size =
+            larger(vertex->source_size, operand->reason ? operand->size : operand->source_size);
+    }
+}
+
 static void find_fold(struct vertex *vertex)
 {
     if (vertex->head.kind == NODE_REDUCE)
@@ -184,6 +200,19 @@ static void find_fold(struct vertex *vertex)
         const struct vertex *fold = vertex->operands[i]->fold;
         if (fold && fold->size == vertex->size)
             vertex->fold = fold;
+    }
+}
+
+static void find_permutation(struct vertex *vertex)
+{
+    for (int i = 0; i < vertex->head.operand_count; i++)
+        vertex->is_permuted |= vertex->operands[i]->is_permuted && !vertex->operands[i]->reason;
+    int64_t latest_axis = 0;
+    for (size_t i = 0; vertex->head.kind == NODE_AFFINE && i < vertex->head.rank; i++) {
+        if (vertex->parameters[2 * i] == 0)
+            continue;
+        vertex->is_permuted |= vertex->parameters[2 * i + 1] < latest_axis;
+        latest_axis = vertex->parameters[2 * i + 1];
     }
 }
 
@@ -235,7 +264,9 @@ void vertices_analyse(struct planner *planner)
     for (size_t i = 0; i < count; i++) {
         struct vertex *vertex = &planner->vertices[i];
         find_cost(vertex);
+        find_source_size(vertex);
         find_fold(vertex);
+        find_permutation(vertex);
         find_reason(planner, vertex, notes);
         free_the_base(vertex, notes);
     }

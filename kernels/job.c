@@ -94,7 +94,12 @@ ir_value job_is_regular(struct job *job, int operand, struct position position)
 
 void job_give_fold(struct job *job, int operand, struct element result)
 {
-    job->callbacks->give_fold(job, operand, result);
+    job->callbacks->give(job, operand, result);
+}
+
+void job_give_operand(struct job *job, int operand, struct element value)
+{
+    job->callbacks->give(job, operand, value);
 }
 
 void job_store_elements(struct job *job, int phase, struct position position)
@@ -107,35 +112,41 @@ void job_store_rows(struct job *job, struct position position)
     job->callbacks->store(job, JOB_ROW_PHASE, position, (struct element){0});
 }
 
+static void visit_singly(struct job *job, struct position position, ir_value end,
+                         job_visitor *visit, void *context)
+{
+    struct ir *ir = job->ir;
+    const ir_value first = position.index[position.along];
+    const ir_value past = ir_with(ir, IR_ADD, first, (int64_t)position.lanes * position.lane_step);
+    const ir_value limit = end ? ir_binary(ir, IR_MINIMUM, past, end) : past;
+    position.index[position.along] =
+        ir_for(ir, "k", first, limit, ir_integer_like(ir, first, position.lane_step));
+    position.lanes = 1;
+    visit(job, position, context);
+    ir_end(ir);
+}
+
 void job_visit_lanes(struct job *job, int operand, struct position position, ir_value end,
                      job_visitor *visit, void *context)
 {
     struct ir *ir = job->ir;
-    const ir_value first = position.index[position.along];
-    const int step = position.lane_step > 0 ? position.lane_step : 1;
-    ir_value is_whole = job->target->is_gpu ? 0 : job_is_regular(job, operand, position);
-    position.regular = is_whole != 0;
-    if (end) {
-        const ir_value fits =
-            ir_less(ir, ir_with(ir, IR_ADD, first, (int64_t)(position.lanes - 1) * step), end);
-        is_whole = is_whole ? ir_and(ir, fits, is_whole) : fits;
-    }
-    if (!is_whole) {
-        visit(job, position, context);
+    position.lane_step = position.lane_step > 0 ? position.lane_step : 1;
+    const ir_value last = ir_with(ir, IR_ADD, position.index[position.along],
+                                  (int64_t)(position.lanes - 1) * position.lane_step);
+    const ir_value fits = end ? ir_less(ir, last, end) : ir_integer(ir, IR_BOOL, true);
+    /* Lanes that are apart are loaded one by one anyway, and gain nothing from being regular. */
+    const ir_value is_regular = position.lane_step > 1 ? 0 : job_is_regular(job, operand, position);
+    struct position whole = position;
+    whole.regular = is_regular != 0;
+    if (!end && !is_regular) {
+        visit(job, whole, context);
         return;
     }
-    ir_if(ir, is_whole);
-    visit(job, position, context);
+    ir_if(ir, is_regular ? ir_and(ir, fits, is_regular) : fits);
+    visit(job, whole, context);
     if (position.lanes > 1) {
         ir_else(ir);
-        const ir_value past = ir_with(ir, IR_ADD, first, (int64_t)position.lanes * step);
-        const ir_value limit = end ? ir_binary(ir, IR_MINIMUM, past, end) : past;
-        position.index[position.along] =
-            ir_for(ir, "k", first, limit, ir_integer_like(ir, first, step));
-        position.lanes = 1;
-        position.regular = false;
-        visit(job, position, context);
-        ir_end(ir);
+        visit_singly(job, position, end, visit, context);
     }
     ir_end(ir);
 }

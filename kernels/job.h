@@ -34,12 +34,6 @@ struct position {
     bool aligned;  /* the step is 1, and index[along] is a multiple of `lanes` */
     bool regular;  /* this code runs only where job_is_regular() held */
 
-    /* A square block, for transposes: the callback is being asked for each of `lanes` rows in
-     * turn, in one scope. index[across] is the block's first row, a multiple of `lanes`. */
-    bool in_block;
-    int across;
-    int row;
-
     /* In a job of tiles: see kernels/tile.c. */
     const struct tile_frame *frame;
     ir_value row_cell; /* plus index[along], the position's place in a field's array */
@@ -54,6 +48,7 @@ struct layout {
     int narrowest_bytes;     /* the smallest element in memory */
     int widest_bytes;        /* the largest part of any value */
     int widest_access_bytes; /* the largest element in memory that moves with the lanes */
+    bool rereads;            /* some array is loaded at three places or more, as by a stencil */
     int cost;                /* about the number of simple instructions */
     int64_t run;             /* how far all accesses go straight, before a row ends or wraps */
 };
@@ -163,10 +158,14 @@ ir_value job_is_regular(struct job *job, int operand, struct position position);
 
 typedef void job_visitor(struct job *job, struct position position, void *context);
 
-/* Visits the position as one vector where all its lanes are before `end` and, on a CPU, regular.
+/* Visits the position as one vector where all its lanes are before `end`, and regular.
  * Elsewhere it visits those lanes one by one. `end` may be 0 if all lanes are certain to exist. */
 void job_visit_lanes(struct job *job, int operand, struct position position, ir_value end,
                      job_visitor *visit, void *context);
+
+/* For a skeleton that loads an operand in another order than it stores: gives the operand's value
+ * at the position of the next job_store(). */
+void job_give_operand(struct job *job, int operand, struct element value);
 
 /* ---- Rows: dimension 0 counts the rows, and dimension 1 runs along each ---- */
 

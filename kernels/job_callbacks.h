@@ -21,7 +21,7 @@ struct job_callbacks {
     /* Outside a job of rows, everything is stored in phase 0. */
     void (*store)(struct job *job, int phase, struct position position, struct element result);
     ir_value (*is_regular)(struct job *job, int operand, struct position position);
-    void (*give_fold)(struct job *job, int operand, struct element result);
+    void (*give)(struct job *job, int operand, struct element result);
 };
 
 #endif

@@ -4,16 +4,19 @@
 
 #include "kernels/job.h"
 
-/* The dimensions of a map. All its axes are columns, unless some load runs down the rows. */
-enum {
-    MAP_PLANES,
-    MAP_ROWS,
-    MAP_MIDDLE,
-    MAP_COLUMNS
-};
-
-/* Stores every position. */
+/* Stores every position of a space of one dimension. */
 void skeleton_map(struct job *job);
+
+/* A map whose operands lie along its rows, while its results lie along its columns. */
+enum {
+    PERMUTE_PLANES,
+    PERMUTE_ROWS,
+    PERMUTE_COLUMNS
+};
+enum {
+    PERMUTE_MAX_OPERANDS = 4
+};
+void skeleton_permute(struct job *job);
 
 /* Folds and stores over a space of (rows, row), in one launch. Rows that are too few to fill the
  * device are split over several work-groups, and each phase then takes two launches. */

@@ -1,0 +1,184 @@
+/* What fuses and what is stored. Each value is checked against the unfused one. */
+#include "test/support/test.h"
+
+#include <stdlib.h>
+
+static kiln_array *noise(kiln_list shape, uint64_t seed)
+{
+    int64_t size = 1;
+    for (int axis = 0; axis < shape.count; axis++)
+        size *= shape.items[axis];
+    float *values = malloc(sizeof(float) * (size_t)size);
+    for (int64_t i = 0; i < size; i++) {
+        seed = seed * 6364136223846793005U + 1442695040888963407U;
+        values[i] = 0.5F + (float)(seed >> 40) * 0x1p-24F;
+    }
+    kiln_array *array = kiln_from_host(values, KILN_FLOAT32, shape);
+    free(values);
+    return array;
+}
+
+#define ROLLS                                                                                      \
+    "(roll(a, 1, axis=0) + roll(a, -1, axis=0) + roll(a, 1, axis=1) + roll(a, -1, axis=1))"
+#define HEAT "a = a + 0.1*(" ROLLS " - 4*a);"
+#define SHRINK "a = 0.25*(a[2:, 1:-1] + a[:-2, 1:-1] + a[1:-1, 2:] + a[1:-1, :-2]) + a[1:-1, 1:-1];"
+#define INTERIOR "a[1:-1, 1:-1] = 0.25*(a[2:, 1:-1] + a[:-2, 1:-1] + a[1:-1, 2:] + a[1:-1, :-2]);"
+#define PADDED                                                                                     \
+    "p = pad(a, 1); a = 0.2*(p[2:, 1:-1] + p[:-2, 1:-1] + p[1:-1, 2:] + p[1:-1, :-2] + a);"
+#define LINE "a = a + 0.1*(roll(a, 2) + roll(a, -1) - 2*a);"
+#define WAVE "c = 2*a - b + 0.1*(" ROLLS " - 4*a); b = a; a = c;"
+#define CUBE                                                                                       \
+    "a = 0.2*(roll(a, 1, axis=0) + roll(a, -1, axis=1) + roll(a, 1, axis=2) + roll(a, -1, "        \
+    "axis=2) + a);"
+
+static const struct {
+    const char *formula;
+    int64_t shape[3];
+    int launches; /* at most */
+} cases[] = {
+    /* Views are read where they are, whatever is under them. */
+    {"exp(a)[10:20] + b[::-1][3:13]", {1000}, 1},
+    {"reshape(a.T, (7, -1))[::2] + reshape(b, (7, -1))[::2]", {35, 33}, 1},
+    {"a + b.T", {131, 131}, 1},
+    {"permute_dims(a, (2, 0, 1)) - permute_dims(b, (2, 0, 1))[::-1]", {9, 20, 33}, 1},
+    {"a[1:-1, 2:] + a[2:, 1:-1] + a[:-2, :-2]", {35, 2101}, 1},
+    {"c = astype(100*a, uint8); c[:, 1:] - c[:, :-1]", {3, 4099}, 1},
+
+    /* Reductions fuse with what feeds them and what follows, and feed back along their rows. */
+    {"e = exp(pad(a.T, 1)); e/sum(e, axis=1, keepdims=True)", {50, 70}, 1},
+    {"d = a - mean(a, axis=0); d/sqrt(mean(d*d, axis=0))", {100, 30}, 1},
+    {"d = a[:, None, :] - b[None, :20, :]; min(sum(d*d, axis=2), axis=1)", {100, 5}, 1},
+    {"a - sum(a, axis=0) - sum(b, axis=1, keepdims=True)", {40, 40}, 2},
+    {"sqrt(cumulative_sum(a*b, axis=1)).T + 1", {20, 300}, 1},
+
+    /* Chains of shifted reads go through tiles. */
+    {HEAT HEAT HEAT "a", {700, 611}, 2},
+    {SHRINK SHRINK SHRINK "a", {700, 611}, 2},
+    {INTERIOR INTERIOR INTERIOR "a", {700, 611}, 2},
+    {PADDED PADDED PADDED "a", {700, 611}, 2},
+    {WAVE WAVE WAVE "a", {700, 611}, 2},
+    {LINE LINE LINE LINE LINE "a", {300007}, 1},
+    {CUBE CUBE CUBE CUBE "a", {50, 61, 70}, 4},
+};
+
+START_TEST(fused_equals_unfused)
+{
+    const int64_t *lengths = cases[_i].shape;
+    const kiln_list shape = kiln_list_of(lengths[2] ? 3 : lengths[1] ? 2 : 1, lengths);
+    kiln_array *a = noise(shape, 1);
+    kiln_array *b = noise(shape, 2);
+    kiln_array *fused = kiln_compute(cases[_i].formula, KILN_BIND("a", a), KILN_BIND("b", b));
+    assert_ok(kiln_eval(fused));
+    ck_assert_int_le(launches_since_mark(), cases[_i].launches);
+
+    kiln_set_fusion(false);
+    kiln_array *unfused = kiln_compute(cases[_i].formula, KILN_BIND("a", a), KILN_BIND("b", b));
+    mark_launches();
+    const kiln_status status = kiln_eval(unfused);
+    kiln_set_fusion(true);
+    assert_ok(status);
+    assert_same(fused, unfused, 1e-4);
+}
+END_TEST
+
+START_TEST(results_of_mixed_types_share_a_kernel)
+{
+    kiln_array *x = kiln_from_host((float[]){1, 4, 9}, KILN_FLOAT32, KILN_SHAPE(3));
+    kiln_array *root = kiln_sqrt(x);
+    kiln_array *whole = kiln_astype(root, KILN_INT8);
+    kiln_array *large = kiln_greater(root, 1.5);
+    kiln_array *total = kiln_sum(root);
+    assert_ok(_i == 0 ? kiln_eval(root, whole, large, total)
+                      : kiln_eval(total, large, whole, root));
+    assert_launches(1);
+    assert_values(whole, 1, 2, 3);
+    assert_values(large, 0, 1, 1);
+    assert_values(total, 6);
+}
+END_TEST
+
+START_TEST(a_handle_stores_nothing)
+{
+    kiln_array *held = kiln_keep(kiln_exp(noise(KILN_SHAPE(100), 1)));
+    assert_ok(kiln_eval(kiln_add(held, 1)));
+    assert_ok(kiln_eval(kiln_add(held, 2)));
+    ck_assert(!kiln_is_evaluated(held));
+    kiln_release(held);
+}
+END_TEST
+
+START_TEST(a_reshape_shares_its_buffer)
+{
+    kiln_array *x = kiln_from_host((float[]){1, 2, 3, 4}, KILN_FLOAT32, KILN_SHAPE(4));
+    assert_values(kiln_reshape(x, KILN_SHAPE(2, 2)), 1, 2, 3, 4);
+    assert_launches(0);
+}
+END_TEST
+
+START_TEST(sizes_offsets_and_scalars_reuse_a_kernel)
+{
+    kiln_array *a = noise(KILN_SHAPE(70000), 1);
+    kiln_array *b = noise(KILN_SHAPE(70000), 2);
+    const kiln_statistics before = kiln_get_statistics();
+    for (int i = 0; i < 40; i++) {
+        const int64_t length = 60000 + 37 * i;
+        kiln_array *left = kiln_slice(a, KILN_RANGE(i % 5, i % 5 + length));
+        kiln_array *right = kiln_slice(b, KILN_RANGE(i % 8, i % 8 + length));
+        assert_ok(kiln_eval(kiln_subtract(kiln_multiply(left, i), kiln_floor(right))));
+    }
+    const kiln_statistics after = kiln_get_statistics();
+    ck_assert_int_le(after.compiles + after.disk_hits - before.compiles - before.disk_hits, 2);
+}
+END_TEST
+
+START_TEST(a_wide_graph_is_split)
+{
+    enum {
+        INPUTS = 1000
+    };
+    kiln_array *parts[INPUTS];
+    for (int i = 0; i < INPUTS; i++)
+        parts[i] = kiln_from_host((int32_t[]){i, 1}, KILN_INT32, KILN_SHAPE(2));
+    for (int count = INPUTS; count > 1; count -= count / 2) {
+        for (int i = 0; i < count / 2; i++)
+            parts[i] = kiln_add(parts[i], parts[count - 1 - i]);
+    }
+    assert_values(parts[0], 499500, 1000);
+    ck_assert_int_le(launches_since_mark(), 60);
+}
+END_TEST
+
+START_TEST(errors_flow_to_the_end)
+{
+    kiln_array *bad = kiln_add(kiln_zeros(KILN_SHAPE(3, 4)), kiln_zeros(KILN_SHAPE(5)));
+    kiln_array *later = kiln_sum(kiln_sqrt(bad), KILN_AXES(7));
+    ck_assert_str_eq(kiln_error(later), "kiln_add: shapes (3, 4) and (5,) do not broadcast");
+    ck_assert_int_eq(kiln_eval(later), KILN_ERROR_SHAPE);
+    ck_assert_str_eq(kiln_last_error(), kiln_error(later));
+
+    float value;
+    kiln_array *one = kiln_from_host((float[]){1}, KILN_FLOAT32, KILN_SHAPE());
+    ck_assert_int_eq(kiln_to_host(one, &value, KILN_INT32, 1), KILN_ERROR_TYPE);
+    ck_assert_int_eq(kiln_to_host(one, &value, KILN_FLOAT32, 2), KILN_ERROR_SHAPE);
+    ck_assert_int_eq(kiln_to_host(NULL, &value, KILN_FLOAT32, 1), KILN_ERROR_ARGUMENT);
+    assert_error(kiln_from_host(&value, KILN_FLOAT32, KILN_SHAPE(1, 1, 1, 1, 1, 1, 1, 1, 1)),
+                 KILN_ERROR_LIMIT, "9 axes");
+    assert_error(kiln_from_host(&value, KILN_FLOAT32, KILN_SHAPE(INT64_MAX, 2)), KILN_ERROR_LIMIT,
+                 "too large");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("planner");
+    TCase *fusion = test_case(suite, "fusion");
+    tcase_add_loop_test(fusion, fused_equals_unfused, 0, COUNT_OF(cases));
+    TCase *graph = test_case(suite, "graph");
+    tcase_add_loop_test(graph, results_of_mixed_types_share_a_kernel, 0, 2);
+    tcase_add_test(graph, a_handle_stores_nothing);
+    tcase_add_test(graph, a_reshape_shares_its_buffer);
+    tcase_add_test(graph, sizes_offsets_and_scalars_reuse_a_kernel);
+    tcase_add_test(graph, a_wide_graph_is_split);
+    tcase_add_test(graph, errors_flow_to_the_end);
+    return suite;
+}
