@@ -125,10 +125,10 @@ static kiln_array *philox_half(enum operation half, kiln_arrays counter, kiln_ar
     return node_elementwise(half, KILN_UINT64, pairs);
 }
 
-kiln_philox_words kiln_philox(kiln_arrays counter, kiln_arrays key)
+kiln_philox_result kiln_philox(kiln_arrays counter, kiln_arrays key)
 {
     const kiln_scope call = call_begin("kiln_philox");
-    kiln_philox_words result;
+    kiln_philox_result result;
     for (size_t half = 0; half < 2; half++) {
         kiln_array *pair = philox_half(half ? OP_PHILOX_HIGH : OP_PHILOX_LOW, counter, key);
         result.words[2 * half] = array_as(pair, KILN_UINT32);

@@ -133,8 +133,6 @@ static kiln_array *fold_runs(enum fold fold, enum fold_input input, kiln_array *
     REQUIRE_ARRAY(x);
     kiln_by_key_options options;
     REQUIRE_OK(options_read(&options, sizeof options, given));
-    if (options.reserved != 0)
-        return array_fail(KILN_ERROR_ARGUMENT, "the reserved option must be zero");
     if (input != INPUT_WIDENED && options.dtype != KILN_DEFAULT_DTYPE)
         return array_fail(KILN_ERROR_ARGUMENT, "there is no option dtype");
     x = at_least_a_vector(fold_input(x, input, options.dtype));
@@ -155,48 +153,55 @@ static kiln_array *fold_runs(enum fold fold, enum fold_input input, kiln_array *
     return fold_segments(fold, x, starts, ends, axis);
 }
 
-static kiln_keyed by_key(const char *name, enum fold fold, enum fold_input input, kiln_array *keys,
-                         kiln_array *x, const kiln_by_key_options *options)
+static kiln_by_key_result by_key(const char *name, enum fold fold, enum fold_input input,
+                                 kiln_array *keys, kiln_array *x,
+                                 const kiln_by_key_options *options)
 {
     const kiln_scope call = call_begin(name);
     kiln_array *values = fold_runs(fold, input, &keys, x, options);
     kiln_array *results[] = {keys, values};
     call_end_results(call, values, results, 2);
-    return (kiln_keyed){results[0], results[1]};
+    return (kiln_by_key_result){results[0], results[1]};
 }
 
-kiln_keyed(kiln_sum_by_key)(kiln_array *keys, kiln_array *x, const kiln_by_key_options *options)
+kiln_by_key_result(kiln_sum_by_key)(kiln_array *keys, kiln_array *x,
+                                    const kiln_by_key_options *options)
 {
     return by_key("kiln_sum_by_key", FOLD_SUM, INPUT_WIDENED, keys, x, options);
 }
 
-kiln_keyed(kiln_prod_by_key)(kiln_array *keys, kiln_array *x, const kiln_by_key_options *options)
+kiln_by_key_result(kiln_prod_by_key)(kiln_array *keys, kiln_array *x,
+                                     const kiln_by_key_options *options)
 {
     return by_key("kiln_prod_by_key", FOLD_PRODUCT, INPUT_WIDENED, keys, x, options);
 }
 
-kiln_keyed(kiln_min_by_key)(kiln_array *keys, kiln_array *x, const kiln_by_key_options *options)
+kiln_by_key_result(kiln_min_by_key)(kiln_array *keys, kiln_array *x,
+                                    const kiln_by_key_options *options)
 {
     return by_key("kiln_min_by_key", FOLD_MINIMUM, INPUT_ITSELF, keys, x, options);
 }
 
-kiln_keyed(kiln_max_by_key)(kiln_array *keys, kiln_array *x, const kiln_by_key_options *options)
+kiln_by_key_result(kiln_max_by_key)(kiln_array *keys, kiln_array *x,
+                                    const kiln_by_key_options *options)
 {
     return by_key("kiln_max_by_key", FOLD_MAXIMUM, INPUT_ITSELF, keys, x, options);
 }
 
-kiln_keyed(kiln_any_by_key)(kiln_array *keys, kiln_array *x, const kiln_by_key_options *options)
+kiln_by_key_result(kiln_any_by_key)(kiln_array *keys, kiln_array *x,
+                                    const kiln_by_key_options *options)
 {
     return by_key("kiln_any_by_key", FOLD_MAXIMUM, INPUT_TRUTH, keys, x, options);
 }
 
-kiln_keyed(kiln_all_by_key)(kiln_array *keys, kiln_array *x, const kiln_by_key_options *options)
+kiln_by_key_result(kiln_all_by_key)(kiln_array *keys, kiln_array *x,
+                                    const kiln_by_key_options *options)
 {
     return by_key("kiln_all_by_key", FOLD_MINIMUM, INPUT_TRUTH, keys, x, options);
 }
 
-kiln_keyed(kiln_count_nonzero_by_key)(kiln_array *keys, kiln_array *x,
-                                      const kiln_by_key_options *options)
+kiln_by_key_result(kiln_count_nonzero_by_key)(kiln_array *keys, kiln_array *x,
+                                              const kiln_by_key_options *options)
 {
     return by_key("kiln_count_nonzero_by_key", FOLD_SUM, INPUT_COUNTED, keys, x, options);
 }

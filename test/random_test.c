@@ -32,7 +32,7 @@ static kiln_array *row(const uint32_t *words)
 
 START_TEST(philox_gives_the_published_vectors)
 {
-    const kiln_philox_words block =
+    const kiln_philox_result block =
         kiln_philox(KILN_ARRAYS(row(known_counters[0]), row(known_counters[1]),
                                 row(known_counters[2]), row(known_counters[3])),
                     KILN_ARRAYS(row(known_keys[0]), row(known_keys[1])));

@@ -79,7 +79,7 @@ START_TEST(runs_of_keys_are_reduced)
 {
     kiln_array *keys = INTEGERS(7, 7, 2, 7, 7);
     kiln_array *x = FLOATS(1, 2, 0, 4, 0);
-    const kiln_keyed sums = kiln_sum_by_key(keys, x);
+    const kiln_by_key_result sums = kiln_sum_by_key(keys, x);
     assert_values(sums.keys, 7, 2, 7);
     assert_values(sums.values, 3, 0, 4);
     assert_values(kiln_prod_by_key(keys, x).values, 2, 0, 0);
@@ -144,7 +144,7 @@ START_TEST(bad_calls_name_their_cause)
     assert_error(kiln_cumulative_sum(keys, .include_initial = true, .exclusive = true),
                  KILN_ERROR_ARGUMENT, "exclusive");
     assert_error(kiln_cumulative_sum(x, KILN_AXIS(0), .keys = keys), KILN_ERROR_SHAPE, "(3,)");
-    const kiln_keyed failed = kiln_sum_by_key(keys, x, KILN_AXIS(0));
+    const kiln_by_key_result failed = kiln_sum_by_key(keys, x, KILN_AXIS(0));
     assert_error(failed.keys, KILN_ERROR_SHAPE, "kiln_sum_by_key: keys of shape (3,)");
     assert_error(failed.values, KILN_ERROR_SHAPE, "kiln_sum_by_key: keys of shape (3,)");
     assert_error(kiln_min_by_key(NULL, keys).keys, KILN_ERROR_ARGUMENT, "kiln_min_by_key");

@@ -74,19 +74,19 @@ static void threefry(kiln_array *counter, uint64_t seed, kiln_array *out[2])
     out[1] = y;
 }
 
-static kiln_philox_words thread_bits(const struct draw *draw, kiln_array *counter, uint64_t block)
+static kiln_philox_result thread_bits(const struct draw *draw, kiln_array *counter, uint64_t block)
 {
     if (draw->type != AF_RANDOM_ENGINE_THREEFRY) {
         return kiln_philox(KILN_ARRAYS(low_word(counter), high_word(counter), word(0), word(0)),
                            KILN_ARRAYS(word(draw->seed), word(draw->seed >> 32)));
     }
-    kiln_philox_words bits;
+    kiln_philox_result bits;
     threefry(counter, draw->seed, &bits.words[0]);
     threefry(kiln_add(counter, block / 2), draw->seed, &bits.words[2]);
     return bits;
 }
 
-static kiln_array *pick_word(kiln_philox_words bits, kiln_array *which)
+static kiln_array *pick_word(kiln_philox_result bits, kiln_array *which)
 {
     kiln_array *odd = kiln_bitwise_and(which, 1);
     return kiln_where(kiln_bitwise_and(which, 2), kiln_where(odd, bits.words[3], bits.words[2]),
@@ -94,7 +94,7 @@ static kiln_array *pick_word(kiln_philox_words bits, kiln_array *which)
 }
 
 /* A lane's bits are the low ones of the result, which is uint32, or uint64 for 64-bit lanes. */
-static kiln_array *lane_bits(kiln_philox_words bits, kiln_array *lane, kiln_dtype dtype)
+static kiln_array *lane_bits(kiln_philox_result bits, kiln_array *lane, kiln_dtype dtype)
 {
     int size = (int)kiln_dtype_size(dtype);
     kiln_array *byte = kiln_multiply(lane, size);
@@ -123,7 +123,7 @@ static kiln_array *fraction(kiln_array *bits, kiln_dtype dtype)
     return kiln_astype(kiln_multiply(kiln_add(kiln_astype(whole, KILN_FLOAT32), 0.5), unit), dtype);
 }
 
-static kiln_array *uniform(kiln_philox_words bits, kiln_array *lane, kiln_dtype dtype)
+static kiln_array *uniform(kiln_philox_result bits, kiln_array *lane, kiln_dtype dtype)
 {
     kiln_array *mine = lane_bits(bits, lane, dtype);
     if (kiln_finfo(dtype).dtype)
@@ -132,7 +132,7 @@ static kiln_array *uniform(kiln_philox_words bits, kiln_array *lane, kiln_dtype 
 }
 
 /* Box and Muller's transform of two neighbouring lanes: an angle, then a radius. */
-static kiln_array *normal(kiln_philox_words bits, kiln_array *lane, kiln_dtype dtype)
+static kiln_array *normal(kiln_philox_result bits, kiln_array *lane, kiln_dtype dtype)
 {
     kiln_dtype working = common_dtype(dtype, KILN_FLOAT32);
     kiln_array *is_second = kiln_bitwise_and(lane, 1);
@@ -150,7 +150,7 @@ static kiln_array *values_at(const struct draw *draw, kiln_array *position)
     kiln_array *first_position = kiln_bitwise_and(position, ~((lanes - 1) * THREADS));
     kiln_array *lane =
         kiln_bitwise_and(kiln_bitwise_right_shift(low_word(position), THREAD_BITS), lanes - 1);
-    kiln_philox_words bits =
+    kiln_philox_result bits =
         thread_bits(draw, kiln_add(first_position, draw->counter), lanes * THREADS);
     return (draw->normal ? normal : uniform)(bits, lane, draw->dtype);
 }

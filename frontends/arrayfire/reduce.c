@@ -104,49 +104,50 @@ static kiln_array *over_all(reduction *reduce, kiln_array *x)
 
 /* ---- By key ---- */
 
-typedef kiln_keyed keyed_reduction(kiln_array *keys, kiln_array *x, int axis);
+typedef kiln_by_key_result keyed_reduction(kiln_array *keys, kiln_array *x, int axis);
 
-static kiln_keyed sum_by_key(kiln_array *keys, kiln_array *x, int axis)
+static kiln_by_key_result sum_by_key(kiln_array *keys, kiln_array *x, int axis)
 {
     return kiln_sum_by_key(keys, x, KILN_AXIS(axis), .dtype = sum_dtype(kiln_dtype_of(x)));
 }
 
-static kiln_keyed product_by_key(kiln_array *keys, kiln_array *x, int axis)
+static kiln_by_key_result product_by_key(kiln_array *keys, kiln_array *x, int axis)
 {
     return kiln_prod_by_key(keys, x, KILN_AXIS(axis), .dtype = sum_dtype(kiln_dtype_of(x)));
 }
 
-static kiln_keyed count_by_key(kiln_array *keys, kiln_array *x, int axis)
+static kiln_by_key_result count_by_key(kiln_array *keys, kiln_array *x, int axis)
 {
     return sum_by_key(keys, kiln_astype(x, KILN_BOOL), axis);
 }
 
-static kiln_keyed all_true_by_key(kiln_array *keys, kiln_array *x, int axis)
+static kiln_by_key_result all_true_by_key(kiln_array *keys, kiln_array *x, int axis)
 {
     return kiln_all_by_key(keys, x, KILN_AXIS(axis));
 }
 
-static kiln_keyed any_true_by_key(kiln_array *keys, kiln_array *x, int axis)
+static kiln_by_key_result any_true_by_key(kiln_array *keys, kiln_array *x, int axis)
 {
     return kiln_any_by_key(keys, x, KILN_AXIS(axis));
 }
 
 /* Complex numbers go by magnitude: the answer is the last one to have led its run. */
-static kiln_keyed last_leaders(kiln_array *keys, kiln_array *x, int axis, bool greatest)
+static kiln_by_key_result last_leaders(kiln_array *keys, kiln_array *x, int axis, bool greatest)
 {
     kiln_scan_options runs = {.size = sizeof runs, KILN_AXIS(axis), .keys = keys};
-    kiln_keyed last = kiln_max_by_key(keys, leading_places(x, greatest, runs), KILN_AXIS(axis));
+    kiln_by_key_result last =
+        kiln_max_by_key(keys, leading_places(x, greatest, runs), KILN_AXIS(axis));
     last.values = kiln_take_along_axis(x, last.values, KILN_AXIS(axis));
     return last;
 }
 
-static kiln_keyed min_by_key(kiln_array *keys, kiln_array *x, int axis)
+static kiln_by_key_result min_by_key(kiln_array *keys, kiln_array *x, int axis)
 {
     return is_complex(x) ? last_leaders(keys, x, axis, false)
                          : kiln_min_by_key(keys, ranking(x, false), KILN_AXIS(axis));
 }
 
-static kiln_keyed max_by_key(kiln_array *keys, kiln_array *x, int axis)
+static kiln_by_key_result max_by_key(kiln_array *keys, kiln_array *x, int axis)
 {
     return is_complex(x) ? last_leaders(keys, x, axis, true)
                          : kiln_max_by_key(keys, ranking(x, true), KILN_AXIS(axis));
@@ -159,7 +160,7 @@ static af_err give_by_key(af_array *keys_out, af_array *values_out, keyed_reduct
     CHECK(is_vector_or_scalar(dims_of(keys)) && kiln_size(keys) == dims_of(x).of[dim], AF_ERR_ARG,
           "the keys must be a vector as long as dimension %d", dim);
     CHECK(!is_floating(keys), AF_ERR_TYPE, "the keys must be integers");
-    kiln_keyed runs = reduce(flattened(keys), x, axis_of(dim));
+    kiln_by_key_result runs = reduce(flattened(keys), x, axis_of(dim));
     return give_two(keys_out, values_out, as_column(runs.keys), runs.values);
 }
 

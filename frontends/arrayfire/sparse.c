@@ -198,7 +198,7 @@ static af_err give_merged(af_array *out, kiln_sparse a, kiln_sparse b, bool subt
     kiln_array *values =
         kiln_concat(KILN_ARRAYS(a.values, subtracts ? kiln_negative(b.values) : b.values));
     kiln_array *order = kiln_argsort(places);
-    kiln_keyed sums = kiln_sum_by_key(kiln_take(places, order), kiln_take(values, order));
+    kiln_by_key_result sums = kiln_sum_by_key(kiln_take(places, order), kiln_take(values, order));
     kiln_array *rows = kiln_astype(kiln_floor_divide(sums.keys, a.shape[1]), KILN_INT32);
     kiln_array *columns = kiln_astype(kiln_remainder(sums.keys, a.shape[1]), KILN_INT32);
     kiln_sparse merged = kiln_coo(sums.values, rows, columns, KILN_SHAPE(a.shape[0], a.shape[1]));

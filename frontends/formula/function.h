@@ -36,7 +36,7 @@ struct function {
         kiln_array *(*take)(kiln_array *, kiln_array *, const kiln_view_options *);
         kiln_array *(*reduce)(kiln_array *, const kiln_reduce_options *);
         kiln_array *(*scan)(kiln_array *, const kiln_scan_options *);
-        kiln_keyed (*by_key)(kiln_array *, kiln_array *, const kiln_by_key_options *);
+        kiln_by_key_result (*by_key)(kiln_array *, kiln_array *, const kiln_by_key_options *);
         kiln_array *(*sort)(kiln_array *, const kiln_sort_options *);
         kiln_sparse (*sparse)(kiln_array *, kiln_array *, kiln_array *, kiln_list);
         kiln_array *(*dense)(kiln_array *, kiln_array *, kiln_array *, kiln_list);

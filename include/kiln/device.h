@@ -66,8 +66,8 @@ KILN_API kiln_status kiln_use_device(const char *spec);
  * reported by the arrays that it spoiled: see kiln_wait(). */
 KILN_API kiln_status kiln_synchronize(kiln_device *device);
 
-/* ---- Settings: for the whole process. Each starts from the variable that its comment names. ---
- */
+/* ---- Settings ----
+ * They hold for the whole process. Each starts from the variable that its comment names. */
 
 typedef enum kiln_codegen {
     KILN_CODEGEN_DEFAULT = 0, /* OpenCL C on OpenCL, SPIR-V on Level Zero */

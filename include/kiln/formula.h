@@ -1,7 +1,7 @@
 /* Formulas: array expressions in NumPy's syntax. docs/formulas.md describes the language.
  *
- *     kiln_array *y = kiln_compute("e = exp(k*x); e / sum(e)", KILN_BIND("x", x), KILN_BIND("k",
- * 2));
+ *     kiln_array *y = kiln_compute("e = exp(k*x); e / sum(e)", KILN_BIND("x", x),
+ *                                  KILN_BIND("k", 2));
  *
  * A formula builds the graph that the same C calls would, and evaluates nothing by itself.
  * Errors give the place: "formula, column 3: kiln_add: shapes (3, 4) and (5,) do not broadcast".

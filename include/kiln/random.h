@@ -28,13 +28,13 @@ KILN_API kiln_array *kiln_random_normal(kiln_list shape, const kiln_random_optio
 KILN_API kiln_array *kiln_random_integers(int64_t low, int64_t high, kiln_list shape,
                                           const kiln_random_options *options);
 
-typedef struct kiln_philox_words {
+typedef struct kiln_philox_result {
     kiln_array *words[4];
-} kiln_philox_words;
+} kiln_philox_result;
 
 /* The generator itself, for streams of your own. `counter` is four uint32 arrays and `key` is two,
  * and they broadcast. The four uint32 results share their work when they are in one kernel. */
-KILN_API kiln_philox_words kiln_philox(kiln_arrays counter, kiln_arrays key);
+KILN_API kiln_philox_result kiln_philox(kiln_arrays counter, kiln_arrays key);
 
 KILN_END_DECLARATIONS
 

@@ -37,30 +37,30 @@ typedef struct kiln_by_key_options {
     size_t size;
     kiln_list axes KILN_OPTIONAL;   /* KILN_AXIS(0); needed if `x` has more than one */
     kiln_dtype dtype KILN_OPTIONAL; /* sum, prod: `x` is first cast to this */
-    int32_t reserved KILN_OPTIONAL; /* zero */
+    char reserved_[4] KILN_OPTIONAL;
 } kiln_by_key_options;
 
 /* If the call fails, both are error arrays. */
-typedef struct kiln_keyed {
+typedef struct kiln_by_key_result {
     kiln_array *keys;   /* the key of each run */
     kiln_array *values; /* the shape of `x`, with one element along the axis for each run */
-} kiln_keyed;
+} kiln_by_key_result;
 
 /* `keys` is a vector as long as the axis. These calls wait for the number of runs. */
-KILN_API kiln_keyed kiln_sum_by_key(kiln_array *keys, kiln_array *x,
-                                    const kiln_by_key_options *options);
-KILN_API kiln_keyed kiln_prod_by_key(kiln_array *keys, kiln_array *x,
-                                     const kiln_by_key_options *options);
-KILN_API kiln_keyed kiln_min_by_key(kiln_array *keys, kiln_array *x,
-                                    const kiln_by_key_options *options);
-KILN_API kiln_keyed kiln_max_by_key(kiln_array *keys, kiln_array *x,
-                                    const kiln_by_key_options *options);
-KILN_API kiln_keyed kiln_any_by_key(kiln_array *keys, kiln_array *x,
-                                    const kiln_by_key_options *options);
-KILN_API kiln_keyed kiln_all_by_key(kiln_array *keys, kiln_array *x,
-                                    const kiln_by_key_options *options);
-KILN_API kiln_keyed kiln_count_nonzero_by_key(kiln_array *keys, kiln_array *x,
-                                              const kiln_by_key_options *options);
+KILN_API kiln_by_key_result kiln_sum_by_key(kiln_array *keys, kiln_array *x,
+                                            const kiln_by_key_options *options);
+KILN_API kiln_by_key_result kiln_prod_by_key(kiln_array *keys, kiln_array *x,
+                                             const kiln_by_key_options *options);
+KILN_API kiln_by_key_result kiln_min_by_key(kiln_array *keys, kiln_array *x,
+                                            const kiln_by_key_options *options);
+KILN_API kiln_by_key_result kiln_max_by_key(kiln_array *keys, kiln_array *x,
+                                            const kiln_by_key_options *options);
+KILN_API kiln_by_key_result kiln_any_by_key(kiln_array *keys, kiln_array *x,
+                                            const kiln_by_key_options *options);
+KILN_API kiln_by_key_result kiln_all_by_key(kiln_array *keys, kiln_array *x,
+                                            const kiln_by_key_options *options);
+KILN_API kiln_by_key_result kiln_count_nonzero_by_key(kiln_array *keys, kiln_array *x,
+                                                      const kiln_by_key_options *options);
 
 KILN_END_DECLARATIONS
 

@@ -26,7 +26,8 @@
  * made from the rest. Use as `#define kiln_f(...) KILN_CALL_1_(kiln_f, type, __VA_ARGS__, )`.
  *
  * Every options struct starts with `size_t size`, its own size, so that later releases can add
- * fields. Zero is the default of every field, and a null pointer means all defaults. */
+ * fields. Zero is the default of every field, and a null pointer means all defaults. A field
+ * named `reserved_` only fills the struct's end, so that no later field lies in its padding. */
 #define KILN_CALL_1_(function, type, a, ...) (function)(a, KILN_OPTIONS_(type, __VA_ARGS__))
 #define KILN_CALL_2_(function, type, a, b, ...) (function)(a, b, KILN_OPTIONS_(type, __VA_ARGS__))
 #define KILN_CALL_3_(function, type, a, b, c, ...)                                                 \

@@ -142,7 +142,7 @@ static struct value call_random_integers(struct call *call)
 
 static struct value call_philox(struct call *call)
 {
-    const kiln_philox_words result =
+    const kiln_philox_result result =
         kiln_philox(arrays_argument(call, "counter"), arrays_argument(call, "key"));
     return arrays_value(call->evaluation, kiln_arrays_of(COUNT_OF(result.words), result.words),
                         NULL);

@@ -50,8 +50,8 @@ static struct value call_by_key(struct call *call)
         .axes = list_argument(call, "axis"),
         .dtype = dtype_argument(call),
     };
-    const kiln_keyed runs = call->function->target.by_key(array_argument(call, "keys"),
-                                                          array_argument(call, "x"), &options);
+    const kiln_by_key_result runs = call->function->target.by_key(
+        array_argument(call, "keys"), array_argument(call, "x"), &options);
     return arrays_value(call->evaluation, KILN_ARRAYS(runs.keys, runs.values), names);
 }
 
