@@ -23,25 +23,49 @@ static void evaluate_early(kiln_array *node)
     }
 }
 
-/* Both figures go stale as parts of the history are stored, and as handles are dropped. This makes
- * them exact, counting as pinned only the memory that an evaluation would free. */
+static int32_t depth_from_operands(const kiln_array *node)
+{
+    int64_t depth = 0;
+    for (int i = 0; i < node->head.operand_count; i++)
+        depth = larger(depth,
+                       atomic_load_explicit(&node->operands[i]->depth, memory_order_relaxed) + 1);
+    return (int32_t)depth;
+}
+
+static void refresh_depths(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->nodes.count; i++) {
+        kiln_array *node = trace->nodes.items[i].node;
+        atomic_store_explicit(&node->depth, depth_from_operands(node), memory_order_relaxed);
+    }
+}
+
+/* Only memory that an evaluation would free counts. Nor does a single large array under a small
+ * result, such as a row's mean: that is no pile, and cutting there would split the row's kernel. */
+static int64_t count_pinned_bytes(const struct trace *trace, const kiln_array *result)
+{
+    int64_t pinned = 0;
+    int64_t largest = 0;
+    for (size_t i = 0; i < trace->nodes.count; i++) {
+        const kiln_array *node = trace->nodes.items[i].node;
+        if (node->head.kind == NODE_STORED && node_handles(node) == 0) {
+            pinned += node_bytes(node);
+            largest = larger(largest, node_bytes(node));
+        }
+    }
+    return pinned >= PINNED_ARRAYS * largest || node_bytes(result) >= largest ? pinned : 0;
+}
+
+/* Both figures go stale as parts of the history are stored, and as handles are dropped. */
 static void measure(kiln_array *node)
 {
     const struct trace *trace;
-    int64_t pinned = 0;
+    const struct trace_settings settings = {.device = node->device};
     pthread_mutex_lock(device_graph_lock(node->device));
-    if (trace_graph(KILN_ARRAYS(node), (struct trace_settings){.device = node->device}, &trace) ==
-        KILN_OK) {
-        for (size_t i = 0; i < trace->nodes.count; i++) {
-            kiln_array *older = trace->nodes.items[i].node;
-            int32_t depth = 0;
-            for (int k = 0; k < older->head.operand_count; k++)
-                depth = (int32_t)larger(depth, older->operands[k]->depth + 1);
-            atomic_store_explicit(&older->depth, depth, memory_order_relaxed);
-            if (older->head.kind == NODE_STORED && node_handles(older) == 0)
-                pinned += node_bytes(older);
-        }
-        atomic_store_explicit(&node->pinned_bytes, pinned, memory_order_relaxed);
+    if (trace_graph(KILN_ARRAYS(node), settings, &trace) == KILN_OK) {
+        refresh_depths(trace);
+        atomic_store_explicit(&node->pinned_bytes, count_pinned_bytes(trace, node),
+                              memory_order_relaxed);
     }
     pthread_mutex_unlock(device_graph_lock(node->device));
 }
@@ -81,14 +105,10 @@ static int64_t inherit_pinned_bytes(kiln_array *operand)
 
 void history_extend(kiln_array *node)
 {
-    int32_t depth = 0;
+    const int32_t depth = depth_from_operands(node);
     int64_t pinned = 0;
-    for (int i = 0; i < node->head.operand_count; i++) {
-        kiln_array *operand = node->operands[i];
-        depth =
-            (int32_t)larger(depth, atomic_load_explicit(&operand->depth, memory_order_relaxed) + 1);
-        pinned += inherit_pinned_bytes(operand);
-    }
+    for (int i = 0; i < node->head.operand_count; i++)
+        pinned += inherit_pinned_bytes(node->operands[i]);
     atomic_store_explicit(&node->depth, depth, memory_order_relaxed);
     atomic_store_explicit(&node->pinned_bytes, pinned, memory_order_relaxed);
 
