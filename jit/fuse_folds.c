@@ -45,6 +45,16 @@ static uint32_t term_variables(const struct term *term)
     return variables;
 }
 
+/* The indices may come from another fold of the stage, which would have to be finished first. */
+static bool is_gathered(const struct term *term)
+{
+    for (int axis = 0; axis < term->vertex->head.rank; axis++) {
+        if (term->context.coordinates[axis]->has_data)
+            return true;
+    }
+    return false;
+}
+
 static bool row_matches(const struct stage *stage, const struct dimension *row,
                         const struct vertex *reduction)
 {
@@ -74,7 +84,7 @@ bool rows_admit(const struct planner *planner, const struct term *term,
     const struct stage *stage = term->context.stage;
     const uint32_t outer = term_variables(term);
     const int64_t rows = stage_points(stage, outer);
-    if (term->context.guard || stage->is_in_place || rows > reduction->size ||
+    if (term->context.guard || is_gathered(term) || stage->is_in_place || rows > reduction->size ||
         stage->folds.count == STAGE_MAX_FOLDS)
         return false;
 
