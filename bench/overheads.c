@@ -1,33 +1,15 @@
 /* What Kiln costs on the host, beside the driver calls that any program would have to make. */
 #include "bench/driver.h"
+#include "bench/heap.h"
 
 #include <ftw.h>
 #include <limits.h>
-#include <malloc.h>
 #include <math.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* ---- Kiln's calls of the allocator. The linker sends them here, but not the driver's. ---- */
-
-static _Thread_local int64_t allocations;
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-#define COUNTED(name, parameters, arguments)                                                       \
-    void *__real_##name parameters;                                                                \
-    void *__wrap_##name parameters                                                                 \
-    {                                                                                              \
-        allocations++;                                                                             \
-        return __real_##name arguments;                                                            \
-    }
-COUNTED(malloc, (size_t bytes), (bytes))
-COUNTED(calloc, (size_t count, size_t bytes), (count, bytes))
-COUNTED(realloc, (void *memory, size_t bytes), (memory, bytes))
-COUNTED(aligned_alloc, (size_t alignment, size_t bytes), (alignment, bytes))
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* ---- One expression of ten operations, through Kiln and by hand ---- */
 
@@ -133,12 +115,12 @@ static void report_cache_hit(void)
     }
 
     double by_kiln[BURSTS], by_hand[BURSTS];
-    int64_t allocations_before = allocations;
+    int64_t calls_before = heap.calls;
     for (int i = 0; i < BURSTS; i++) {
         by_kiln[i] = time_burst(launch_by_kiln, &operands);
         by_hand[i] = time_burst(launch_by_hand, &bare);
     }
-    int64_t mallocs = allocations - allocations_before;
+    int64_t mallocs = heap.calls - calls_before;
     release_bare(&bare);
     kiln_scope_close(scope);
 
@@ -266,22 +248,16 @@ static kiln_array *tree(const struct operands *operands, int64_t nodes)
     return sum;
 }
 
-static double heap_bytes(void)
-{
-    struct mallinfo2 heap = mallinfo2();
-    return (double)heap.uordblks + (double)heap.hblkhd;
-}
-
 static void report_graph(const char *name, kiln_array *(*build)(const struct operands *, int64_t),
                          int64_t nodes)
 {
     kiln_scope scope = kiln_scope_open();
     struct operands operands = make_operands();
     kiln_statistics before = kiln_get_statistics();
-    double heap = heap_bytes(), begin = now();
+    heap.peak_bytes = heap.bytes;
+    double begin = now();
     require(kiln_eval(build(&operands, nodes)));
     double seconds = now() - begin;
-    heap = heap_bytes() - heap;
     require(kiln_synchronize(NULL));
     kiln_statistics after = kiln_get_statistics();
     kiln_scope_close(scope);
@@ -290,19 +266,23 @@ static void report_graph(const char *name, kiln_array *(*build)(const struct ope
     REPORT_ROW(TEXT("name", name), WHOLE("nodes", nodes),
                NUMBER("ms without compiling", seconds * 1e3),
                NUMBER("ns per node", seconds * 1e9 / (double)nodes),
-               NUMBER("heap growth MB", heap / 1e6), NUMBER("bytes per node", heap / (double)nodes),
+               NUMBER("peak heap MB", (double)heap.peak_bytes / 1e6),
+               NUMBER("bytes per node", (double)heap.peak_bytes / (double)nodes),
                WHOLE("launches", after.launches - before.launches),
                WHOLE("compiles", after.compiles - before.compiles));
 }
 
 static void report_planning(void)
 {
+    /* Loading from the disk cache is the driver's time, but does not count as compiling. */
+    require(kiln_set_cache_dir(""));
     report_table("planning");
     int64_t most = options.quick ? 10000 : 1000000;
     for (int64_t nodes = 1000; nodes <= most; nodes *= 10)
         report_graph("chain", chain, nodes);
     for (int64_t nodes = 1000; nodes <= most; nodes *= 10)
         report_graph("tree", tree, nodes);
+    require(kiln_set_cache_dir(getenv("KILN_CACHE_DIR")));
 }
 
 bool run_overheads(void)

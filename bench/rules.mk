@@ -2,10 +2,10 @@
 
 BENCH_OBJECTS := $(call objects_in,bench)
 
-# The wrappers in overheads.c count Kiln's allocations.
+# The wrappers in heap.c count Kiln's allocations.
 $(BUILD)/kiln-bench: $(BENCH_OBJECTS) $(BUILD)/arrayfire.o $(LIBRARY_OBJECTS)
 	$(LINK) $(filter %.o,$^) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc \
-		$(LDLIBS) $(LIBRARIES) -o $@
+		-Wl,--wrap=free $(LDLIBS) $(LIBRARIES) -o $@
 
 .PHONY: bench bench-peers
 bench: $(BUILD)/kiln-bench
