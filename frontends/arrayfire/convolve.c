@@ -47,13 +47,13 @@ static kiln_array *convolve(kiln_array *signal, kiln_array *filter, int rank, af
     {                                                                                              \
         ENTER();                                                                                   \
         (void)domain;                                                                              \
-        return give(out, convolve(dense(signal), dense(filter), rank, mode));                      \
+        return give_costly(out, convolve(dense(signal), dense(filter), rank, mode));               \
     }                                                                                              \
     af_err af_fft_convolve##rank(af_array *out, af_array signal, af_array filter,                  \
                                  af_conv_mode mode)                                                \
     {                                                                                              \
         ENTER();                                                                                   \
-        return give(out, convolve(dense(signal), dense(filter), rank, mode));                      \
+        return give_costly(out, convolve(dense(signal), dense(filter), rank, mode));               \
     }
 
 CONVOLUTION(1)
@@ -70,7 +70,7 @@ af_err af_convolve2_sep(af_array *out, af_array column_filter, af_array row_filt
           "the filters must be vectors");
     kiln_array *result = convolve_over(x, as_column(down), 0, 0, mode);
     result = convolve_over(result, kiln_matrix_transpose(as_column(across)), 1, 1, mode);
-    return give(out, kiln_astype(result, kiln_dtype_of(x)));
+    return give_costly(out, kiln_astype(result, kiln_dtype_of(x)));
 }
 
 /* Images are (width, height, channels, batch), filters (width, height, channels, count), and the
@@ -101,7 +101,7 @@ af_err af_convolve2_nn(af_array *out, af_array signal, af_array filter, unsigned
                          KILN_EVERY(-gap.of[1]), KILN_EVERY(-gap.of[0]));
     kiln_array *sums = kiln_tensordot(kiln_astype(weights, kiln_dtype_of(x)), patches,
                                       KILN_LIST(1, 2, 3), KILN_LIST(1, 4, 5));
-    return give(out, kiln_permute_dims(sums, KILN_LIST(1, 0, 2, 3)));
+    return give_costly(out, kiln_permute_dims(sums, KILN_LIST(1, 0, 2, 3)));
 }
 
 af_err af_bilateral(af_array *out, af_array in, float spatial_sigma, float chromatic_sigma,
@@ -113,6 +113,6 @@ af_err af_bilateral(af_array *out, af_array in, float spatial_sigma, float chrom
     CHECK(rank_of(dims_of(x)) >= 2, AF_ERR_SIZE, "the image needs two dimensions");
     CHECK(!is_complex(x), AF_ERR_TYPE, "it does not take complex arrays");
     float sigma = fminf(spatial_sigma, 11.5F); /* ArrayFire's limit */
-    return give(out, kiln_bilateral(kiln_astype(x, working_dtype(x)), sigma, chromatic_sigma,
-                                    .radius = (int32_t)fmaxf(1.5F * sigma, 1)));
+    return give_costly(out, kiln_bilateral(kiln_astype(x, working_dtype(x)), sigma, chromatic_sigma,
+                                           .radius = (int32_t)fmaxf(1.5F * sigma, 1)));
 }

@@ -1,6 +1,7 @@
 /* Handles: what a caller holds in place of Kiln's arrays, and how results become them. */
 #include "frontends/arrayfire/layer.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 struct handle {
@@ -63,10 +64,24 @@ static kiln_array *on_active_device(kiln_array *array)
     return kiln_device_of(array) == active ? array : kiln_to_device(array, active);
 }
 
+/* ArrayFire programs draw random numbers once, and read them in a loop. One that reads them only
+ * once still needs no memory for them. */
+static void store_if_read_again(struct contents *contents)
+{
+    if (kiln_is_evaluated(contents->parts.values))
+        return;
+    int64_t now = kiln_get_statistics().launches + 1;
+    int64_t before = atomic_exchange(&contents->launches_seen, now);
+    if (before != 0 && before != now)
+        outcome_of_status(kiln_eval(contents->parts.values));
+}
+
 kiln_array *dense(af_array handle)
 {
-    const struct contents *contents = contents_of(handle);
+    struct contents *contents = contents_of(handle);
     DEMAND(contents && !contents->parts.format, AF_ERR_ARG, "it does not take a sparse array");
+    if (contents->costly)
+        store_if_read_again(contents);
     kiln_array *array = on_active_device(contents->parts.values);
     outcome_of(array);
     return array;
@@ -113,6 +128,17 @@ af_err give(af_array *out, kiln_array *result)
     return give_sparse(out, (kiln_sparse){.values = result});
 }
 
+af_err give_costly(af_array *out, kiln_array *result)
+{
+    af_array made = NULL;
+    CHECK_GIVEN(out);
+    if (give(&made, result) != AF_SUCCESS || !made)
+        return outcome();
+    any_contents_of(made)->costly = true;
+    *out = made;
+    return AF_SUCCESS;
+}
+
 af_err give_two(af_array *first_out, af_array *second_out, kiln_array *first, kiln_array *second)
 {
     CHECK(first_out, AF_ERR_ARG, "an output is null");
@@ -142,7 +168,7 @@ af_err overwrite(af_array handle, kiln_array *result)
 af_err give_or_overwrite(af_array *out, kiln_array *result)
 {
     if (!out || !*out || outcome_of(result) != AF_SUCCESS)
-        return give(out, result);
+        return give_costly(out, result);
     kiln_array *old = dense(*out);
     dims_agree(old, result, false);
     CHECK(kiln_dtype_of(old) == kiln_dtype_of(result), AF_ERR_TYPE, "the output must be %s",

@@ -120,9 +120,11 @@ struct contents {
     _Atomic int handles;
     /* A dense array is `values`, with format 0. A sparse one's three parts have one axis each. */
     kiln_sparse parts;
-    bool locked;   /* the caller has its device memory, or asked that it stay */
-    void *lent;    /* what af_get_device_ptr() gave for this value */
-    void *adopted; /* from af_alloc_device(), and to be freed with this */
+    bool costly;                   /* worth storing if a second evaluation reads it */
+    _Atomic int64_t launches_seen; /* at its latest use, plus one; 0 before its first */
+    bool locked;                   /* the caller has its device memory, or asked that it stay */
+    void *lent;                    /* what af_get_device_ptr() gave for this value */
+    void *adopted;                 /* from af_alloc_device(), and to be freed with this */
 };
 
 /* Fails the call and gives NULL for a null handle, or one of another backend. */
@@ -136,6 +138,8 @@ kiln_sparse sparse(af_array handle);
 
 /* These end a call: each stores its result unless the call has failed, and returns outcome(). */
 af_err give(af_array *out, kiln_array *result);
+/* For a result that ArrayFire stores, and that Kiln would compute again in each kernel. */
+af_err give_costly(af_array *out, kiln_array *result);
 af_err give_two(af_array *first_out, af_array *second_out, kiln_array *first, kiln_array *second);
 af_err give_sparse(af_array *out, kiln_sparse result);
 /* Changes what the handle holds. Other handles keep the old value. */

@@ -331,24 +331,24 @@ af_err af_random_uniform(af_array *out, unsigned ndims, const dim_t *dims, af_dt
                          af_random_engine engine)
 {
     ENTER();
-    return give(out, generate(engine, ndims, dims, type, false));
+    return give_costly(out, generate(engine, ndims, dims, type, false));
 }
 
 af_err af_random_normal(af_array *out, unsigned ndims, const dim_t *dims, af_dtype type,
                         af_random_engine engine)
 {
     ENTER();
-    return give(out, generate(engine, ndims, dims, type, true));
+    return give_costly(out, generate(engine, ndims, dims, type, true));
 }
 
 af_err af_randu(af_array *out, unsigned ndims, const dim_t *dims, af_dtype type)
 {
     ENTER();
-    return give(out, generate(default_engine(), ndims, dims, type, false));
+    return give_costly(out, generate(default_engine(), ndims, dims, type, false));
 }
 
 af_err af_randn(af_array *out, unsigned ndims, const dim_t *dims, af_dtype type)
 {
     ENTER();
-    return give(out, generate(default_engine(), ndims, dims, type, true));
+    return give_costly(out, generate(default_engine(), ndims, dims, type, true));
 }

@@ -197,7 +197,7 @@ static kiln_array *approximate(kiln_array *grid, int count, const struct probe *
         return deliver(out, approximate(dense(in), 2, probes, method, off_grid));                  \
     }
 
-APPROXIMATIONS(, give)
+APPROXIMATIONS(, give_costly)
 APPROXIMATIONS(_v2, give_or_overwrite)
 
 /* ---- Transforms of images ---- */
@@ -301,7 +301,8 @@ af_err af_transform(af_array *out, af_array in, af_array matrices, dim_t width, 
                     af_interp_type method, bool is_inverse)
 {
     ENTER();
-    return give(out, transform(dense(in), dense(matrices), width, height, method, is_inverse));
+    return give_costly(out,
+                       transform(dense(in), dense(matrices), width, height, method, is_inverse));
 }
 
 af_err af_transform_v2(af_array *out, af_array in, af_array matrices, dim_t width, dim_t height,
@@ -315,8 +316,8 @@ af_err af_transform_v2(af_array *out, af_array in, af_array matrices, dim_t widt
 static af_err give_warped(af_array *out, kiln_array *image, struct mapping mapping, dim_t width,
                           dim_t height, af_interp_type type)
 {
-    return give(out,
-                warp(image, mapping, width, height, method_for(type, FOR_IMAGES), ROUNDING_MARGIN));
+    return give_costly(
+        out, warp(image, mapping, width, height, method_for(type, FOR_IMAGES), ROUNDING_MARGIN));
 }
 
 af_err af_translate(af_array *out, af_array in, float x, float y, dim_t width, dim_t height,
@@ -377,7 +378,7 @@ af_err af_resize(af_array *out, af_array in, dim_t width, dim_t height, af_inter
             (struct probe){dim, kiln_multiply(coordinates(dim, lengths[dim], KILN_FLOAT32), step)};
     }
     kiln_array *values = interpolate(image, method_for(method, FOR_IMAGES), 2, probes);
-    return give(out, kiln_astype(values, kiln_dtype_of(image)));
+    return give_costly(out, kiln_astype(values, kiln_dtype_of(image)));
 }
 
 /* ArrayFire rounds a rotation's matrix so, which makes quarter turns exact. */
@@ -392,7 +393,7 @@ af_err af_rotate(af_array *out, af_array in, float angle, bool crop, af_interp_t
     kiln_array *image = dense(in);
     const struct method *method = method_for(type, FOR_IMAGES);
     if (kiln_size(image) == 0)
-        return give(out, image);
+        return give_costly(out, image);
 
     float c = cosf(angle), s = -sinf(angle);
     float old_width = (float)dims_of(image).of[0], old_height = (float)dims_of(image).of[1];
@@ -404,5 +405,5 @@ af_err af_rotate(af_array *out, af_array in, float angle, bool crop, af_interp_t
     struct mapping mapping = affine(to_thousandths(c), to_thousandths(-s), to_thousandths(x_offset),
                                     to_thousandths(s), to_thousandths(c), to_thousandths(y_offset));
     double margin = method->weighting->taps == 1 ? 1 : ROUNDING_MARGIN;
-    return give(out, warp(image, mapping, width, height, method, margin));
+    return give_costly(out, warp(image, mapping, width, height, method, margin));
 }

@@ -77,6 +77,17 @@ class Random(Case):
         self.expect(af.randu(count, dtype=af.Dtype.c32), pairs, tolerance=2e-7)
         self.refused(TYPE, "af_randn", 1, (3,), np.dtype("i4"))
 
+    def test_numbers_are_stored_only_when_read_again(self):
+        def bytes_in_use():
+            af.sync()
+            return af.device_mem_info()["lock"]["bytes"]
+
+        before, x = bytes_in_use(), af.randu(100_000)
+        total = af.sum(x * x)
+        self.assertLess(bytes_in_use(), before + 400_000)
+        self.close(af.sum(x * x), total)
+        self.assertGreaterEqual(bytes_in_use(), before + 400_000)
+
     def test_an_engine_has_its_own_stream(self):
         engine = af.Random_Engine(af.RANDOM_ENGINE.THREEFRY, SEED)
         self.assertEqual(engine.get_seed(), SEED)
