@@ -1,4 +1,3 @@
-#include "test/support/floats.h"
 #include "test/support/samples.h"
 #include "test/support/test.h"
 

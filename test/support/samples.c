@@ -35,3 +35,10 @@ kiln_array *array_of(const double *values, kiln_dtype dtype, kiln_list shape)
     free(narrow);
     return kiln_astype(array, dtype);
 }
+
+bool device_has(kiln_dtype dtype)
+{
+    kiln_device *device = NULL;
+    ck_assert_int_eq(device_current(&device), KILN_OK);
+    return dtype_on_device(device, dtype) == dtype;
+}

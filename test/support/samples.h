@@ -18,4 +18,7 @@ kiln_array *array_of(const double *values, kiln_dtype dtype, kiln_list shape);
     array_of((const double[]){__VA_ARGS__}, dtype,                                                 \
              KILN_SHAPE(sizeof((const double[]){__VA_ARGS__}) / sizeof(double)))
 
+/* Whether the current device has the type. */
+bool device_has(kiln_dtype dtype);
+
 #endif
