@@ -24,7 +24,7 @@ extern const struct polynomial cos_polynomials[2];
 
 /* erf x = x + x p(x^2), up to 1. */
 extern const struct polynomial erf_near_polynomials[2];
-/* erf x = 1 - exp(p(x - 1)), from 1 to 4 for float32, and to 6 for float64. */
+/* erf x = 1 - p(x - 1)^4, from 1 to 4 for float32, and to 6 for float64. */
 extern const struct polynomial erf_far_polynomials[2];
 /* erfc x = exp(-x^2) (1 + p((x - 3) / (x + 3))) / (1 + 2x), from 0 until it underflows. */
 extern const struct polynomial erfc_polynomials[2];

@@ -85,8 +85,8 @@ def problems(form: Format) -> dict[str, Problem]:
         "erf_far": Problem(
             0,
             form.erf_saturates - 1,
-            lambda v: mp.log(mp.erfc(1 + v)),
-            lambda v: mp.erfc(1 + v) + mp.ldexp(8, -form.digits),
+            lambda v: mp.erfc(1 + v) ** 0.25,
+            lambda v: 4 * (mp.erfc(1 + v) + mp.ldexp(1, -form.digits)) ** 0.75,
         ),
         "erfc": Problem(
             -1,

@@ -151,10 +151,8 @@ ir_value routine_erf(const struct maths *m, ir_value x)
         named(m, fused(m, size, polynomial(m, erf_near_polynomials, square), size), "near");
 
     const ir_value beyond = named(m, plus(m, size, -1), "beyond");
-    const struct reduction reduced = reduce(m, polynomial(m, erf_far_polynomials, beyond));
-    const ir_value tail =
-        multiply(m, small_exp(m, reduced.rest), moderate_power(m, reduced.power, 0));
-    const ir_value far = named(m, one_minus(m, tail), "far");
+    const ir_value root = named(m, squared(m, polynomial(m, erf_far_polynomials, beyond)), "root");
+    const ir_value far = named(m, fused(m, negated(m, root), root, number(m, 1)), "far");
     return with_sign_of(m, choose(m, below(m, size, 1), near, far), x);
 }
 

@@ -111,9 +111,27 @@ static ir_value safe_divisor(const struct maths *m, ir_value b)
     return named(m, choose(m, is_unsafe_divisor(m, b), constant(m, 1), b), "divisor");
 }
 
+/* Half a step further from zero, the dividend gives a quotient that is well clear of any integer,
+ * so the errors of a float type with digits to spare cannot change its whole part. */
+static ir_value divide_as(const struct maths *m, kiln_dtype dtype, ir_value a, ir_value b)
+{
+    const struct maths floats = maths_for(m->ir, m->target, dtype);
+    const ir_value whole = ir_convert(m->ir, a, floats.precision->kind);
+    const ir_value half = number(&floats, 0.5);
+    const ir_value dividend = add(m, whole, is_signed(m) ? with_sign_of(m, half, whole) : half);
+    const ir_value inverse = one_over(&floats, ir_convert(m->ir, b, floats.precision->kind));
+    return ir_convert(m->ir, multiply(m, dividend, inverse), element_value_kind(m->dtype));
+}
+
+/* No device divides vectors of integers in hardware. A GPU's float64 may be slower still. */
 static ir_value safe_quotient(const struct maths *m, ir_value a, ir_value b)
 {
-    return named(m, divide(m, a, safe_divisor(m, b)), "quotient");
+    const ir_value divisor = safe_divisor(m, b);
+    if (width(m) <= 16)
+        return named(m, divide_as(m, KILN_FLOAT32, a, divisor), "quotient");
+    if (width(m) == 32 && m->target->has_float64 && !m->target->is_gpu)
+        return named(m, divide_as(m, KILN_FLOAT64, a, divisor), "quotient");
+    return named(m, divide(m, a, divisor), "quotient");
 }
 
 static ir_value truncated_quotient(const struct maths *m, ir_value a, ir_value b)
