@@ -1,5 +1,4 @@
-/* The elementwise functions: from operands to nodes whose operands have the types that they need.
- */
+/* The elementwise functions: they give their operands the types that an operation needs. */
 #include "library/promotion.h"
 
 #include <kiln/elementwise.h>
@@ -184,14 +183,13 @@ static kiln_array *multiply_out(kiln_array *base, int exponent)
     const kiln_dtype dtype = kiln_dtype_of(base);
     if (exponent == 1)
         return array_again(base);
-    kiln_array *rest = multiply_out(base, exponent < 0   ? -exponent
-                                          : exponent % 2 ? exponent - 1
-                                                         : exponent / 2);
     if (exponent < 0)
-        return node_elementwise(OP_RECIPROCAL, dtype, &rest);
+        return node_elementwise(OP_RECIPROCAL, dtype,
+                                (kiln_array *[]){multiply_out(base, -exponent)});
     if (exponent % 2)
-        return node_elementwise(OP_MULTIPLY, dtype, (kiln_array *[]){rest, base});
-    return node_elementwise(OP_SQUARE, dtype, &rest);
+        return node_elementwise(OP_MULTIPLY, dtype,
+                                (kiln_array *[]){multiply_out(base, exponent - 1), base});
+    return node_elementwise(OP_SQUARE, dtype, (kiln_array *[]){multiply_out(base, exponent / 2)});
 }
 
 static kiln_array *power(enum operation operation, const kiln_operand *operands)
@@ -231,6 +229,50 @@ static kiln_array *call(const char *name, node_maker *make, enum operation opera
     }
     return call_end(scope, make(operation, operands));
 }
+
+/* Whether a float array meets a real number or an array of its own type, so that nothing promotes.
+ * An error array has no type. */
+static bool keeps_float_type(const kiln_operand *x, const kiln_operand *other)
+{
+    const kiln_dtype dtype = is_array(*x) ? kiln_dtype_of(x->as.array) : KILN_DEFAULT_DTYPE;
+    if (dtypes[dtype].kind != KIND_FLOAT)
+        return false;
+    if (is_array(*other))
+        return kiln_dtype_of(other->as.array) == dtype;
+    return other->kind == KILN_OPERAND_FLOAT || other->kind == KILN_OPERAND_INT;
+}
+
+/* call(), with a short cut for the commonest calls of all. */
+static kiln_array *call_arithmetic(const char *name, enum operation operation,
+                                   const kiln_operand *operands)
+{
+    static const kiln_list no_axes = {.given = true};
+    const int side = is_array(operands[0]) ? 0 : 1;
+    const kiln_operand *other = &operands[1 - side];
+    if (!keeps_float_type(&operands[side], other))
+        return call(name, operate, operation, operands);
+
+    kiln_array *x = operands[side].as.array;
+    const kiln_dtype dtype = kiln_dtype_of(x);
+    if (is_array(*other)) {
+        error_enter(name);
+        kiln_array *result =
+            node_elementwise(operation, dtype, (kiln_array *[]){x, other->as.array});
+        error_leave();
+        return result;
+    }
+    const kiln_scope scope = call_begin(name);
+    kiln_array *arrays[] = {x, x};
+    arrays[1 - side] = node_constant(kiln_device_of(x), *other, dtype, &no_axes);
+    return call_end(scope, node_elementwise(operation, dtype, arrays));
+}
+
+#define DEFINE_ARITHMETIC(function, operation)                                                     \
+    kiln_array *(function)(kiln_operand a, kiln_operand b)                                         \
+    {                                                                                              \
+        const kiln_operand operands[] = {a, b};                                                    \
+        return call_arithmetic(#function, operation, operands);                                    \
+    }
 
 #define DEFINE_UNARY(function, operation)                                                          \
     kiln_array *(function)(kiln_array * x)                                                         \
@@ -296,10 +338,11 @@ DEFINE_UNARY(kiln_imag, OP_IMAG)
 DEFINE_UNARY(kiln_conj, OP_CONJ)
 DEFINE_UNARY(kiln_angle, OP_ANGLE)
 
-DEFINE_BINARY(kiln_add, OP_ADD, operate)
-DEFINE_BINARY(kiln_subtract, OP_SUBTRACT, operate)
-DEFINE_BINARY(kiln_multiply, OP_MULTIPLY, operate)
-DEFINE_BINARY(kiln_divide, OP_DIVIDE, operate)
+DEFINE_ARITHMETIC(kiln_add, OP_ADD)
+DEFINE_ARITHMETIC(kiln_subtract, OP_SUBTRACT)
+DEFINE_ARITHMETIC(kiln_multiply, OP_MULTIPLY)
+DEFINE_ARITHMETIC(kiln_divide, OP_DIVIDE)
+
 DEFINE_BINARY(kiln_floor_divide, OP_FLOOR_DIVIDE, operate)
 DEFINE_BINARY(kiln_remainder, OP_REMAINDER, operate)
 DEFINE_BINARY(kiln_fmod, OP_FMOD, operate)
@@ -364,15 +407,11 @@ kiln_array *(kiln_clip)(kiln_array *x, kiln_operand min, kiln_operand max)
     return call_end(scope, clip(x, min, max));
 }
 
-static kiln_array *not_a_type(kiln_dtype dtype)
-{
-    return array_fail(KILN_ERROR_TYPE, "%d is not a type", (int)dtype);
-}
-
 static kiln_array *astype(kiln_array *x, kiln_dtype dtype)
 {
     REQUIRE_ARRAY(x);
-    return dtype_is_valid(dtype) ? array_as(x, dtype) : not_a_type(dtype);
+    REQUIRE_OK(dtype_check(kiln_device_of(x), dtype));
+    return array_as(x, dtype);
 }
 
 kiln_array *kiln_astype(kiln_array *x, kiln_dtype dtype)
@@ -384,8 +423,7 @@ kiln_array *kiln_astype(kiln_array *x, kiln_dtype dtype)
 static kiln_array *bitcast(kiln_array *x, kiln_dtype dtype)
 {
     REQUIRE_ARRAY(x);
-    if (!dtype_is_valid(dtype))
-        return not_a_type(dtype);
+    REQUIRE_OK(dtype_check(kiln_device_of(x), dtype));
     const kiln_dtype from = kiln_dtype_of(x);
     if (dtypes[from].bytes != dtypes[dtype].bytes || from == KILN_BOOL || dtype == KILN_BOOL)
         return array_fail(KILN_ERROR_TYPE,

@@ -101,7 +101,7 @@ KILN_API kiln_array *kiln_bitwise_right_shift(kiln_operand x, kiln_operand count
 /* The number of ones in abs(x), as uint8. */
 KILN_API kiln_array *kiln_bitwise_count(kiln_array *x);
 
-/* ---- Rounding: integers stay as they are, except in rint ---- */
+/* ---- Rounding: integers and bools stay as they are, except in rint ---- */
 
 /* Real. */
 KILN_API kiln_array *kiln_floor(kiln_array *x);
@@ -180,7 +180,7 @@ KILN_API kiln_array *kiln_real(kiln_array *x);
 KILN_API kiln_array *kiln_imag(kiln_array *x);
 /* The conjugate. */
 KILN_API kiln_array *kiln_conj(kiln_array *x);
-/* atan2(imag(x), real(x)). */
+/* atan2(imag(x), real(x)). Bools give float16, where NumPy gives float64. */
 KILN_API kiln_array *kiln_angle(kiln_array *x);
 
 /* ---- Types ---- */

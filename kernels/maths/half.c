@@ -23,9 +23,11 @@ ir_value half_round(const struct maths *m, ir_value x)
     const int places = m->precision->fraction_bits;
     const int64_t bias = m->precision->exponent_bias;
     const ir_value field = ir_with(ir, IR_AND, to_bits(m, x), (2 * bias + 1) << places);
-    const ir_value binade = ir_with(ir, IR_MAXIMUM, field, (bias + ilogb(smallest_normal)) << places);
+    const ir_value binade =
+        ir_with(ir, IR_MAXIMUM, field, (bias + ilogb(smallest_normal)) << places);
     const int64_t spare_places = places - HALF_FRACTION_BITS;
-    const ir_value rounder = named(m, from_bits(m, ir_with(ir, IR_ADD, binade, spare_places << places)), "rounder");
+    const ir_value rounder =
+        named(m, from_bits(m, ir_with(ir, IR_ADD, binade, spare_places << places)), "rounder");
     const ir_value size = magnitude(m, x);
     const ir_value rounded = subtract(m, add(m, size, rounder), rounder);
     const ir_value overflows =
