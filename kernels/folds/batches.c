@@ -1,12 +1,6 @@
 /* The way along a line: batches, their chunks, and the tail. */
 #include "kernels/folds/lines.h"
 
-/* The steps that the vectors of `lane_step` members cover between them. */
-static int block_length(const struct tiling *tiling)
-{
-    return lanes_along(tiling) * tiling->lane_step;
-}
-
 /* The end of the part, less what is left over from whole runs of this length. */
 static ir_value end_of_runs(const struct seat *seat, int length)
 {
@@ -18,7 +12,7 @@ static ir_value end_of_runs(const struct seat *seat, int length)
 /* The step at which batches end, and the tail begins. */
 static ir_value vectors_end(const struct seat *seat)
 {
-    return seat->tiling.overlaps ? seat->to : end_of_runs(seat, block_length(&seat->tiling));
+    return seat->tiling.overlaps ? seat->to : end_of_runs(seat, lanes_along(&seat->tiling));
 }
 
 /* ---- Batches ---- */
@@ -69,8 +63,7 @@ static struct position position_at_step(const struct seat *seat, ir_value step, 
     if (!seat->tiling.across) {
         at.lanes = lanes;
         at.along = seat->lines->step_dimension;
-        at.lane_step = seat->tiling.lane_step;
-        at.aligned = !seat->lines->ragged && at.lane_step == 1;
+        at.aligned = !seat->lines->ragged;
     }
     return at;
 }
@@ -88,7 +81,7 @@ ir_value chunk_steps(const struct seat *seat, struct position at)
         return step;
     ir_value offsets[IR_MAX_LANES];
     for (int lane = 0; lane < at.lanes; lane++)
-        offsets[lane] = seat_constant(seat, (int64_t)lane * at.lane_step);
+        offsets[lane] = seat_constant(seat, lane);
     return ir_add(seat->ir, step, ir_vector(seat->ir, offsets, at.lanes));
 }
 
@@ -120,9 +113,7 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
         const ir_value wave_start = ir_subtract(ir, seat->member, place);
         vector = ir_add(ir, ir_with(ir, IR_MULTIPLY, wave_start, tiling->chunks), place);
     }
-    const ir_value in_block = remainder_by(ir, vector, tiling->lane_step);
-    const ir_value block = ir_with(ir, IR_MULTIPLY, ir_subtract(ir, vector, in_block), lanes);
-    const ir_value first = ir_add(ir, ir_add(ir, batch, block), in_block);
+    const ir_value first = ir_add(ir, batch, ir_with(ir, IR_MULTIPLY, vector, lanes));
     const ir_value step = ir_with(ir, IR_ADD, first, (int64_t)number * tiling->wave * lanes);
 
     if (tiling->overlaps && !seat->whole_batch && number + 1 == tiling->chunks)
@@ -133,8 +124,7 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
     if (seat->whole_batch || exists)
         return whole_chunk(seat, step, lanes);
 
-    const ir_value last =
-        ir_add(ir, ir_with(ir, IR_SUBTRACT, vectors_end(seat), block_length(tiling)), in_block);
+    const ir_value last = ir_with(ir, IR_SUBTRACT, vectors_end(seat), lanes);
     const ir_value inside = ir_binary(ir, IR_LESS_EQUAL, step, last);
     return (struct chunk){position_at_step(seat, ir_binary(ir, IR_MINIMUM, step, last), lanes),
                           inside, inside};
@@ -162,10 +152,10 @@ void guard_end(struct ir *ir, ir_value condition)
 
 bool has_tail(const struct seat *seat)
 {
-    const int block = block_length(&seat->tiling);
-    if (block == 1 || seat->tiling.overlaps)
+    const int lanes = lanes_along(&seat->tiling);
+    if (lanes == 1 || seat->tiling.overlaps)
         return false;
-    return seat->lines->ragged || seat->lines->length % block != 0;
+    return seat->lines->ragged || seat->lines->length % lanes != 0;
 }
 
 struct chunk tail_begin(const struct seat *seat, int members)

@@ -49,7 +49,6 @@ struct tiling {
     int width; /* neighbouring work-items that are on different lines */
     int wave;  /* members whose chunks interleave; the next wave's come after all of theirs */
     int lanes;
-    int lane_step; /* along the line: above 1, this many members interleave their lanes */
     int chunks;
     int certain_chunks; /* without a loop: the first ones, which lie inside for every member */
     bool across;

@@ -266,20 +266,23 @@ static void run_phase_on_strip(const struct pass *pass, const struct seat *seat,
 
 /* ---- Kernels ---- */
 
-static bool unrolling_pays(const struct pass *pass, int phase)
+static bool unrolling_pays(const struct pass *pass, const struct seat *seat, int phase)
 {
     const struct lines *lines = &pass->reduction->lines;
+    /* A GPU issues loads together, but not those of stores that each have a guard. */
+    if (lines->job->target->is_gpu)
+        return pass->phases[phase] || seat->tiling.peels;
     int cost = 0;
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
         cost += job_layout(lines->job, tally->operand, lines->step_dimension).cost;
-    return pass->phases[phase] && (lines->job->target->is_gpu || cost <= CPU_UNROLLED_COST);
+    return pass->phases[phase] && cost <= CPU_UNROLLED_COST;
 }
 
 static void run_phase(const struct pass *pass, struct seat seat, int phase)
 {
     if (!pass->phases[phase] && !stores_in_phase(pass, phase))
         return;
-    if (seat.tiling.looped && !unrolling_pays(pass, phase))
+    if (seat.tiling.looped && !unrolling_pays(pass, &seat, phase))
         seat.tiling.chunks = 1;
     if (pass->first_phase != pass->last_phase && pass->reduction->phase_count > 1)
         ir_comment(seat.ir, arena_format(ir_arena(seat.ir), "Phase %d", phase));

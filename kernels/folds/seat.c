@@ -95,6 +95,10 @@ static ir_value take_unit_on_gpu(struct seat *seat, ir_value block)
         unit =
             ir_add(ir, unit, ir_with(ir, IR_MULTIPLY, shift_down(ir, item, span), tiling->width));
 
+    if (units_per_group(seat) == 1) {
+        seat->active = ir_integer(ir, IR_BOOL, true);
+        return unit;
+    }
     const ir_value last = job_size(seat->lines->job, "last_unit", unit_count(seat) - 1);
     seat->active = ir_name(ir, ir_binary(ir, IR_LESS_EQUAL, unit, last), "active");
     return ir_binary(ir, IR_MINIMUM, unit, last);

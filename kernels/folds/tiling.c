@@ -11,14 +11,18 @@ enum {
 
     GPU_GROUP_SIZE = 256,
     GPU_BYTES_IN_FLIGHT = 128, /* that a work-item loads before it uses any */
-    GPU_STREAMED_CHUNKS = 16,
+    GPU_CHUNKS = 16,           /* only a row program gains from more */
+    GPU_RAGGED_CHUNKS = 2,
     GPU_HELD_WORDS = 32,       /* the registers that a work-item gives to its elements */
     GPU_BATCH_COST = 2048,     /* instructions: unrolling further only slows the compiler */
     GPU_ITEMS_PER_UNIT = 2048, /* that a compute unit runs at once */
     GPU_LINE_BYTES = 128,      /* that neighbours must read together to use the memory bus well */
-    /* Parts that can be in flight, each waiting for one a team's size before it, for look-back to
-     * keep the memory bus busy. */
-    LOOK_BACK_PARTS = 128,
+    GPU_UNALIGNED_LANES = 4,
+    /* A part waits for the prefix of the part a team's size before it. That keeps the memory bus
+     * busy if it leaves this many parts in flight, */
+    LOOK_BACK_PARTS = 256,
+    /* and stays accurate if no prefix is more than this many roundings deep. */
+    LOOK_BACK_DEPTH = 256,
 
     CPU_LANES = 16,
     CPU_CHUNKS = 4,
@@ -52,7 +56,11 @@ static bool is_contiguous_across(const struct lines *lines)
 {
     if (lines->inner_count == 1)
         return false;
-    return lines->length == 1 || lines->across.scattered_bytes < lines->along.scattered_bytes;
+    if (lines->length == 1 || lines->across.scattered_bytes < lines->along.scattered_bytes)
+        return true;
+    /* A short sliding window is contiguous both ways. */
+    return lines->across.scattered_bytes == lines->along.scattered_bytes && !lines->ragged &&
+           lines->along.run < CPU_LANES && lines->across.run >= CPU_LANES;
 }
 
 static int power_of_two_within(int64_t value, int64_t low, int64_t high)
@@ -96,82 +104,133 @@ static int streamed_chunks(const struct layout *layout, int lanes)
 {
     const int64_t bytes = lanes * larger(1, layout->contiguous_bytes + layout->scattered_bytes);
     return power_of_two_within(GPU_BYTES_IN_FLIGHT / bytes, 1,
-                               smaller(GPU_STREAMED_CHUNKS, affordable_chunks(layout, lanes)));
+                               smaller(GPU_CHUNKS, affordable_chunks(layout, lanes)));
 }
 
-/* As many as registers hold. */
-static int held_chunks(const struct lines *lines, const struct layout *layout, int lanes)
+/* As many as this many registers hold. */
+static int held_chunks(const struct lines *lines, int lanes, int registers)
 {
-    const int64_t words =
-        lines->purpose == PURPOSE_SCAN
-            ? lines->widest_words
-            : larger(divide_up(layout->widest_bytes, 4), layout->contiguous_bytes / 12);
-    return power_of_two_within(GPU_HELD_WORDS / (lanes * larger(1, words)), 1,
-                               smaller(MAX_CHUNKS, 2L * affordable_chunks(layout, lanes)));
+    const struct layout *layout = &lines->along;
+    const bool is_scan = lines->purpose == PURPOSE_SCAN;
+    /* A row program keeps about one value, and one more for each further three that it reads. */
+    const int64_t words = is_scan
+                              ? lines->widest_words
+                              : larger(divide_up(layout->widest_bytes, 4),
+                                       (layout->contiguous_bytes + layout->scattered_bytes) / 12);
+    const int64_t most =
+        smaller(is_scan ? GPU_CHUNKS : MAX_CHUNKS, 2L * affordable_chunks(layout, lanes));
+    return power_of_two_within(registers / (lanes * larger(1, words)), 1, most);
 }
 
-/* The team that gives each member at most `chunks` of a line's vectors, or more members if there
- * are too few lines to fill the device. */
-static int team_for(const struct lines *lines, int64_t units, int64_t vectors, int chunks, int most)
+static int64_t resident_items(const struct lines *lines)
 {
-    const int64_t items = (int64_t)lines->job->target->compute_units * GPU_ITEMS_PER_UNIT / 8;
-    const int64_t wanted = larger(divide_up(vectors, chunks), smaller(items / units, vectors / 4));
-    return (int)smaller(power_of_two_at_least(wanted), most);
+    return (int64_t)lines->job->target->compute_units * GPU_ITEMS_PER_UNIT;
+}
+
+/* Lanes that are not aligned are separate accesses, which the caches merge. That still saves a scan
+ * most of its shuffles, and a fold of narrow elements most of its addresses. */
+static int lanes_along_line(const struct lines *lines)
+{
+    const struct layout *layout = &lines->along;
+    if (lines->ragged)
+        return 1;
+    int64_t unaligned = 1;
+    if (lines->purpose == PURPOSE_SCAN)
+        unaligned = lines->job->target->vector_bytes / larger(1, layout->widest_bytes);
+    else if (lines->purpose == PURPOSE_FOLD && layout->narrowest_bytes == 1)
+        unaligned = GPU_UNALIGNED_LANES;
+    unaligned = smaller(smaller(unaligned, GPU_UNALIGNED_LANES), layout->run / WARP_SIZE);
+    return power_of_two_within(larger(gpu_lanes(lines, layout), unaligned), 1, lines->length);
+}
+
+/* Gives each member at most `chunks` of a line's vectors. */
+static int team_along_line(const struct lines *lines, int64_t vectors, int chunks)
+{
+    int64_t team = divide_up(vectors, chunks);
+    /* Lines too few to fill the device get more members. */
+    team = larger(team, smaller(resident_items(lines) / 8 / line_count(lines), vectors / 4));
+    /* Members side by side share sectors of memory; one alone would use a part of each. */
+    team = larger(power_of_two_at_least(team), power_of_two_within(vectors / 2, 1, 8));
+    return (int)smaller(team, smaller(GPU_GROUP_SIZE, largest_group(lines, 1)));
 }
 
 static struct tiling gpu_along(const struct lines *lines)
 {
-    const struct layout *layout = &lines->along;
-    const int lanes =
-        lines->ragged ? 1 : power_of_two_within(gpu_lanes(lines, layout), 1, lines->length);
+    const int lanes = lanes_along_line(lines);
     const int64_t vectors = lines->length / lanes;
     const int largest = largest_group(lines, 1);
-    const int group = (int)smaller(GPU_GROUP_SIZE, largest);
-    int chunks = lines->ragged ? 4 : streamed_chunks(layout, lanes);
-    int team = team_for(lines, line_count(lines), vectors, chunks, group);
-    /* Members side by side share sectors of memory; one alone would use a part of each. */
-    team = (int)larger(team, power_of_two_within(vectors / 2, 1, 8));
+    const int streamed = streamed_chunks(&lines->along, lanes);
+    struct tiling tiling = {.width = 1, .lanes = lanes};
+    tiling.chunks = lines->ragged && vectors < GPU_GROUP_SIZE ? GPU_RAGGED_CHUNKS : streamed;
+    tiling.team_size = team_along_line(lines, vectors, tiling.chunks);
 
-    if (keeps_elements(lines) && vectors > (int64_t)team * chunks) {
-        chunks = held_chunks(lines, layout, lanes);
-        if (lines->purpose == PURPOSE_PROGRAM)
-            team = (int)clamped(power_of_two_at_least(divide_up(vectors, chunks)), team, largest);
-        if (lines->purpose == PURPOSE_PROGRAM && vectors > (int64_t)team * chunks)
-            chunks = streamed_chunks(layout, lanes);
+    if (keeps_elements(lines) && vectors > (int64_t)tiling.team_size * tiling.chunks)
+        tiling.chunks = held_chunks(lines, lanes, GPU_HELD_WORDS);
+    if (lines->purpose == PURPOSE_PROGRAM) {
+        const int64_t holding = power_of_two_at_least(divide_up(vectors, tiling.chunks));
+        tiling.team_size = (int)clamped(holding, tiling.team_size, largest);
+        tiling.peels = holding > largest;
+        if (tiling.peels)
+            tiling.chunks = (int)smaller(streamed, 8);
     }
-    return (struct tiling){.group_size = (int)larger(group, team),
-                           .team_size = team,
-                           .width = 1,
-                           .lanes = lanes,
-                           .chunks = chunks};
+    tiling.group_size = (int)larger(smaller(GPU_GROUP_SIZE, largest), tiling.team_size);
+    return tiling;
+}
+
+/* The fewest neighbouring work-items to put on neighbouring lines. */
+static int narrowest_width(const struct lines *lines, int lanes, int64_t run)
+{
+    const int64_t element_bytes = larger(1, lines->across.narrowest_bytes);
+    const int64_t items = GPU_LINE_BYTES / (lanes * element_bytes);
+    int64_t width = smaller(items, WARP_SIZE);
+    if (lines->purpose == PURPOSE_FOLD)
+        width = WARP_SIZE; /* it can be split cheaply, so has no need of deep teams */
+    else if (lines->purpose == PURPOSE_SCAN && lines->inner_count * element_bytes % 32 != 0)
+        width = larger(WARP_SIZE, 2 * width); /* the sectors at its edges are written twice */
+    return (int)power_of_two_at_least(smaller(run, width));
 }
 
 static struct tiling gpu_across(const struct lines *lines)
 {
-    const struct layout *layout = &lines->across;
-    int lanes = power_of_two_within(gpu_lanes(lines, layout), 1, 8 / lines->widest_words);
+    int lanes = power_of_two_within(gpu_lanes(lines, &lines->across), 1, 8 / lines->widest_words);
     while (lines->inner_count % lanes != 0)
         lanes /= 2;
-    const int64_t units = line_count(lines) / lanes;
     const int group = (int)smaller(GPU_GROUP_SIZE, largest_group(lines, lanes));
-    const int chunks = !keeps_elements(lines) ? streamed_chunks(&lines->along, lanes)
-                                              : held_chunks(lines, layout, lanes);
+    const int64_t run = divide_up(clamped(lines->across.run, 1, lines->inner_count), lanes);
+    const int narrowest = narrowest_width(lines, lanes, run);
+    int chunks = keeps_elements(lines) ? held_chunks(lines, lanes, GPU_HELD_WORDS)
+                                       : streamed_chunks(&lines->along, lanes);
+    if (lines->purpose == PURPOSE_FOLD)
+        chunks = (int)smaller(chunks, larger(4, GPU_CHUNKS / lanes));
 
-    const int64_t run = divide_up(clamped(layout->run, 1, lines->inner_count), lanes);
-    const int64_t line_items = GPU_LINE_BYTES / (lanes * larger(1, layout->narrowest_bytes));
-    const int narrowest = (int)smaller(power_of_two_at_least(smaller(run, line_items)), WARP_SIZE);
-    const int64_t items = (int64_t)lines->job->target->compute_units * GPU_ITEMS_PER_UNIT;
-    /* Plenty of lines need no teams, unless a team could hold its line in registers. */
+    /* Plenty of long runs need no teams, unless a team could hold its line in registers. */
+    const int64_t deepest = larger(1, group / narrowest);
     int64_t team = divide_up(lines->length, chunks);
-    if (run >= line_items && (lines->purpose != PURPOSE_PROGRAM || team > group / narrowest))
-        team = smaller(team, divide_up(items, units));
-    team = smaller(power_of_two_at_least(team), larger(1, group / narrowest));
+    if (run >= WARP_SIZE && (lines->purpose != PURPOSE_PROGRAM || team > deepest))
+        team = smaller(team, divide_up(resident_items(lines), line_count(lines) / lanes));
+    team = smaller(power_of_two_at_least(team), deepest);
     return (struct tiling){.group_size = group,
                            .team_size = (int)team,
                            .width = (int)smaller(power_of_two_at_least(run), group / team),
                            .lanes = lanes,
                            .chunks = chunks,
                            .across = true};
+}
+
+/* A scan's wave folds once for each chunk, which only warp shuffles make cheap. It is needed where
+ * members that took runs of their own would not read whole sectors. */
+static void choose_wave(const struct lines *lines, struct tiling *tiling)
+{
+    tiling->wave = tiling->team_size;
+    if (lines->purpose != PURPOSE_SCAN)
+        return;
+    const bool is_narrow =
+        !tiling->across || lines->inner_count * lines->across.narrowest_bytes < GPU_LINE_BYTES / 2;
+    tiling->wave = 1;
+    if (lines->job->target->has_ptx && is_narrow)
+        tiling->wave = (int)clamped(WARP_SIZE / tiling->width, 1, tiling->team_size);
+    if (tiling->across && tiling->wave > 1)
+        tiling->chunks = (int)smaller(tiling->chunks, 8);
 }
 
 /* Drops the chunks that a short line has no use for, and decides whether batches need a loop. */
@@ -196,25 +255,39 @@ void count_certain_chunks(const struct lines *lines, struct tiling *tiling)
             tiling->certain_chunks = choices[i];
 }
 
+static bool try_look_back(const struct lines *lines, struct tiling *tiling, int64_t groups)
+{
+    if (!lines->job->target->groups_make_progress || groups * tiling->team_size < LOOK_BACK_PARTS)
+        return false;
+    struct tiling parts = *tiling;
+    /* Each part waits once, so larger ones wait less. */
+    if (!parts.across)
+        parts.chunks = held_chunks(lines, parts.lanes, 2 * GPU_HELD_WORDS);
+    split(lines, &parts, lines->length);
+    if (parts.parts > (int64_t)LOOK_BACK_DEPTH * parts.team_size)
+        return false;
+    parts.looks_back = true;
+    parts.looped = false;
+    *tiling = parts;
+    return true;
+}
+
 static void split_on_gpu(const struct lines *lines, struct tiling *tiling)
 {
-    const struct target *target = lines->job->target;
+    const int64_t compute_units = lines->job->target->compute_units;
     const int64_t units = line_count(lines) / lanes_across(tiling);
     const int64_t groups = divide_up(units, tiling->group_size / tiling->team_size);
-    const int64_t resident =
-        (int64_t)target->compute_units * GPU_ITEMS_PER_UNIT / tiling->group_size;
-    if (groups >= resident / 2)
+    const int64_t resident = resident_items(lines) / tiling->group_size;
+    if (lines->purpose == PURPOSE_FOLD) {
+        if (groups < resident / 2)
+            split(lines, tiling, (tiling->across ? 1 : 2) * resident / groups);
         return;
-    if (lines->purpose == PURPOSE_SCAN && target->groups_make_progress &&
-        groups * tiling->team_size >= LOOK_BACK_PARTS) {
-        split(lines, tiling, lines->length);
-        tiling->looks_back = true;
-        tiling->looped = false;
-    } else if (lines->purpose == PURPOSE_FOLD) {
-        split(lines, tiling, 2 * resident / groups);
-    } else if (groups < target->compute_units / 2) { /* it costs another pass over the data */
-        split(lines, tiling, resident / groups);
     }
+    const bool keeps_up = groups * tiling->lanes >= 6 * compute_units;
+    if (lines->purpose == PURPOSE_SCAN && !keeps_up && try_look_back(lines, tiling, groups))
+        return;
+    if (groups < compute_units / 2) /* this costs another pass over the data */
+        split(lines, tiling, resident / groups);
 }
 
 static struct tiling choose_for_gpu(const struct lines *lines)
@@ -222,16 +295,8 @@ static struct tiling choose_for_gpu(const struct lines *lines)
     struct tiling tiling = is_contiguous_across(lines) ? gpu_across(lines) : gpu_along(lines);
     if (has_fewer_elements(lines, SMALL_ELEMENTS) && lines->purpose != PURPOSE_MERGE)
         tiling.chunks = (int)smaller(tiling.chunks, 2);
-    tiling.lane_step = 1;
+    choose_wave(lines, &tiling);
     fit_chunks(lines, &tiling);
-
-    /* A scan's wave folds once for each chunk, which only warp shuffles make cheap. */
-    tiling.wave = tiling.team_size;
-    if (lines->purpose == PURPOSE_SCAN) {
-        const bool shuffles = lines->job->target->has_ptx && !tiling.across;
-        tiling.wave = shuffles ? (int)smaller(tiling.team_size, WARP_SIZE) : 1;
-    }
-
     split(lines, &tiling, 1);
     if (tiling.looped && may_split(lines))
         split_on_gpu(lines, &tiling);
@@ -329,8 +394,7 @@ static void choose_runs(const struct lines *lines, struct tiling *tiling)
 
 static struct tiling choose_for_cpu(const struct lines *lines)
 {
-    struct tiling tiling = {
-        .group_size = 1, .team_size = 1, .width = 1, .wave = 1, .lane_step = 1, .looped = true};
+    struct tiling tiling = {.group_size = 1, .team_size = 1, .width = 1, .wave = 1, .looped = true};
     int64_t units = line_count(lines);
     if (wants_strips(lines)) {
         choose_strips(lines, &tiling);
