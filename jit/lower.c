@@ -125,6 +125,45 @@ static int phases_before(struct term *term, uint64_t visit)
     return term->phase;
 }
 
+/* Puts last whichever axis of a dimension the first fold reads contiguously, as in sum(a.T). */
+static void follow_memory_order(struct lowering *lowering, struct dimension *dimensions, int number)
+{
+    const struct dimension given = dimensions[number];
+    struct dimension best = given;
+    int least = job_layout(&lowering->job, 0, number).scattered_bytes;
+    if (least == 0 || given.count < 2)
+        return;
+    for (int i = given.count - 2; i >= 0 && least > 0; i--) {
+        dimensions[number] = given;
+        dimensions[number].slots[i] = given.slots[given.count - 1];
+        dimensions[number].slots[given.count - 1] = given.slots[i];
+        prepare_job(lowering, dimensions);
+        const int scattered = job_layout(&lowering->job, 0, number).scattered_bytes;
+        if (scattered < least) {
+            least = scattered;
+            best = dimensions[number];
+        }
+    }
+    dimensions[number] = best;
+    prepare_job(lowering, dimensions);
+}
+
+static void prepare_rows(struct lowering *lowering)
+{
+    const struct job *job = &lowering->job;
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    memcpy(dimensions, lowering->stage->dimensions, sizeof dimensions);
+    prepare_job(lowering, dimensions);
+    if (job->storing_phases)
+        return; /* what the loads gained, the stores would lose */
+    follow_memory_order(lowering, dimensions, 0);
+    for (int i = 0; i < job->operand_count; i++) {
+        if (job->operands[i].fold == FOLD_ARGMIN || job->operands[i].fold == FOLD_ARGMAX)
+            return; /* positions count in the order given */
+    }
+    follow_memory_order(lowering, dimensions, 1);
+}
+
 static void lower_rows(struct lowering *lowering, struct job_operand *operands)
 {
     const struct stage *stage = lowering->stage;
@@ -144,7 +183,7 @@ static void lower_rows(struct lowering *lowering, struct job_operand *operands)
             job->storing_phases |= UINT64_C(1) << lowering->output_phases[i];
         }
     }
-    prepare_job(lowering, stage->dimensions);
+    prepare_rows(lowering);
     skeleton_rows(job);
 }
 

@@ -60,6 +60,17 @@ START_TEST(axes_decide_the_shape)
 }
 END_TEST
 
+START_TEST(permuted_axes_keep_their_meaning)
+{
+    const int32_t values[] = {0, 1, 2, 3, 4, 9, 6, 7, 9, 0, 1, 2};
+    kiln_array *x = kiln_transpose(kiln_from_host(values, KILN_INT32, KILN_SHAPE(2, 2, 3)));
+    assert_values(kiln_sum(x), 44);
+    assert_values(kiln_argmax(x), 9);
+    assert_values(kiln_argmax(x, KILN_AXIS(1)), 1, 0, 1, 0, 1, 0);
+    assert_values(kiln_sum(x, KILN_AXES(0, 2)), 25, 19);
+}
+END_TEST
+
 START_TEST(types_follow_the_standard)
 {
     kiln_array *x = table();
@@ -211,6 +222,7 @@ Suite *test_suite(void)
     TCase *meaning = test_case(suite, "meaning");
     tcase_add_test(meaning, every_fold_of_a_row_shares_one_kernel);
     tcase_add_test(meaning, axes_decide_the_shape);
+    tcase_add_test(meaning, permuted_axes_keep_their_meaning);
     tcase_add_test(meaning, types_follow_the_standard);
     tcase_add_test(meaning, empty_axes_give_identities);
     tcase_add_test(meaning, nans_win_and_ties_go_to_the_first);
