@@ -243,6 +243,7 @@ END_TEST
 
 Suite *test_suite(void)
 {
+    choose_test_driver();
     const TTest *const children[] = {launches_once, prints_settings, overruns_a_buffer};
     Suite *suite = child_suite(children, COUNT_OF(children));
     if (suite)
