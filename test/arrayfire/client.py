@@ -15,7 +15,10 @@ BACKEND = int(os.environ.get("AF_TEST_BACKEND", OPENCL))
 ARG, SIZE, TYPE, DIFF_TYPE, BATCH, NOT_SUPPORTED = 202, 203, 204, 205, 207, 301
 
 # In the order of ArrayFire's numbers for them.
-DTYPES = [np.dtype(code) for code in ["f4", "c8", "f8", "c16", "?", "i4", "u4", "u1", "i8", "u8", "i2", "u2", "f2", "i1"]]
+DTYPES = [
+    np.dtype(code)
+    for code in ["f4", "c8", "f8", "c16", "?", "i4", "u4", "u1", "i8", "u8", "i2", "u2", "f2", "i1"]
+]
 
 af.util.safe_call(library.af_set_backend(BACKEND))
 

@@ -130,8 +130,8 @@ class Arrays(Case):
     def test_questions(self):
         a = device(sample(1, 4, dtype="c16"))
         true = {"row", "vector", "complex", "double", "floating", "linear", "owner"}
-        false = ["column", "scalar", "empty", "real", "single", "half", "realfloating", "integer", "bool", "sparse"]
-        for name in (*true, *false):
+        false = ["column", "scalar", "empty", "real", "single", "half", "realfloating", "integer"]
+        for name in (*true, *false, "bool", "sparse"):
             self.assertEqual(ask(f"af_is_{name}", ctypes.c_bool, a), name in true, name)
         self.assertEqual((a.dims(), a.numdims(), a.elements(), a.strides()), ((1, 4), 2, 4, (1, 1)))
         alias = af.Array(a)

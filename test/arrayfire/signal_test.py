@@ -79,7 +79,10 @@ class Images(Case):
         forward = make("af_transform", a, device(matrix.T), 0, 0, method.value, False)
         self.expect(forward, warped(self.image, x / w, y / w))
         x, y = np.moveaxis(points @ matrix[:2].T, -1, 0)
-        self.expect(make("af_transform", a, device(matrix[:2].T), 0, 0, method.value, True), warped(self.image, x, y))
+        self.expect(
+            make("af_transform", a, device(matrix[:2].T), 0, 0, method.value, True),
+            warped(self.image, x, y),
+        )
         moved = make("af_translate", a, c_float(1.5), c_float(-1), 0, 0, method.value)
         self.expect(moved, warped(self.image, self.x + 1.5, self.y - 1))
         scaled = make("af_scale", a, c_float(2), c_float(2), 7, 5, method.value)
