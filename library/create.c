@@ -166,7 +166,8 @@ static struct range whole_range(kiln_operand start, kiln_operand stop, kiln_oper
     const wide_integer from = whole_value(start);
     const wide_integer by = whole_value(step);
     const wide_integer distance = by > 0 ? whole_value(stop) - from : from - whole_value(stop);
-    const wide_integer length = distance > 0 ? (distance - 1) / (by > 0 ? by : -by) + 1 : 0;
+    const wide_integer stride = by > 0 ? by : -by;
+    const wide_integer length = distance > 0 && stride > 0 ? (distance - 1) / stride + 1 : 0;
     const wide_integer next = from + by;
     const kiln_operand second =
         next < 0 ? kiln_operand_int((int64_t)next) : kiln_operand_uint((uint64_t)next);

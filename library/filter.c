@@ -55,11 +55,14 @@ static kiln_array *accumulate(kiln_array *sum, kiln_array *term)
 static kiln_array *sum_windows(kiln_array *x, int count)
 {
     REQUIRE_ARRAY(x);
-    const int rank = kiln_ndim(x) - count;
     const enum fold fold = kiln_dtype_of(x) == KILN_BOOL ? FOLD_MAXIMUM : FOLD_SUM;
-    const kiln_list shape = kiln_shape(x);
-    return array_reshaped(node_reduce(fold, x, ((1U << count) - 1) << rank),
-                          kiln_list_of((size_t)rank, shape.items));
+    kiln_list shape = kiln_shape(x);
+    unsigned axes = 0;
+    for (int i = 0; i < count; i++) {
+        shape = list_removed(shape, shape.count - 1);
+        axes |= 1U << shape.count;
+    }
+    return array_reshaped(node_reduce(fold, x, axes), shape);
 }
 
 /* ---- Convolution ---- */

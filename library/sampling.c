@@ -272,13 +272,13 @@ static kiln_array *is_usable(kiln_array *coordinate, int64_t length, bool fill_o
 static kiln_array *prepare(struct sampler *sampler, kiln_array *x,
                            const kiln_sample_options *options)
 {
-    REQUIRE_ARRAY(x);
     *sampler = (struct sampler){
         .method = &methods[options->method],
         .boundary = options->boundary,
         .axis_count = options->axes.count,
         .place = sample_place(&options->axes),
     };
+    REQUIRE_ARRAY(x);
     if (options->method == KILN_CUBIC) {
         sampler->margin = options->boundary < KILN_BOUNDARY_WRAP ? spline_reach(x) : 0;
         x = spline_coefficients(x, options, sampler->margin);

@@ -33,7 +33,8 @@ typedef struct kiln_convolve_options {
 
 /* scipy.signal.convolve(x, weights, mode, method="direct") and correlate(), which conjugates the
  * weights, over 1 to 3 axes. Each result costs one product per weight, so they suit small weights.
- * Unlike SciPy, valid mode does not swap its operands: weights longer than `x` are an error. */
+ * Unlike SciPy, valid mode does not swap its operands: weights longer than `x` are an error.
+ * The axes of `x` and the filtered axes together number at most KILN_MAX_RANK. */
 KILN_API kiln_array *kiln_convolve(kiln_array *x, kiln_array *weights,
                                    const kiln_convolve_options *options);
 KILN_API kiln_array *kiln_correlate(kiln_array *x, kiln_array *weights,
@@ -58,7 +59,7 @@ KILN_API kiln_array *kiln_bilateral(kiln_array *x, double sigma_space, double si
 
 typedef enum kiln_interpolation {
     KILN_LINEAR = 0,      /* ndimage's order=1 */
-    KILN_NEAREST = 1,     /* order=0: halves round up */
+    KILN_NEAREST = 1,     /* order=0, but halves round up even where an axis is mirrored */
     KILN_CUBIC = 2,       /* order=3: the cubic spline, whose coefficients take a pass per axis */
     KILN_CATMULL_ROM = 3, /* scipy.interpolate.CubicHermiteSpline with central differences as
                              slopes: it needs only the four nearest elements of each axis */
