@@ -24,9 +24,15 @@ _Noreturn static void refuse_operator(struct evaluation *evaluation, enum operat
 
 /* ---- Complex numbers ---- */
 
+/* CMPLX, which glibc does not give to clang. */
+static double complex from_parts(double real, double imaginary)
+{
+    return __builtin_complex(real, imaginary);
+}
+
 static double complex to_complex(const struct value *number)
 {
-    return CMPLX(real_part(number), number->kind == VALUE_COMPLEX ? number->imaginary : 0);
+    return from_parts(real_part(number), number->kind == VALUE_COMPLEX ? number->imaginary : 0);
 }
 
 static struct value complex_value(double complex number)
@@ -37,8 +43,8 @@ static struct value complex_value(double complex number)
 /* C's own product recovers infinities from NaNs, and Python's does not. */
 static double complex plain_product(double complex a, double complex b)
 {
-    return CMPLX(creal(a) * creal(b) - cimag(a) * cimag(b),
-                 creal(a) * cimag(b) + cimag(a) * creal(b));
+    return from_parts(creal(a) * creal(b) - cimag(a) * cimag(b),
+                      creal(a) * cimag(b) + cimag(a) * creal(b));
 }
 
 static double complex complex_power(struct evaluation *evaluation, double complex base,

@@ -138,7 +138,8 @@ struct value apply_binary(struct evaluation *evaluation, enum operator_code code
     if (code == OPERATOR_BITWISE_XOR && (is_inexact(a) || is_inexact(b)))
         evaluation_fail(evaluation, KILN_ERROR_TYPE,
                         "'^' is exclusive or, which floats do not have; for a power write '**'");
-    /* NumPy's operator, unlike its pow, takes this as a square, which for bools has another type. */
+    /* NumPy's operator, unlike its pow, takes this as a square, which for bools has another type.
+     */
     if (code == OPERATOR_POWER && a->kind == VALUE_ARRAY && b->kind == VALUE_INTEGER &&
         b->integer == 2 && kiln_dtype_of(a->array) == KILN_BOOL && kiln_ndim(a->array) > 0)
         return array_value(evaluation, kiln_square(a->array));
