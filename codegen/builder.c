@@ -27,6 +27,11 @@ struct ir *ir_create(struct arena *arena, const char *name, int group_size)
     return ir;
 }
 
+void ir_omit_restrict(struct ir *ir)
+{
+    ir->omits_restrict = true;
+}
+
 struct arena *ir_arena(const struct ir *ir)
 {
     return ir->arena;

@@ -97,6 +97,7 @@ struct ir {
     LIST_OF(const struct instruction *) parameters;
     int widest_bytes; /* of any value */
     bool has_float64;
+    bool omits_restrict;
     bool shares_writes; /* work-items read what others wrote to global memory */
 };
 
@@ -138,7 +139,7 @@ static inline ir_value innermost_loop(const struct ir *ir, ir_value block)
  * pointer across barriers and fences. */
 static inline bool is_restricted(const struct ir *ir, const struct instruction *parameter)
 {
-    return parameter->opcode == OP_BUFFER &&
+    return parameter->opcode == OP_BUFFER && !ir->omits_restrict &&
            (parameter->detail == IR_READ_ONLY || !ir->shares_writes);
 }
 

@@ -11,7 +11,10 @@ struct ir *kernel_begin(struct job *job, const char *name, int group_size)
     lowering->arguments = (struct table){.arena = job->arena};
     lowering->input_count = lowering->scalar_count = 0;
     lowering->traffic_bytes = 0;
-    return ir_create(job->arena, name, group_size);
+    struct ir *ir = ir_create(job->arena, name, group_size);
+    if (job->target->faults & FAULT_RESTRICTED_LOOPS)
+        ir_omit_restrict(ir);
+    return ir;
 }
 
 void **kernel_memo(struct lowering *lowering, const void *owner, const char *role, int64_t number)

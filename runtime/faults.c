@@ -9,6 +9,7 @@ static const struct {
     enum target_fault fault;
 } known_faults[] = {
     {"Portable Computing Language", FAULT_VECTOR_TRIGONOMETRY},
+    {"Intel(R) OpenCL", FAULT_RESTRICTED_LOOPS},
 };
 
 unsigned driver_faults(const struct processor *processor)

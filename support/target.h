@@ -8,6 +8,7 @@
 /* What single drivers get wrong. runtime/faults.c says which driver has which. */
 enum target_fault {
     FAULT_VECTOR_TRIGONOMETRY = 1 << 0, /* one large lane spoils sin, cos and tan of the others */
+    FAULT_RESTRICTED_LOOPS = 1 << 1, /* with restrict, short scalar loops are vectorised wrongly */
 };
 
 struct target {

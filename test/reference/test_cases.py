@@ -30,6 +30,26 @@ def test_wiring_is_part_of_the_key():
         check(f"d = a + b; f = a + 2; {last}", inputs, exact=True)
 
 
+# What the harness and the differential tester have found, each with the types and shapes it needs.
+FOUND = [
+    # Intel's CPU runtime vectorised the edge of a tile wrongly.
+    (
+        "a = a[:34:2, 1:100:3] + flip(b); a[1:] *= c.T[:-1]; a",
+        {"a": ("float64", 36, 102), "b": ("float64", 17, 33), "c": ("float64", 33, 17)},
+    ),
+]
+
+
+@pytest.mark.parametrize(("formula", "operands"), FOUND)
+def test_found(formula, operands):
+    random = np.random.default_rng(2)
+    inputs = {
+        name: random.integers(0, 9, shape).astype(dtype)
+        for name, (dtype, *shape) in operands.items()
+    }
+    check(formula, inputs, exact=True)
+
+
 @pytest.mark.parametrize("workload", WORKLOADS, ids=name_of)
 def test_workload(workload):
     lengths, random = {"N": 1 << 18, "R": 512}, np.random.default_rng(1)
