@@ -39,18 +39,30 @@ static ir_value staged_index(const struct tile_pair *pair, ir_value row, ir_valu
     return ir_add(pair->ir, ir_with(pair->ir, IR_MULTIPLY, row, pair->side + 1), column);
 }
 
+/* Opens a loop over what lies inside the matrix of a tile's side that starts at `corner`. */
+static ir_value walk_side(const struct tile_pair *pair, const char *name, ir_value corner,
+                          ir_value start, int step)
+{
+    struct ir *ir = pair->ir;
+    const ir_value limit =
+        ir_with(ir, IR_MINIMUM, ir_subtract(ir, pair->length, corner), pair->side);
+    return ir_for(ir, name, start, limit, ir_integer_like(ir, start, step));
+}
+
 static void copy_tile(const struct tile_pair *pair, int tile, bool writes)
 {
     struct job *job = pair->job;
     struct ir *ir = pair->ir;
-    const ir_value slot = walk_count(job, ir, "slot", pair->side * pair->side);
-    const ir_value down = ir_with(ir, IR_DIVIDE, slot, pair->side);
-    const ir_value across = ir_with(ir, IR_AND, slot, pair->side - 1);
-    const ir_value row = ir_add(ir, pair->corner[tile], ir_convert(ir, down, job->index_kind));
-    const ir_value column =
-        ir_add(ir, pair->corner[1 - tile], ir_convert(ir, across, job->index_kind));
+    const int group_size = walk_group_size(job->target);
+    const int width = (int)smaller(group_size, pair->side);
+    const ir_value item = ir_local_id(ir, job->index_kind);
+    const ir_value down = walk_side(pair, "down", pair->corner[tile],
+                                    ir_with(ir, IR_DIVIDE, item, width), group_size / width);
+    const ir_value across = walk_side(pair, "across", pair->corner[1 - tile],
+                                      ir_with(ir, IR_AND, item, width - 1), width);
 
-    ir_if(ir, ir_less(ir, ir_binary(ir, IR_MAXIMUM, row, column), pair->length));
+    const ir_value row = ir_add(ir, pair->corner[tile], down);
+    const ir_value column = ir_add(ir, pair->corner[1 - tile], across);
     const ir_value index =
         ir_add(ir, pair->first, ir_add(ir, ir_multiply(ir, row, pair->length), column));
     if (writes) {
