@@ -2,6 +2,8 @@
 
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
+# Only PoCL is loaded: AddressSanitizer refuses the way that Intel's GPU driver opens libraries.
+FUZZ_DRIVER ?= /etc/OpenCL/vendors/pocl.icd
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
@@ -14,5 +16,6 @@ $(BUILD)/formula_fuzzer: LDLIBS += -Wl,--wrap=evaluate
 fuzz-formula fuzz-npy fuzz-cache: fuzz-%:
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_BUILD)/$*_fuzzer
 	mkdir -p $(FUZZ_BUILD)/corpus/$*
-	$(FUZZ_BUILD)/$*_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60 \
+	ZE_ENABLE_ALT_DRIVERS=/dev/null OCL_ICD_VENDORS=$(FUZZ_DRIVER) $(FUZZ_BUILD)/$*_fuzzer \
+		-max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60 \
 		-artifact_prefix=$(FUZZ_BUILD)/ $(FUZZ_BUILD)/corpus/$* test/fuzz/seeds/$*

@@ -4,8 +4,21 @@ import ctypes
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from ctypes import POINTER, Structure, Union, byref, c_bool, c_char_p, c_double, c_int
-from ctypes import c_int32, c_int64, c_size_t, c_uint64, c_void_p
+from ctypes import (
+    POINTER,
+    Structure,
+    Union,
+    byref,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint64,
+    c_void_p,
+)
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +29,7 @@ BUILD = Path(os.environ.get("KILN_BUILD", Path(__file__).parents[2] / "build")).
 # In the order of kiln_dtype, which starts at 1.
 DTYPES = [
     np.dtype(name)
-    for name in (
-        "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 "
-        "float16 float32 float64 complex64 complex128"
-    ).split()
+    for name in ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "float32", "float64", "complex64", "complex128"]
 ]
 CODEGENS = {"default": 0, "opencl-c": 1, "spirv": 2}
 MOST_RESULTS = 2048
@@ -40,7 +50,12 @@ class Items(Structure):
 
 
 class Payload(Union):
-    _fields_ = (("array", c_void_p), ("integer", c_int64), ("natural", c_uint64), ("real", c_double))
+    _fields_ = (
+        ("array", c_void_p),
+        ("integer", c_int64),
+        ("natural", c_uint64),
+        ("real", c_double),
+    )
 
 
 class Operand(Structure):

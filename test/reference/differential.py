@@ -161,7 +161,9 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--variants", type=int, default=4, help="of a seed, with other numbers")
     parser.add_argument("--batch", type=int, default=2, help="programs evaluated together")
     parser.add_argument("--theme", choices=THEMES)
-    parser.add_argument("--modes", nargs="+", choices=MODES, help="default: all that the device has")
+    parser.add_argument(
+        "--modes", nargs="+", choices=MODES, help="default: all that the device has"
+    )
     parser.add_argument("--most", type=int, default=5, help="failures to stop at")
     parser.add_argument("--failures", type=Path, default=binding.BUILD / "failures")
     parser.add_argument("--verbose", action="store_true", help="print each formula before it runs")

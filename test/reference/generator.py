@@ -15,11 +15,32 @@ from program import Nature, Program, Statement, UnsuitableError, require
 
 EXACT, SMOOTH, SUMMING, JUMPING = Nature
 
-LENGTHS = (1, 2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 31, 32, 33, 63, 64, 65, 129, 256, 257, 1025, 4099)
-TYPES = (
-    "float32 float32 float32 float32 float32 float64 float64 float16 complex64 complex128 "
-    "bool int8 int16 int32 int32 int64 uint8 uint16 uint32 uint64"
-).split()
+LENGTHS = (
+    1,
+    2,
+    3,
+    4,
+    5,
+    7,
+    8,
+    9,
+    12,
+    15,
+    16,
+    17,
+    31,
+    32,
+    33,
+    63,
+    64,
+    65,
+    129,
+    256,
+    257,
+    1025,
+    4099,
+)
+TYPES = ["float32", "float32", "float32", "float32", "float32", "float64", "float64", "float16", "complex64", "complex128", "bool", "int8", "int16", "int32", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 ATTEMPTS = 12
 
 
@@ -91,9 +112,9 @@ class Generator:
         found = self[other].shape
         if reuses and found == shape:
             return other
-        if reuses and not exactly and len(found) <= len(shape):
-            if all(a in (1, b) for a, b in zip(found[::-1], shape[::-1], strict=False)):
-                return other
+        broadcasts = all(a in (1, b) for a, b in zip(found[::-1], shape[::-1], strict=False))
+        if reuses and not exactly and len(found) <= len(shape) and broadcasts:
+            return other
         if reuses and len(found) == len(shape) > 0 and all(np.greater_equal(found, shape)):
             starts = [self.vary.randint(0, a - b) for a, b in zip(found, shape, strict=True)]
             ranges = (f"{a}:{a + b}" for a, b in zip(starts, shape, strict=True))
@@ -132,7 +153,9 @@ class Generator:
         parts = []
         for length in self[x].shape:
             takes_one = self.chance(0.12) and length > 0
-            parts += [str(self.vary.randrange(-length, length)) if takes_one else self.range(length)]
+            parts += [
+                str(self.vary.randrange(-length, length)) if takes_one else self.range(length)
+            ]
             parts += ["None"] * self.chance(0.05)
         return ", ".join(parts) or "..."
 
@@ -195,7 +218,9 @@ def jumping_function(g: Generator, x: str) -> str:
     y = g.scalar() if g.chance(0.3) else g.partner(g[x].shape)
     require(not is_complex(g, x, y))
     unary = "floor ceil trunc round sign isnan isinf isfinite signbit logical_not invert"
-    binary = "equal not_equal less less_equal greater greater_equal logical_and logical_xor copysign"
+    binary = (
+        "equal not_equal less less_equal greater greater_equal logical_and logical_xor copysign"
+    )
     forms = [f"{g.pick(unary)}({x})", f"{g.pick(binary)}({x}, {y})"]
     return g.let(g.choose.choice([*forms, f"{x} {g.pick('// % & | ^ << >>')} {y}"]), JUMPING)
 
@@ -306,7 +331,9 @@ def assigned_value(g: Generator, x: str, shape: tuple[int, ...]) -> str:
     if g.chance(0.25):
         return str(g.vary.randint(0, 9))
     value = g.partner(shape)
-    require(all(np.can_cast(g[y].dtype, g[x].dtype, "same_kind") for y in Statement("", value).operands))
+    require(
+        all(np.can_cast(g[y].dtype, g[x].dtype, "same_kind") for y in Statement("", value).operands)
+    )
     return value
 
 
@@ -334,7 +361,9 @@ def scattering(g: Generator, x: str) -> str:
 
 
 def reducing(g: Generator, x: str) -> str:
-    function = g.pick("sum sum sum mean min max max argmin argmax any all count_nonzero var std prod")
+    function = g.pick(
+        "sum sum sum mean min max max argmin argmax any all count_nonzero var std prod"
+    )
     axes = g.axis(x) if function.startswith("arg") else g.axes(x)
     nature = EXACT if function in ("min", "max") else SUMMING
     require(g[x].size > 0 or function not in ("mean", "var", "std"))
@@ -407,11 +436,15 @@ def shifted_read(g: Generator, x: str, style: str) -> str:
 
 
 def stencil_step(g: Generator, x: str) -> str:
-    style = random.Random(g.seed + g.chance(0.2)).choice(("roll", "roll", "constant", "edge", "inner"))
+    style = random.Random(g.seed + g.chance(0.2)).choice(
+        ("roll", "roll", "constant", "edge", "inner")
+    )
     fields = [x, x, g.recent()]
     require(g[fields[2]].shape == g[x].shape and g[x].ndim > 0)
     if style != "inner":
-        reads = [shifted_read(g, g.choose.choice(fields), style) for _ in range(g.choose.randint(1, 4))]
+        reads = [
+            shifted_read(g, g.choose.choice(fields), style) for _ in range(g.choose.randint(1, 4))
+        ]
         return chain(g, x, reads)
     windows = [
         ", ".join(g.pick("1:-1 1:-1 2: :-2") for _ in g[x].shape)
@@ -443,7 +476,13 @@ def many_inputs(g: Generator, x: str) -> str:
     return chain(g, x, [g.input(g[x].shape, g[x].dtype) for _ in range(g.choose.randint(20, 90))])
 
 
-ELEMENTWISE = [arithmetic] * 4 + [exact_function, smooth_function, jumping_function, selection, cast]
+ELEMENTWISE = [arithmetic] * 4 + [
+    exact_function,
+    smooth_function,
+    jumping_function,
+    selection,
+    cast,
+]
 VIEWS = [slicing] * 3 + [reordering] * 2 + [reshaping, growing, growing, joining, creation]
 ROUTINES = [reducing] * 3 + [scanning] * 2 + [sorting, multiplying, scattering, densifying]
 INDEXING = [gathering, updating, updating]

@@ -84,7 +84,9 @@ Form = Callable[[np.ndarray], tuple[np.ndarray, str]]
 
 def _embedded(values: np.ndarray, starts: list[int], steps: list[int]) -> tuple[np.ndarray, str]:
     """Among other values, so that a wrong address gives a wrong answer."""
-    stops = [a + length * step for a, length, step in zip(starts, values.shape, steps, strict=False)]
+    stops = [
+        a + length * step for a, length, step in zip(starts, values.shape, steps, strict=False)
+    ]
     parent = np.full([stop + 2 for stop in stops], 101).astype(values.dtype)
     if values.dtype == bool:
         parent.flat[::2] = False

@@ -46,7 +46,7 @@ ELEMENTWISE = [
     Row("casts", each("astype(abs(real(a)), {})", "bool int8 uint16 int64 float16 complex64")),
     Row("broadcasting", "a + v, a*u[:, None], t + a[0, 0] + a"),
     Row("parts", "complex(a, b), bitcast(astype(a, float32), uint32)", WIDE),
-    rounded("division", "a / positive, reciprocal(positive*1.0), abs(a), angle(a)"),
+    rounded("division", "a / positive, reciprocal(positive*1.0), abs(a), angle(a*1)"),
     rounded("powers", "positive**b, a**2, a**3, sqrt(positive), 2**a", INEXACT),
     rounded("exponentials", each("{}(a)", "exp exp2 expm1 sinh cosh tanh")),
     rounded("logarithms", each("{}(positive)", "log log2 log10 log1p asinh acosh")),

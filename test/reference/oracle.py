@@ -90,7 +90,9 @@ def _scan(ufunc, x, axis=None, dtype=None, *, include_initial=False, exclusive=F
     axis = axis or 0
     if keys is not None:
         runs = np.split(x, _run_starts(keys)[1:], axis)
-        return np.concat([_scan(ufunc, run, axis, dtype, exclusive=exclusive) for run in runs], axis)
+        return np.concat(
+            [_scan(ufunc, run, axis, dtype, exclusive=exclusive) for run in runs], axis
+        )
     result = np.moveaxis(ufunc.accumulate(x, axis, dtype), axis, 0)
     if include_initial or exclusive:
         sign = 1 if ufunc is np.minimum else -1
@@ -271,7 +273,7 @@ def evaluate(text: str, inputs: Mapping[str, Any] | None = None) -> list[np.ndar
     variables = dict(inputs or {})
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        exec(statements, NAMES, variables)
+        exec(statements, NAMES, variables)  # noqa: S102 - Python is the definition
         return _flatten(eval(result, NAMES, variables))
 
 

@@ -132,9 +132,10 @@ class Program:
         if nature is Nature.SUMMING:
             scale = max(scale, self._scale_of_terms(statement, wide))
             is_small = scale * 256 < 2**limits.nmant
-            if are_exact and is_small and all(map(is_dyadic, (precise, *wide.values()))):
-                if "mean" not in statement.expression and "prod" not in statement.expression:
-                    return precise.astype(value.dtype), 0.0
+            only_adds = not re.match("mean|var|std|prod", statement.expression)
+            terms = (precise, *wide.values())
+            if are_exact and is_small and only_adds and all(map(is_dyadic, terms)):
+                return precise.astype(value.dtype), 0.0
         require(scale < float(limits.max) / 16)
 
         ulps = 2 if nature is Nature.EXACT or limits.bits == 16 else 16

@@ -46,13 +46,15 @@ def test_plain_numbers(text):
 
 def test_random_arithmetic_has_pythons_precedence():
     choose = random.Random(1)
-    signs = "+ - * // % ** << >> & | ^ < == >= and or".split()
+    signs = ["+", "-", "*", "//", "%", "**", "<<", ">>", "&", "|", "^", "<", "==", ">=", "and", "or"]
     checked = 0
     while checked < 300:
         parts = [choose.choice(["", "", "-", "~"]) + str(choose.randint(1, 4)) for _ in range(4)]
         text = parts[0] + "".join(f" {choose.choice(signs)} {part}" for part in parts[1:])
         # Every part is computed, so leave out those that Python skips or cannot finish.
-        if text.count("**") > 1 or re.search(r"(<<|>>|\*\*) [-~]|(<<|>>).*[-~%]|(//|%).*\*\*", text):
+        if text.count("**") > 1 or re.search(
+            r"(<<|>>|\*\*) [-~]|(<<|>>).*[-~%]|(//|%).*\*\*", text
+        ):
             continue
         if text.count("<<") + text.count("**") <= 1:
             check(text, {}, exact=True)
