@@ -51,6 +51,16 @@ START_TEST(wild_coordinates_stay_inside_the_array)
 }
 END_TEST
 
+START_TEST(the_cubic_spline_passes_through_the_elements)
+{
+    /* Between them, the periodic spline through 0, 1, 0, -1 is 1.5 t - 0.5 t^3. */
+    kiln_array *at = FLOATS(0, 1, 3, 0.5F, -4.5F);
+    assert_near(kiln_map_coordinates(FLOATS(0, 1, 0, -1), KILN_ARRAYS(at), .method = KILN_CUBIC,
+                                     .boundary = KILN_BOUNDARY_WRAP),
+                1e-6, 0, 1, -1, 0.6875, -0.6875);
+}
+END_TEST
+
 START_TEST(each_warp_is_one_kernel)
 {
     assert_values(kiln_rotate(image(), 90, .output_shape = KILN_SHAPE(3, 2)), 3, 6, 2, 5, 1, 4);
@@ -107,6 +117,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_convolution_is_one_kernel);
     tcase_add_test(tests, the_bilateral_filter_keeps_an_edge);
     tcase_add_test(tests, wild_coordinates_stay_inside_the_array);
+    tcase_add_test(tests, the_cubic_spline_passes_through_the_elements);
     tcase_add_test(tests, each_warp_is_one_kernel);
     tcase_add_test(tests, types_and_shapes_follow_the_header);
     tcase_add_test(tests, bad_arguments_are_named);
