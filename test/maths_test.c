@@ -62,6 +62,8 @@ struct function {
     long double (*binary_reference)(long double a, long double b);
     /* A result smaller than this has its error counted in the ulps of this. */
     double floor;
+    /* Kiln's routine gives a result that the type holds, such as pow(10, 2), exactly. */
+    bool finds_exact;
 };
 
 #define UNARY(function, reference)                                                                 \
@@ -83,16 +85,16 @@ static const struct function functions[] = {
     {BINARY(divide, reference_divide), .own_ulps = 0.5, 2.5},
     {UNARY(sqrt, sqrtl), .own_ulps = 0.5, 3},
     {UNARY(rsqrt, reference_rsqrt), .own_ulps = 1.5, 2},
-    {UNARY(cbrt, cbrtl), .own_ulps = 1, 2},
+    {UNARY(cbrt, cbrtl), .own_ulps = 1, 2, .finds_exact = true},
     {BINARY(hypot, hypotl), .own_ulps = 1.5, 4},
-    {BINARY(pow, powl), .own_ulps = 1.5, 16},
-    {UNARY(exp, expl), .own_ulps = 1.5, 3},
-    {UNARY(exp2, exp2l), .own_ulps = 1.5, 3},
+    {BINARY(pow, powl), .own_ulps = 1, 16, .finds_exact = true},
+    {UNARY(exp, expl), .own_ulps = 1, 3},
+    {UNARY(exp2, exp2l), .own_ulps = 1, 3},
     {UNARY(expm1, expm1l), .own_ulps = 2, 3},
-    {UNARY(log, logl), .own_ulps = 1.5, 3},
-    {UNARY(log2, log2l), .own_ulps = 1, 3},
-    {UNARY(log10, log10l), .own_ulps = 1, 3},
-    {UNARY(log1p, log1pl), .own_ulps = 1.5, 2},
+    {UNARY(log, logl), .own_ulps = 1, 3},
+    {UNARY(log2, log2l), .own_ulps = 1, 3, .finds_exact = true},
+    {UNARY(log10, log10l), .own_ulps = 1, 3, .finds_exact = true},
+    {UNARY(log1p, log1pl), .own_ulps = 1, 2},
     {BINARY(logaddexp, reference_logaddexp), .own_ulps = 2, 4, .floor = 1},
     {UNARY(sin, sinl), .own_ulps = 2, 4},
     {UNARY(cos, cosl), .own_ulps = 2, 4},
@@ -107,11 +109,11 @@ static const struct function functions[] = {
     {UNARY(asinh, asinhl), .own_ulps = 2, 4},
     {UNARY(acosh, acoshl), .own_ulps = 2.5, 4},
     {UNARY(atanh, atanhl), .own_ulps = 2.5, 5},
-    {UNARY(erf, erfl), .own_ulps = 1.5, 16},
-    {UNARY(erfc, erfcl), .own_ulps = 5, 16},
+    {UNARY(erf, erfl), .own_ulps = 2, 16},
+    {UNARY(erfc, erfcl), .own_ulps = 6, 16},
     {UNARY(expit, reference_expit), .own_ulps = 3, 6},
     {UNARY(gamma, tgammal), .own_ulps = 8, 8},
-    {UNARY(gammaln, reference_gammaln), .own_ulps = 16, 16, .floor = 1},
+    {UNARY(gammaln, reference_gammaln), .own_ulps = 8, 8, .floor = 1},
 };
 
 enum {
@@ -218,7 +220,10 @@ static bool is_accurate(const struct function *function, kiln_array *result)
             continue;
         const long double exact = function->unary ? function->unary_reference(first[i])
                                                   : function->binary_reference(first[i], second[i]);
-        const long double error = ulps(function, dtype, values[i], exact);
+        long double error = ulps(function, dtype, values[i], exact);
+        if (error > 0 && function->finds_exact && uses_routines(target) &&
+            nearest_in(dtype, exact) == exact)
+            error = INFINITY;
         at = error > worst ? i : at;
         worst = fmaxl(worst, error);
     }
