@@ -38,11 +38,13 @@ dist:
 check-packaging: dist
 	test/packaging/check.sh $(ARCHIVE)
 
-# The public functions, and the types that the public headers define. It needs -g in CFLAGS.
-$(BUILD)/kiln.abi: $(BUILD)/libkiln.so
+# The public functions, and the types that the public headers define. They are read from a build
+# that is not optimised, in which every function keeps its own description.
+$(BUILD)/kiln.abi: $(wildcard include/kiln/*.h) $(LIBRARY_OBJECTS:$(BUILD)/objects/%.o=%.c)
+	$(MAKE) BUILD=$(BUILD)/abi CFLAGS='-O0 -g' $(BUILD)/abi/libkiln.so
 	abidw --headers-dir include --drop-private-types --exported-interfaces-only --no-show-locs \
 		--no-corpus-path --no-comp-dir-path --no-elf-needed --no-architecture \
-		--drop-undefined-syms --type-id-style hash --out-file $@ $<
+		--drop-undefined-syms --type-id-style hash --out-file $@ $(BUILD)/abi/libkiln.so
 	grep -q '<function-decl' $@
 
 check-abi: $(BUILD)/kiln.abi
