@@ -48,8 +48,9 @@ $(BUILD)/kiln.abi: $(wildcard include/kiln/*.h) $(LIBRARY_OBJECTS:$(BUILD)/objec
 	grep -q '<function-decl' $@
 
 check-abi: $(BUILD)/kiln.abi
-	abidiff --no-added-syms --suppressions packaging/abi-growth.ini $(ABI_BASELINE) $<
+	abidiff --no-added-syms --suppressions packaging/opaque.ini $(ABI_BASELINE) $<
 
-# At a release, so that what it adds is kept too.
+# At a release, so that what it adds is kept too; and when an options struct gains a field at its
+# end, which abidiff cannot be told to allow without allowing every change to it.
 abi-baseline: $(BUILD)/kiln.abi
 	cp $< $(ABI_BASELINE)
