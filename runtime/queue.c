@@ -183,9 +183,9 @@ static kiln_status make_room(kiln_device *device, int uses, size_t write_bytes,
 {
     struct queue *queue = &device->queue;
     for (;;) {
+        *batch = batch_of(device, queue->open_ticket);
         if (device->state != DEVICE_OPEN)
             return error_set(KILN_ERROR_DEVICE, "this queue on %s has been closed", device->spec);
-        *batch = batch_of(device, queue->open_ticket);
         if (ring_is_full(queue)) {
             const uint64_t oldest = queue->retired_ticket + 1;
             pthread_mutex_unlock(&device->lock);

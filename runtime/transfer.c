@@ -138,6 +138,8 @@ static int equip_lanes(kiln_device *device, int wanted)
 static kiln_status copy_in_lanes(const struct transfer *transfer, const struct pinned *memory,
                                  int lane_count)
 {
+    if (lane_count < 1)
+        return copy_directly(transfer);
     struct lane lanes[MAX_LANES];
     _Atomic size_t next_offset = 0;
     const size_t chunk_bytes = clamped(power_of_two_at_most(transfer->bytes / lane_count / 2),
@@ -167,9 +169,7 @@ static kiln_status copy_staged(const struct transfer *transfer)
     kiln_device *device = transfer->buffer->device;
     pthread_mutex_lock(&device->staging.lock);
     const int lane_count = equip_lanes(device, lanes_wanted(transfer->bytes));
-    const kiln_status status = lane_count > 0
-                                   ? copy_in_lanes(transfer, device->staging.lanes, lane_count)
-                                   : copy_directly(transfer);
+    const kiln_status status = copy_in_lanes(transfer, device->staging.lanes, lane_count);
     pthread_mutex_unlock(&device->staging.lock);
     return status;
 }

@@ -220,7 +220,8 @@ END_TEST
 /* A queue on the current device that copies as if across a bus. */
 static kiln_device *discrete_queue(void)
 {
-    char *target = strdup(getenv("KILN_TARGET") ? getenv("KILN_TARGET") : "");
+    const char *given = getenv("KILN_TARGET");
+    char *target = strdup(given ? given : "");
     setenv("KILN_TARGET", "discrete", true);
     kiln_device *queue = kiln_device_new_queue(device);
     setenv("KILN_TARGET", target, true);

@@ -140,7 +140,7 @@ static kiln_status discover_driver(ze_driver_handle_t driver,
     if (listed != KILN_OK)
         return discovery_pass_over(listed);
     for (uint32_t i = 0; i < list.count; i++) {
-        struct processor processor;
+        struct processor processor = {0};
         const kiln_status status = level_zero_describe(driver, list.devices[i], &processor);
         if (status != KILN_OK)
             TRY(discovery_pass_over(status));

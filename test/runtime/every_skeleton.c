@@ -16,8 +16,7 @@ static const char *const formulas[] = {
     "m[:, :37].T + m[:, 33:]",
     "take(m, i[:5], axis=0)",
     "m[3:9, ::2] = 0; m",
-    "a = roll(m, 1, 0) + roll(m, -1, 1); b = roll(a, 1, 0) + roll(a, -1, 1); "
-    "roll(b, 1, 0) + roll(b, -1, 1)",
+    "a = roll(m, 1, 0) + roll(m, -1, 1); a = roll(a, 1, 0) + a; roll(a, 1, 0) + roll(a, -1, 1)",
     "sum(v)",
     "argmax(m, axis=1)",
     "sum(m, axis=0)",
