@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define TIME_STEP "a = roll(a, 1, 0) + roll(a, -1, 0) + roll(a, 1, 1) + roll(a, -1, 1) + a; "
+
 /* `m` is 37 x 70 and `v` has 20011 elements, both float32. `i` has 300 int32 indices below 37. */
 static const char *const formulas[] = {
     "exp(v[1:200]) * sin(v[:199]) + 2",
@@ -16,7 +18,7 @@ static const char *const formulas[] = {
     "m[:, :37].T + m[:, 33:]",
     "take(m, i[:5], axis=0)",
     "m[3:9, ::2] = 0; m",
-    "a = roll(m, 1, 0) + roll(m, -1, 1); a = roll(a, 1, 0) + a; roll(a, 1, 0) + roll(a, -1, 1)",
+    ("a = reshape(v[:19200], (120, 160)); " TIME_STEP TIME_STEP TIME_STEP "a"),
     "sum(v)",
     "argmax(m, axis=1)",
     "sum(m, axis=0)",
