@@ -85,7 +85,7 @@ def problems(peer: Host, side: int) -> dict[str, Callable[[], Any]]:
 
     def times_vector(columns: NDArray[Any]) -> Callable[[], Any]:
         rows, length = columns.shape
-        starts = peer.upload(np.arange(0, columns.size + 1, length, np.int32))
+        starts = peer.upload(np.arange(0, columns.size + 1, length, dtype=np.int32))
         flat = peer.upload(columns.astype(np.int32).reshape(-1))
         matrix, vector = peer.csr(x[: columns.size], flat, starts, rows), y[:rows]
         return lambda: matrix @ vector

@@ -181,7 +181,7 @@ static void multiply_one_depth(const struct product *product, struct place patch
     const ir_value first_left = packed_index(product, left, patch);
     const ir_value first_right = packed_index(product, right, patch);
 
-    struct element vectors[MOST_PATCH_VECTORS];
+    struct element vectors[MOST_PATCH_VECTORS] = {0};
     for (int i = 0; i < product->patch_vectors; i++) {
         const ir_value index = ir_with(ir, IR_ADD, first_right, (int64_t)i * product->lanes);
         vectors[i] = parts_load(ir, right->array, index, product->lanes);
@@ -202,7 +202,7 @@ static void multiply_slabs(const struct product *product)
 {
     struct ir *ir = product->ir;
     const int count = product->patch_rows * product->patch_vectors;
-    struct element sums[MOST_PATCH_ROWS * MOST_PATCH_VECTORS];
+    struct element sums[MOST_PATCH_ROWS * MOST_PATCH_VECTORS] = {0};
     struct place patch = {0};
 
     patch.at[MATMUL_COLUMNS] =
