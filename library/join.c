@@ -39,6 +39,14 @@ static kiln_status joined_shape(kiln_arrays arrays, enum joint joint, int axis, 
     return KILN_OK;
 }
 
+/* Releases all of the innermost scope's arrays but one, and leaves the scope open. */
+static kiln_array *release_others(kiln_scope scope, kiln_array *array)
+{
+    array = kiln_scope_return(scope, array);
+    kiln_scope_open();
+    return array;
+}
+
 static kiln_array *join(kiln_arrays arrays, enum joint joint, int axis)
 {
     kiln_list shape = {0};
@@ -49,15 +57,17 @@ static kiln_array *join(kiln_arrays arrays, enum joint joint, int axis)
         dtype = kiln_promote_types(dtype, kiln_dtype_of(arrays.items[i]));
     dtype = dtype_on_device(device, dtype);
 
+    /* A long chain is evaluated on the way, and in place only if nothing holds its links. */
+    const kiln_scope chain = kiln_scope_open();
     kiln_array *whole = node_unset(device, dtype, &shape);
     struct affine_map region = affine_identity();
     for (size_t i = 0; i < arrays.count; i++) {
         const kiln_list own = part_shape(arrays.items[i], joint, axis);
         kiln_array *part = array_reshaped(array_as(arrays.items[i], dtype), own);
-        whole = node_update(whole, part, region.start, region.step);
+        whole = release_others(chain, node_update(whole, part, region.start, region.step));
         region.start[axis] += own.items[axis];
     }
-    return whole;
+    return kiln_scope_return(chain, whole);
 }
 
 static kiln_array *join_checked(kiln_arrays arrays, enum joint joint,

@@ -110,6 +110,25 @@ START_TEST(joins_promote_and_fuse)
 }
 END_TEST
 
+START_TEST(a_long_stack_holds_one_copy_at_most)
+{
+    enum {
+        ROWS = 600,
+        COLUMNS = 1000
+    };
+    static kiln_array *rows[ROWS];
+    for (int i = 0; i < ROWS; i++)
+        rows[i] = kiln_full(KILN_SHAPE(COLUMNS), i, .dtype = KILN_INT32);
+    kiln_reset_peak_bytes();
+    const int64_t before = kiln_get_statistics().peak_bytes;
+
+    kiln_array *x = kiln_stack(kiln_arrays_of(ROWS, rows));
+    assert_ok(kiln_wait(x));
+    ck_assert_int_lt(kiln_get_statistics().peak_bytes - before, 3 * kiln_size(x) * 4);
+    assert_values(kiln_all(kiln_equal(x, kiln_iota(kiln_shape(x), KILN_AXIS(0)))), 1);
+}
+END_TEST
+
 START_TEST(diagonals_differences_and_windows)
 {
     kiln_array *x = counting(KILN_SHAPE(3, 4));
@@ -177,6 +196,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, rolls_wrap_round_by_any_amount);
     tcase_add_test(tests, pads_may_be_wider_than_the_array);
     tcase_add_test(tests, joins_promote_and_fuse);
+    tcase_add_test(tests, a_long_stack_holds_one_copy_at_most);
     tcase_add_test(tests, diagonals_differences_and_windows);
     tcase_add_test(tests, bad_arguments_are_named);
     return suite;
