@@ -8,6 +8,7 @@
 
 enum {
     MAX_ARGUMENT_BYTES = 2048,
+    MAX_SPIRV_ARGUMENT_BYTES = 255 * 4, /* a function of SPIR-V takes at most 255 arguments */
     SKELETON_ARGUMENT_BYTES = 200,
     MAX_ATTEMPTS = 5,
 };
@@ -66,7 +67,9 @@ static kiln_status compile(struct arena *arena, void *context)
                                 .openings = {.arena = arena}};
     vertices_decode(planner, compilation->plan->key);
     planner->target = device_target(planner->settings.device);
-    const int available = (int)smaller(planner->target->argument_bytes, MAX_ARGUMENT_BYTES);
+    const bool is_spirv = planner->settings.language == LANGUAGE_SPIRV;
+    const int available = (int)smaller(planner->target->argument_bytes,
+                                       is_spirv ? MAX_SPIRV_ARGUMENT_BYTES : MAX_ARGUMENT_BYTES);
     planner->tightness = compilation->attempt;
     planner->argument_budget = (available - SKELETON_ARGUMENT_BYTES) >> compilation->attempt;
 

@@ -29,7 +29,22 @@ BUILD = Path(os.environ.get("KILN_BUILD", Path(__file__).parents[2] / "build")).
 # In the order of kiln_dtype, which starts at 1.
 DTYPES = [
     np.dtype(name)
-    for name in ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "float32", "float64", "complex64", "complex128"]
+    for name in [
+        "bool",
+        "int8",
+        "int16",
+        "int32",
+        "int64",
+        "uint8",
+        "uint16",
+        "uint32",
+        "uint64",
+        "float16",
+        "float32",
+        "float64",
+        "complex64",
+        "complex128",
+    ]
 ]
 CODEGENS = {"default": 0, "opencl-c": 1, "spirv": 2}
 MOST_RESULTS = 2048

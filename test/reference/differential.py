@@ -9,6 +9,7 @@ and printed as a `kiln eval` command whose inputs are saved as files.
 import argparse
 import dataclasses
 import faulthandler
+import random
 import shlex
 import string
 import sys
@@ -21,6 +22,7 @@ import binding
 import numpy as np
 import oracle
 from generator import THEMES, choose_lengths, generate
+from mutation import mutated
 from program import VARIABLE, Program, Statement, UnsuitableError, formula_of
 
 MODES = {
@@ -30,6 +32,7 @@ MODES = {
 }
 COMMANDS = {"fused": "kiln eval", "unfused": "kiln eval --no-fusion"}
 COMMANDS["spirv"] = "KILN_CODEGEN=spirv kiln eval"
+SHRINKING_SECONDS = 30
 
 
 def find_fault(programs: list[Program], mode: str) -> str | None:
@@ -72,14 +75,16 @@ def simplifications(program: Program) -> Iterator:
                 yield lambda s=statement, operand=operand: without(program, s, operand)
 
 
-def shrink(program: Program, mode: str) -> Program:
+def shrink(program: Program, mode: str, deadline: float) -> Program:
     for simplify in simplifications(program):
+        if time.monotonic() > deadline:
+            break
         try:
             simpler = simplify()
         except UnsuitableError:
             continue
         if find_fault([simpler], mode):
-            return shrink(simpler, mode)
+            return shrink(simpler, mode, deadline)
     return program
 
 
@@ -94,7 +99,7 @@ def merged(programs: list[Program]) -> Program:
 
 def report(programs: list[Program], mode: str, fault: str, folder: Path) -> None:
     culprit = next((each for each in programs if find_fault([each], mode)), None)
-    program = shrink(culprit or merged(programs), mode)
+    program = shrink(culprit or merged(programs), mode, time.monotonic() + SHRINKING_SECONDS)
     formula, inputs = formula_of([program])
     folder.mkdir(parents=True, exist_ok=True)
     for name, values in inputs.items():
@@ -119,6 +124,10 @@ def batches(options: argparse.Namespace) -> Iterator[tuple[int, int, list[Progra
                 for place, prefix in prefixes
             ]
             yield seed, variant, programs
+            choose = random.Random(f"{seed} {variant}")
+            for _ in range(options.twins):
+                twins = [mutated(program, choose) or program for program in programs]
+                yield seed, variant, twins
 
 
 def outline(program: Program) -> str:
@@ -129,7 +138,7 @@ def outline(program: Program) -> str:
 
 def run(options: argparse.Namespace) -> int:
     """Returns the number of failures."""
-    start, counts, outlines = time.monotonic(), Counter(), set()
+    start, counts, seen, outlines = time.monotonic(), Counter(), set(), set()
     for seed, variant, programs in batches(options):
         if options.verbose:
             print(f"seed {seed}, variant {variant}: {formula_of(programs)[0]}", flush=True)
@@ -139,7 +148,11 @@ def run(options: argparse.Namespace) -> int:
                 report(programs, mode, fault, options.failures / f"{seed}-{variant}")
                 counts["failures"] += 1
                 break
-        counts["programs"] += len(programs)
+        # A program that comes up again, with the same text and shapes, counts once.
+        for program in programs:
+            shapes = tuple((x.dtype, x.shape) for x in program.inputs.values())
+            seen.add(hash((formula_of([program])[0], shapes)))
+        counts["programs"] = len(seen)
         outlines.update(map(outline, programs))
         is_late = time.monotonic() - start > options.seconds
         if is_late or counts["programs"] >= options.programs or counts["failures"] >= options.most:
@@ -158,7 +171,8 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--programs", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop early")
     parser.add_argument("--seed", type=int, default=0, help="the first")
-    parser.add_argument("--variants", type=int, default=4, help="of a seed, with other numbers")
+    parser.add_argument("--variants", type=int, default=2, help="of a seed, with other numbers")
+    parser.add_argument("--twins", type=int, default=2, help="of a variant, each one edit away")
     parser.add_argument("--batch", type=int, default=2, help="programs evaluated together")
     parser.add_argument("--theme", choices=THEMES)
     parser.add_argument(

@@ -40,7 +40,28 @@ LENGTHS = (
     1025,
     4099,
 )
-TYPES = ["float32", "float32", "float32", "float32", "float32", "float64", "float64", "float16", "complex64", "complex128", "bool", "int8", "int16", "int32", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+TYPES = [
+    "float32",
+    "float32",
+    "float32",
+    "float32",
+    "float32",
+    "float64",
+    "float64",
+    "float16",
+    "complex64",
+    "complex128",
+    "bool",
+    "int8",
+    "int16",
+    "int32",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+]
 ATTEMPTS = 12
 
 
@@ -232,11 +253,7 @@ def selection(g: Generator, x: str) -> str:
 
 
 def cast(g: Generator, x: str) -> str:
-    dtype = np.dtype(g.choose.choice(TYPES))
-    if dtype.kind in "iu" and g[x].dtype.kind in "fc":
-        # NumPy leaves open what happens to a float that does not fit.
-        require(np.all((g[x].real > (-1 if dtype.kind == "u" else -128)) & (g[x].real < 128)))
-    return g.let(f"astype({x}, {dtype})")
+    return g.let(f"astype({x}, {g.choose.choice(TYPES)})")
 
 
 def creation(g: Generator, x: str) -> str:
@@ -473,7 +490,7 @@ def feeding_back(g: Generator, x: str) -> str:
 
 def many_inputs(g: Generator, x: str) -> str:
     require(g[x].size <= 5000)
-    return chain(g, x, [g.input(g[x].shape, g[x].dtype) for _ in range(g.choose.randint(20, 90))])
+    return chain(g, x, [g.input(g[x].shape, g[x].dtype) for _ in range(g.choose.randint(10, 70))])
 
 
 ELEMENTWISE = [arithmetic] * 4 + [

@@ -46,7 +46,24 @@ def test_plain_numbers(text):
 
 def test_random_arithmetic_has_pythons_precedence():
     choose = random.Random(1)
-    signs = ["+", "-", "*", "//", "%", "**", "<<", ">>", "&", "|", "^", "<", "==", ">=", "and", "or"]
+    signs = [
+        "+",
+        "-",
+        "*",
+        "//",
+        "%",
+        "**",
+        "<<",
+        ">>",
+        "&",
+        "|",
+        "^",
+        "<",
+        "==",
+        ">=",
+        "and",
+        "or",
+    ]
     checked = 0
     while checked < 300:
         parts = [choose.choice(["", "", "-", "~"]) + str(choose.randint(1, 4)) for _ in range(4)]
@@ -228,7 +245,8 @@ def test_a_formula_of_a_megabyte():
 
 def test_a_thousand_inputs():
     inputs = {f"x{n}": np.full(5, n, np.int32) for n in range(1000)}
-    (result,) = binding.evaluate(" + ".join(inputs), inputs)
+    with binding.settings(codegen="spirv" if binding.device().takes_spirv else None):
+        (result,) = binding.evaluate(" + ".join(inputs), inputs)
     assert not oracle.difference(result, np.full(5, 499_500, np.int32))
 
 

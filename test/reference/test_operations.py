@@ -16,7 +16,24 @@ from operations import ROWS, Row
 
 TOLERANCES = {"float16": 8e-3, "float32": 2e-5, "float64": 1e-12}
 # Interleaved, so that any few in a row differ in kind and width.
-TYPES = ["float32", "int32", "complex64", "uint8", "float64", "bool", "float16", "int64", "float32", "uint32", "complex128", "int8", "float64", "uint64", "int16", "uint16"]
+TYPES = [
+    "float32",
+    "int32",
+    "complex64",
+    "uint8",
+    "float64",
+    "bool",
+    "float16",
+    "int64",
+    "float32",
+    "uint32",
+    "complex128",
+    "int8",
+    "float64",
+    "uint64",
+    "int16",
+    "uint16",
+]
 
 
 def kind_of(name: str) -> str:
