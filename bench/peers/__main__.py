@@ -13,11 +13,12 @@ import os
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import cases, report, worker
 from .cases import Case
@@ -30,15 +31,19 @@ from .report import Row, Run
 class Process:
     contender: str
     share: list[Case]
-    executor: ProcessPoolExecutor
+    executor: Executor
     version: Future[str]
 
 
 def run_kiln_bench(build: Path, *arguments: str) -> Run:
     with tempfile.NamedTemporaryFile(suffix=".json") as file:
         command = [str(build / "kiln-bench"), "--json", file.name, *arguments]
-        subprocess.run(command, check=True, stdout=sys.stderr)
-        run: Run = json.loads(Path(file.name).read_text())
+        # A wrong result is in the JSON, which is whole only if the program reached its end.
+        subprocess.run(command, check=False, stdout=sys.stderr)
+        try:
+            run: Run = json.loads(Path(file.name).read_text())
+        except json.JSONDecodeError:
+            sys.exit("kiln-bench failed")
         return run
 
 
@@ -64,23 +69,35 @@ def is_installed(process: Process) -> bool:
     return True
 
 
-def measure(case: Case, kind: str, processes: list[Process], c_seconds: dict[str, float]) -> Row:
-    executors = {each.contender: each.executor for each in processes if case in each.share}
+def gather_samples(case: Case, executors: dict[str, Executor]) -> dict[str, NDArray[np.float64]]:
+    """Leaves out the libraries that fail, so that one failure does not cost the whole run."""
     pending = {name: executor.submit(worker.samples, case) for name, executor in executors.items()}
-    samples = {name: np.array(future.result()) for name, future in pending.items()}
-    ours = samples.pop("Kiln")
-    difference = {
-        name: float(np.max(np.abs(theirs - ours)) / np.max(np.abs(theirs)))
-        for name, theirs in samples.items()
-    }
-    seconds = {}
-    for name, executor in executors.items():
-        if name == "Kiln" and case.name in c_seconds:
-            seconds[name] = c_seconds[case.name]
+    samples = {}
+    for name, future in pending.items():
+        if problem := future.exception():
+            print(f"{case.name}: {name} failed: {problem}", file=sys.stderr)
         else:
-            seconds[name] = executor.submit(worker.seconds, case, kind).result()
-    row = {"suite": case.suite, "name": case.name, "seconds": seconds, "difference": difference}
-    print(f"{case.name}: {report.speedup(row):.2f}x {report.fastest_peer(row)}", file=sys.stderr)
+            samples[name] = np.array(future.result())
+    return samples
+
+
+def measure(case: Case, kind: str, processes: list[Process], c_seconds: dict[str, float]) -> Row:
+    """A row has no times unless Kiln and some peer both ran."""
+    executors = {each.contender: each.executor for each in processes if case in each.share}
+    samples = gather_samples(case, executors)
+    row: Row = {"suite": case.suite, "name": case.name, "seconds": {}, "difference": {}}
+    if "Kiln" not in samples or len(samples) < 2:
+        return row
+    for name, values in samples.items():
+        if name == "Kiln" and case.name in c_seconds:
+            row["seconds"][name] = c_seconds[case.name]
+        else:
+            row["seconds"][name] = executors[name].submit(worker.seconds, case, kind).result()
+        if name != "Kiln":
+            error = np.max(np.abs(values - samples["Kiln"]))
+            row["difference"][name] = float(error / np.max(np.abs(values)))
+    times = ", ".join(f"{name} {seconds * 1e6:.1f}" for name, seconds in row["seconds"].items())
+    print(f"{case.name}, in µs: {times}", file=sys.stderr)
     return row
 
 
@@ -98,11 +115,15 @@ def compare(build: Path, peers: list[str] | None, only: list[str] | None) -> Run
     if len(versions) < 2:
         sys.exit(f"none of {', '.join(names[1:])} is installed")
 
-    c_seconds = {}
+    c_seconds, wrong = {}, []
     if listed := [case.name for case in chosen if case.suite == "workloads"]:
         benchmark = run_kiln_bench(build, "--fused-only", "--only", ",".join(listed))
-        c_seconds = {row["name"]: row["fused us"] / 1e6 for row in benchmark["tables"]["workloads"]}
+        timed = [row for row in benchmark["tables"]["workloads"] if row["fused us"]]
+        c_seconds = {row["name"]: row["fused us"] / 1e6 for row in timed}
+        chosen = [case for case in chosen if case.name in c_seconds or case.name not in listed]
+        wrong = [name for name in listed if name not in c_seconds]
     rows = [measure(case, kind, processes, c_seconds) for case in chosen]
+    rows += [{"suite": "workloads", "name": n, "seconds": {}, "difference": {}} for n in wrong]
     return {"device": device["device"], "kind": kind, "versions": versions, "rows": rows}
 
 
@@ -138,7 +159,7 @@ def main() -> None:
             print(f"no chart: {problem}", file=sys.stderr)
     for row in (row for run in comparisons for row in run["rows"]):
         if not any(difference <= report.TOLERANCE for difference in row["difference"].values()):
-            sys.exit(f"{row['name']}: Kiln's result agrees with no peer's")
+            sys.exit(f"{row['name']}: Kiln failed, or its result agrees with no peer's")
 
 
 if __name__ == "__main__":

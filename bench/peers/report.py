@@ -25,7 +25,7 @@ def speedup(row: Row) -> float:
 
 
 def rows_of(run: Run, suite: str) -> list[Row]:
-    return [row for row in run["rows"] if row["suite"] == suite]
+    return [row for row in run["rows"] if row["suite"] == suite and row["seconds"]]
 
 
 def geometric_mean(rows: list[Row]) -> float:
@@ -49,12 +49,15 @@ def _figure(value: float) -> str:
 def _suite_table(run: Run, rows: list[Row]) -> str:
     names = list(run["versions"])
     scale, unit = (1e6, "µs") if run["kind"] == "gpu" else (1e3, "ms")
-    lines = [
-        [row["name"], *(_figure(row["seconds"][name] * scale) for name in names)]
-        + [f"{speedup(row):.2f}"]
-        for row in rows
-    ]
-    lines.append(["geometric mean", *([""] * len(names)), f"{geometric_mean(rows):.2f}"])
+    lines = []
+    for row in rows:
+        times = {name: _figure(seconds * scale) for name, seconds in row["seconds"].items()}
+        lines.append([row["name"], *(times.get(n, "failed") for n in names), f"{speedup(row):.2f}"])
+    means = {"geometric mean": rows}
+    if 0 < len(large := [row for row in rows if row["name"] != "tiny"]) < len(rows):
+        means["without tiny"] = large
+    for label, counted in means.items():
+        lines.append([label, *([""] * len(names)), f"{geometric_mean(counted):.2f}"])
     return markdown_table([f"Time in {unit}", *names, "Fastest peer / Kiln"], lines)
 
 
@@ -65,6 +68,8 @@ def _peers_markdown(run: Run) -> str:
         if rows := rows_of(run, suite):
             parts.append(f"{TITLES[suite]}:\n\n{_suite_table(run, rows)}")
     for row in run["rows"]:
+        if not row["seconds"]:
+            parts.append(f"{row['name']} could not be compared.\n")
         for name, difference in row["difference"].items():
             if not difference <= TOLERANCE:
                 parts.append(f"{row['name']}: {name} differs from Kiln by {difference:.2g}.\n")

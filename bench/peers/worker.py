@@ -1,5 +1,6 @@
 """What runs in a contender's process: first every compile, later the timings."""
 
+import contextlib
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -20,6 +21,7 @@ SAMPLES = 4096
 
 _contender = Contender()
 _functions: dict[str, Function] = {}
+_inputs: dict[str, list[Any]] = {}
 
 
 def start(make: Callable[[str], Contender], kind: str, share: list[Case]) -> str:
@@ -27,13 +29,24 @@ def start(make: Callable[[str], Contender], kind: str, share: list[Case]) -> str
     global _contender
     _contender = make(kind)
     for case in share:
-        _functions[case.name] = function = _contender.compile(case)
-        _contender.wait(function(*_upload(case)))
+        # A case that fails here fails again when it is measured, and is reported then.
+        with contextlib.suppress(Exception):
+            _contender.wait(_function(case)(*_upload(case)))
     return _contender.version
 
 
+def _function(case: Case) -> Function:
+    if case.name not in _functions:
+        _functions[case.name] = _contender.compile(case)
+    return _functions[case.name]
+
+
 def _upload(case: Case) -> list[Any]:
-    return [_contender.upload(array) for array in cases.inputs(case)]
+    """Only the latest case's inputs stay on the device."""
+    if case.name not in _inputs:
+        _inputs.clear()
+        _inputs[case.name] = [_contender.upload(array) for array in cases.inputs(case)]
+    return _inputs[case.name]
 
 
 def _time_batch(function: Function, inputs: Sequence[Any], count: int) -> float:
@@ -46,7 +59,7 @@ def _time_batch(function: Function, inputs: Sequence[Any], count: int) -> float:
 
 def seconds(case: Case, kind: str) -> float:
     """The median time of an evaluation, over batches that each end with one wait."""
-    function, inputs = _functions[case.name], _upload(case)
+    function, inputs = _function(case), _upload(case)
     count = 1
     for _ in range(2):  # these batches warm up, and find how many evaluations fill one
         fitting = int(BATCH_SECONDS[kind] / _time_batch(function, inputs, count))
@@ -57,7 +70,7 @@ def seconds(case: Case, kind: str) -> float:
 def samples(case: Case) -> list[float]:
     """Values from all over each result, the first and last among them."""
     values: list[float] = []
-    for result in _functions[case.name](*_upload(case)):
+    for result in _function(case)(*_upload(case)):
         flat = _contender.download(result).reshape(-1)
         values += flat[np.linspace(0, flat.size - 1, SAMPLES).astype(np.int64)].tolist()
     return values
