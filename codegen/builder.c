@@ -175,7 +175,10 @@ ir_value ir_load(struct ir *ir, ir_value memory, ir_value index, int lanes, unsi
 
 void ir_store(struct ir *ir, ir_value memory, ir_value index, ir_value value, unsigned flags)
 {
-    const unsigned kept = effective_flags(flags, ir_use(ir, value)->lanes);
+    const struct instruction *stored = ir_use(ir, value);
+    if (stored->opcode == OP_ROUND_HALF && ir_use(ir, memory)->kind == IR_F16)
+        value = stored->operands[0];
+    const unsigned kept = effective_flags(flags, stored->lanes);
     follow(ir, memory, EMIT(ir, OP_STORE, .detail = kept, OPERANDS(memory, index, value)));
 }
 

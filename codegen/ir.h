@@ -172,6 +172,8 @@ ir_value ir_select(struct ir *ir, ir_value condition, ir_value if_true, ir_value
 
 /* As a C cast: bools give 0 or 1, and anything but zero is true. */
 ir_value ir_convert(struct ir *ir, ir_value value, enum ir_kind kind);
+/* The nearest value that IR_F16 holds, as an IR_F32 again: a store and a load, without memory. */
+ir_value ir_round_half(struct ir *ir, ir_value value);
 /* The same bits as another kind. A kind of another width changes the number of lanes. */
 ir_value ir_bitcast(struct ir *ir, ir_value value, enum ir_kind kind);
 

@@ -24,9 +24,11 @@ enum helper {
     HELPER_STREAM,
     HELPER_LOAD_HALVES,
     HELPER_STORE_HALVES,
-    HELPER_FENCE,
+    HELPER_ROUND_HALF, /* and one more for each doubling of the lanes */
+    HELPER_FENCE = HELPER_ROUND_HALF + 5,
     HELPER_WIDE_VECTORS,
     HELPER_MULTIPLY_HIGH,
+    HELPER_MIN_AND_MAX,
     HELPER_ROUNDING,
     HELPER_ANY_AND_ALL,
     HELPER_WARP_FROM, /* in the order of enum ir_warp_mode */

@@ -300,6 +300,8 @@ static const char *spelling(struct c_printer *printer, const struct instruction 
     const enum family family = family_of(operand_of(printer->ir, operation, 0));
     if (opcode == IR_MULTIPLY_HIGH && family == FAMILY_UNSIGNED && operation->lanes == 1)
         return c_helper(printer, HELPER_MULTIPLY_HIGH);
+    if ((opcode == IR_MINIMUM || opcode == IR_MAXIMUM) && family != FAMILY_FLOAT)
+        c_helper(printer, HELPER_MIN_AND_MAX);
     if (opcode == IR_FLOOR || opcode == IR_CEIL || opcode == IR_TRUNC || opcode == IR_RINT)
         c_helper(printer, HELPER_ROUNDING);
     return ir_opcodes[opcode].spellings[family].opencl_c;
@@ -529,6 +531,10 @@ static struct expression work(struct c_printer *printer, const struct instructio
         return choice(printer, instruction, mask_bytes);
     case OP_CONVERT:
         return conversion(printer, instruction);
+    case OP_ROUND_HALF:
+        return CALL(printer, "%s(%s)",
+                    c_helper(printer, HELPER_ROUND_HALF + __builtin_ctz(instruction->lanes)),
+                    operand(printer, instruction, 0).text);
     case OP_BITCAST:
         return bitcast(printer, instruction);
     case OP_SPLAT:

@@ -10,6 +10,14 @@
 
 // clang-format off
 #define REDEFINE(name, meaning) "#undef " name "\n#define " name "(x) " meaning "\n"
+#define ROUND_HALF(n)                                                                              \
+    {"ROUND_HALF" n,                                                                               \
+     "static inline float" n " ROUND_HALF" n "(float" n " value)\n"                                \
+     "{\n"                                                                                         \
+     "    ushort" n " bits;\n"                                                                     \
+     "    vstore_half" n "(value, 0, (private half *)&bits);\n"                                    \
+     "    return vload_half" n "(0, (private half *)&bits);\n"                                     \
+     "}\n"}
 #define WARP_SHUFFLE(name, mode, clamp)                                                            \
     {name,                                                                                         \
      "static inline uint " name "(uint value, uint place)\n"                                       \
@@ -61,6 +69,8 @@ static const struct {
         "#else\n"
         "#define STORE_HALVES(n, words, p, v) vstorea_half##n(v, 0, p)\n"
         "#endif\n"},
+    [HELPER_ROUND_HALF] =
+        ROUND_HALF(""), ROUND_HALF("2"), ROUND_HALF("4"), ROUND_HALF("8"), ROUND_HALF("16"),
 
     /* mem_fence() reaches only the work-group on NVIDIA, and is nothing at all on PoCL. */
     [HELPER_FENCE] = {"DEVICE_FENCE",
@@ -100,6 +110,15 @@ static const struct {
         IF_RECENT_CLANG_FOR_CPU
         REDEFINE("any", "(__builtin_reduce_or(x) < 0)")
         REDEFINE("all", "(__builtin_reduce_and(x) < 0)")
+        "#endif\n"},
+
+    /* In a loop that it vectorises, Intel's CPU runtime can get min(a, ~b) and ~b wrong. */
+    [HELPER_MIN_AND_MAX] = {NULL,
+        "#ifdef __SPIR__\n"
+        "#undef min\n"
+        "#define min(a, b) ({ __typeof__(a) A = a, B = b; (__typeof__(A))(A < B ? A : B); })\n"
+        "#undef max\n"
+        "#define max(a, b) ({ __typeof__(a) A = a, B = b; (__typeof__(A))(A > B ? A : B); })\n"
         "#endif\n"},
 
     [HELPER_WARP_FROM] = WARP_SHUFFLE("WARP_FROM", "idx", "31"),

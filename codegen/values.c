@@ -122,6 +122,16 @@ ir_value ir_convert(struct ir *ir, ir_value value, enum ir_kind kind)
     return ir_splat(ir, result, instruction_at(ir, value)->lanes);
 }
 
+ir_value ir_round_half(struct ir *ir, ir_value value)
+{
+    const struct instruction *from = without_splat(ir, value);
+    if (from->opcode == OP_ROUND_HALF)
+        return value;
+    const ir_value rounded =
+        EMIT(ir, OP_ROUND_HALF, .kind = IR_F32, .lanes = from->lanes, OPERANDS(from->self));
+    return ir_splat(ir, rounded, instruction_at(ir, value)->lanes);
+}
+
 ir_value ir_bitcast(struct ir *ir, ir_value value, enum ir_kind kind)
 {
     ir_check_kind(ir, kind);

@@ -138,6 +138,8 @@ static const char *type_fault(const struct ir *ir, const struct instruction *ins
     case OP_SELECT:
         return unless(first->lanes == 1 || first->lanes == instruction->lanes,
                       "needs a condition for every lane, or one for all");
+    case OP_ROUND_HALF:
+        return unless(first->kind == IR_F32, "needs floats");
     case OP_ANY:
     case OP_ALL:
         return unless(first->kind == IR_BOOL, "needs bools");

@@ -252,6 +252,20 @@ ARENA_TEST(halves_round_to_nearest_even)
     }
 }
 
+/* 2049 and 2051 are ties, and 65520 is where infinity begins. */
+ARENA_TEST(floats_round_to_halves)
+{
+    struct listing *list = begin_listing(arena, "round_half");
+    struct ir *ir = list->ir;
+    for (int lanes = 1; lanes <= IR_MAX_LANES; lanes *= 2) {
+        const ir_value value = ir_with(ir, IR_ADD, counting(list, 1, lanes, IR_F32), 2048);
+        put(list, ir_lane(ir, ir_round_half(ir, value), lanes / 2));
+    }
+    const ir_value large = ir_with(ir, IR_ADD, counting(list, 0, 2, IR_F32), 65519);
+    put(list, ir_with(ir, IR_MINIMUM, ir_round_half(ir, large), 99999));
+    assert_listing(list, 2048, 2050, 2052, 2052, 2056, 65504, 99999);
+}
+
 enum {
     GROUP = 32,
     GROUPS = 3,
@@ -353,6 +367,7 @@ Suite *test_suite(void)
     TCase *memory = test_case(suite, "memory");
     tcase_add_loop_test(memory, vectors_move_through_every_memory, 0, 4);
     tcase_add_test(memory, halves_round_to_nearest_even);
+    tcase_add_test(memory, floats_round_to_halves);
     tcase_add_test(memory, barriers_order_a_group);
     tcase_add_test(memory, atomics_count_every_item);
 

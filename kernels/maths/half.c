@@ -15,11 +15,14 @@ static const double smallest_subnormal = 0x1p-24;
 /* Halfway from the largest value to 2^16. */
 static const double rounds_to_infinity = 65520;
 
-/* Adding a power of two whose last place is float16's last place at x makes the hardware round
+/* The device rounds a float32 itself. A float64 would be rounded twice on that way. For it, adding
+ * a power of two whose last place is float16's last place at x makes the hardware round
  * there, and subtracting it again is exact. */
 ir_value half_round(const struct maths *m, ir_value x)
 {
     struct ir *ir = m->ir;
+    if (!is_double(m))
+        return ir_round_half(ir, x);
     const int places = m->precision->fraction_bits;
     const int64_t bias = m->precision->exponent_bias;
     const ir_value field = ir_with(ir, IR_AND, to_bits(m, x), (2 * bias + 1) << places);
