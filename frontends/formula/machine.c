@@ -253,11 +253,10 @@ static kiln_status run(struct arena *arena, void *context)
     struct machine *machine = context;
     const kiln_formula *formula = machine->formula;
     machine->evaluation = (struct evaluation){.arena = arena, .text = formula->text};
-    struct value few[FEW_VALUES];
+    struct value few[FEW_VALUES] = {0};
     struct value *stack = formula->stack_size <= FEW_VALUES
                               ? few
                               : ARENA_NEW(arena, struct value, formula->stack_size);
-    stack[0].kind = VALUE_MISSING;
     machine->top = stack;
     for (size_t i = 0; i < formula->code_count; i++)
         execute(machine, &formula->code[i]);

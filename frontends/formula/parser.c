@@ -7,7 +7,6 @@
 #include "support/integers.h"
 #include "support/table.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct parser {
@@ -523,44 +522,8 @@ static void parse_statement(struct parser *parser)
         expected(parser, "an operator, or ';' before the next statement");
 }
 
-/* ---- Formulas ---- */
-
-static void *lasting_copy(struct arena *arena, const void *data, size_t bytes)
+void parse_text(struct arena *arena, kiln_formula *formula)
 {
-    void *copy = malloc(bytes + 1);
-    if (!copy)
-        arena_abandon(arena, error_out_of_memory());
-    return bytes > 0 ? memcpy(copy, data, bytes) : copy;
-}
-
-#define LASTING_ITEMS(arena, list)                                                                 \
-    lasting_copy(arena, (list).items, (list).count * sizeof *(list).items)
-
-int compare_name_entries(const void *a, const void *b)
-{
-    return strcmp(((const struct name_entry *)a)->text, ((const struct name_entry *)b)->text);
-}
-
-static void finish_formula(const struct parser *parser)
-{
-    struct arena *arena = parser->source.arena;
-    kiln_formula *formula = parser->formula;
-    formula->code = LASTING_ITEMS(arena, parser->code);
-    formula->code_count = parser->code.count;
-    formula->constants = LASTING_ITEMS(arena, parser->constants);
-    formula->names = LASTING_ITEMS(arena, parser->names);
-    formula->name_count = parser->names.count;
-
-    struct name_entry *entries = ARENA_NEW(arena, struct name_entry, formula->name_count);
-    for (uint32_t i = 0; i < formula->name_count; i++)
-        entries[i] = (struct name_entry){formula->names[i].text, i};
-    qsort(entries, formula->name_count, sizeof *entries, compare_name_entries);
-    formula->sorted_names = lasting_copy(arena, entries, formula->name_count * sizeof *entries);
-}
-
-static kiln_status parse_formula(struct arena *arena, void *context)
-{
-    kiln_formula *formula = context;
     struct parser parser = {
         .source = {arena, formula->text},
         .formula = formula,
@@ -576,44 +539,11 @@ static kiln_status parse_formula(struct arena *arena, void *context)
     }
     if (parser.stack_height == 0)
         refuse(&parser, parser.next, "the formula is empty: its last statement is the result");
-    finish_formula(&parser);
-    return KILN_OK;
-}
 
-kiln_status kiln_formula_parse(const char *text, kiln_formula **formula)
-{
-    if (formula)
-        *formula = NULL;
-    if (!text || !formula)
-        return error_set(KILN_ERROR_ARGUMENT, "kiln_formula_parse: an argument is NULL");
-    const size_t length = strnlen(text, KILN_MAX_FORMULA_BYTES + 1);
-    if (length > KILN_MAX_FORMULA_BYTES)
-        return error_set(KILN_ERROR_LIMIT, "the formula is longer than the limit of %d bytes",
-                         KILN_MAX_FORMULA_BYTES);
-
-    kiln_formula *parsed = calloc(1, sizeof *parsed);
-    if (!parsed)
-        return error_out_of_memory();
-    parsed->text = strdup(text);
-    parsed->words = malloc(2 * length + 1); /* each is a piece of the text, and a terminator */
-    const kiln_status status =
-        parsed->text && parsed->words ? arena_run(parse_formula, parsed) : error_out_of_memory();
-    if (status == KILN_OK)
-        *formula = parsed;
-    else
-        kiln_formula_free(parsed);
-    return status;
-}
-
-void kiln_formula_free(kiln_formula *formula)
-{
-    if (!formula)
-        return;
-    free(formula->text);
-    free(formula->words);
-    free(formula->code);
-    free(formula->constants);
-    free(formula->names);
-    free(formula->sorted_names);
-    free(formula);
+    formula->code = parser.code.items;
+    formula->code_count = parser.code.count;
+    formula->constants = parser.constants.items;
+    formula->constant_count = parser.constants.count;
+    formula->names = parser.names.items;
+    formula->name_count = parser.names.count;
 }

@@ -58,6 +58,7 @@ struct kiln_formula {
     struct instruction *code;
     size_t code_count;
     struct value *constants;
+    size_t constant_count;
     struct name *names;
     struct name_entry *sorted_names;
     size_t name_count;
@@ -65,6 +66,8 @@ struct kiln_formula {
     size_t result_position;
 };
 
+/* Given `text` and room in `words`, fills in all but `sorted_names`. The lists are in the arena. */
+void parse_text(struct arena *arena, kiln_formula *formula);
 int compare_name_entries(const void *a, const void *b);
 /* Applies a formula that has no inputs, and whose result is a plain number. */
 kiln_status compute_number(const kiln_formula *formula, kiln_operand *number);

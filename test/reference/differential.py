@@ -21,9 +21,10 @@ from pathlib import Path
 import binding
 import numpy as np
 import oracle
-from generator import THEMES, choose_lengths, generate
+from generator import choose_lengths
 from mutation import mutated
 from program import VARIABLE, Program, Statement, UnsuitableError, formula_of
+from rules import THEMES, generate
 
 MODES = {
     "fused": {"fusion": True},
@@ -45,6 +46,17 @@ def find_fault(programs: list[Program], mode: str) -> str | None:
     for actual, (program, name) in zip(results, wanted, strict=True):
         if fault := oracle.difference(actual, program.values[name], program.errors[name]):
             return f"{name}: {fault}"
+    return None if mode == "fused" else compare_with_fused(programs, results)
+
+
+def compare_with_fused(programs: list[Program], results: list[np.ndarray]) -> str | None:
+    """Neither fusion nor the language may change a result, unless it depends on a sum's order."""
+    wanted = [(program, name) for program in programs for name in program.results]
+    with binding.settings(**MODES["fused"]):
+        fused = binding.evaluate(*formula_of(programs))
+    for actual, expected, (program, name) in zip(results, fused, wanted, strict=True):
+        if not program.depends_on_order(name) and (fault := oracle.difference(actual, expected)):
+            return f"{name}, beside the fused run: {fault}"
     return None
 
 

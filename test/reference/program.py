@@ -186,6 +186,10 @@ class Program:
                 needed.update(statement.operands)
         return needed
 
+    def depends_on_order(self, name: str) -> bool:
+        needed = self.needed_by([name])
+        return any(x.nature is Nature.SUMMING and x.name in needed for x in self.statements)
+
     def rebuilt(self, results: list[str], stored=(), statements=None) -> "Program":
         """Only what the results need, with the variables in `stored` as inputs."""
         kept = [each for each in statements or self.statements if each.name not in stored]
