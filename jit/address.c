@@ -52,6 +52,17 @@ static bool fills_aligned_run(const struct emitter *emitter, struct motion motio
            motion.residue == (motion.step > 0 ? 0 : emitter->position.lanes - 1);
 }
 
+/* Whether the atom divides a windowed position by whole windows, so that no seam parts the lanes.
+ */
+static bool divides_windows(const struct position *position, const struct atom *atom)
+{
+    const struct atom *variable = index_sole_atom(atom->argument);
+    const int window = position->lanes * position->lane_step;
+    return position->windowed && (atom->kind == ATOM_QUOTIENT || atom->kind == ATOM_REMAINDER) &&
+           variable && variable->kind == ATOM_VARIABLE && atom->argument->constant % window == 0 &&
+           atom->bound % window == 0;
+}
+
 static bool may_assume(const struct emitter *emitter, const struct atom *atom)
 {
     const int64_t span = emitter->lowering->job.target->is_gpu ? GPU_REGULAR_SPAN : REGULAR_VECTORS;
@@ -66,6 +77,8 @@ static struct motion derived_motion(struct emitter *emitter, const struct atom *
     struct motion motion = index_motion(emitter, atom->argument);
     if (atom->kind == ATOM_DATA)
         return motion.is_even && motion.step == 0 && !atom->data->context.guard ? uniform : uneven;
+    if (divides_windows(&emitter->position, atom))
+        return atom->kind == ATOM_QUOTIENT ? uniform : motion;
     if (!motion.is_even || llabs(motion.step) > 1)
         return uneven;
 

@@ -1,6 +1,8 @@
 /* Loads and stores: as one scalar, one vector, or lane by lane. */
 #include "jit/lower.h"
 
+#include "support/integers.h"
+
 #include <stdlib.h>
 
 /* A larger result would only push the inputs out of a CPU's caches. */
@@ -85,11 +87,36 @@ static ir_value guarded_address(struct emitter *emitter, const struct site *site
                      ir_integer_like(ir, address, 0));
 }
 
-static struct element load_scalar(struct emitter *emitter, const struct site *site,
+/* How many elements, around one that is read, its neighbouring terms probably read too: the
+ * channels of a pixel, or a short row that is folded in place. */
+static int record_width(const struct emitter *emitter, const struct site *site)
+{
+    const struct target *target = emitter->lowering->job.target;
+    const struct vertex *vertex = site->vertex;
+    if (!target->is_gpu || vertex->head.facts & FACT_UNALIGNED)
+        return 1;
+    uint64_t multiples = (uint64_t)vertex->size |
+                         (uint64_t)(target->vector_bytes / dtypes[vertex->head.dtype].bytes) |
+                         (uint64_t)power_of_two_at_most(vertex->term_count);
+    for (int i = 0; i < site->index->count; i++)
+        multiples |= (uint64_t)site->index->parts[i].factor;
+    return 1 << __builtin_ctzll(multiples);
+}
+
+/* A GPU loads the whole record, and the IR keeps one load for all the terms that read it. */
+static struct element load_scalar(struct emitter *emitter, struct site site,
                                   const struct guard *guard, int lane)
 {
-    return element_load(emitter->ir, site->vertex->head.dtype, site->buffer.memory,
-                        guarded_address(emitter, site, guard, lane), 1, 0);
+    const int width = record_width(emitter, &site);
+    const int field = (int)modulo(site.index->constant, width);
+    if (width > 1) {
+        site.index = index_line(&emitter->lowering->indexes, -field, 1, site.index);
+        site.owner = site.vertex;
+    }
+    const struct element record = element_load(
+        emitter->ir, site.vertex->head.dtype, site.buffer.memory,
+        guarded_address(emitter, &site, guard, lane), width, width > 1 ? IR_ALIGNED : 0);
+    return element_lane(emitter->ir, record, field);
 }
 
 /* A GPU would fetch an unaligned vector of bytes one at a time. This reads the aligned words that
@@ -144,13 +171,13 @@ struct element emit_load(struct emitter *emitter, struct term *term)
     const int lanes = emitter->position.lanes;
     if (motion.is_even && guard_is_uniform(emitter, guard)) {
         if (motion.step == 0)
-            return load_scalar(emitter, &site, guard, 0);
+            return load_scalar(emitter, site, guard, 0);
         if (llabs(motion.step) == 1 && site.vertex->size >= lanes)
             return load_vector(emitter, &site, guard, motion);
     }
     struct element values[IR_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)
-        values[lane] = load_scalar(emitter, &site, guard, lane);
+        values[lane] = load_scalar(emitter, site, guard, lane);
     return element_vector(emitter->ir, values, lanes);
 }
 

@@ -32,6 +32,7 @@ struct position {
     int lane_step; /* by how much; 0 counts as 1. On a GPU, a step of a warp or a work-group keeps
                       accesses coalesced when they cannot be aligned. */
     bool aligned;  /* the step is 1, and index[along] is a multiple of `lanes` */
+    bool windowed; /* the step is larger, but all lanes lie between two multiples of lanes * step */
     bool regular;  /* this code runs only where job_is_regular() held */
 
     /* In a job of tiles: see kernels/tile.c. */

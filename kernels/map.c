@@ -15,6 +15,7 @@ enum {
     WARP_SIZE = 32,
     LONG_ROW = 2048,
     LEAST_ROWS = 32,
+    BAND_WIDTH = 256,
     CPU_RUNS_PER_UNIT = 16,
     CPU_SHORTEST_RUN = 1 << 14,
 };
@@ -45,7 +46,8 @@ struct spread {
 };
 
 /* A stencil reads each row several times. With its warps one under another, a work-group finds the
- * repeats in its own cache. Rows are rounded to whole warps, which only slants the band a little.
+ * repeats in its own cache. That pays only if rows are whole warps: otherwise every load straddles
+ * cache lines, and those are the limit.
  */
 static struct spread choose_spread(const struct job *job, const struct layout *layout)
 {
@@ -53,8 +55,8 @@ static struct spread choose_spread(const struct job *job, const struct layout *l
                                 (int)smaller(GPU_GROUP_SIZE, job->target->max_group_size)};
     spread.warp_size = (int)smaller(WARP_SIZE, spread.group_size);
     const bool has_long_rows = layout->run >= LONG_ROW;
-    const bool has_bands =
-        layout->rereads && has_long_rows && layout->run <= job->extent[0] / LEAST_ROWS;
+    const bool has_bands = layout->rereads && has_long_rows && layout->run % BAND_WIDTH == 0 &&
+                           layout->run <= job->extent[0] / LEAST_ROWS;
 
     struct position *position = &spread.position;
     position->lanes = gpu_lanes(job, layout);
@@ -66,9 +68,10 @@ static struct spread choose_spread(const struct job *job, const struct layout *l
         position->lanes = (int)clamped((int64_t)position->lanes * (has_bands ? 2 : 1),
                                        GPU_LEAST_LANES, IR_MAX_LANES);
         position->lane_step = spread.warp_size;
+        position->windowed = true;
     }
-    const int64_t warp_span = (int64_t)spread.warp_size * position->lanes;
-    spread.band_groups = has_bands ? (layout->run + warp_span / 2) / warp_span : 0;
+    spread.band_groups =
+        has_bands ? layout->run / ((int64_t)spread.warp_size * position->lanes) : 0;
     return spread;
 }
 

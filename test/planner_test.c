@@ -42,6 +42,8 @@ static const struct {
     {"a + b.T", {131, 131}, 1},
     {"permute_dims(a, (2, 0, 1)) - permute_dims(b, (2, 0, 1))[::-1]", {9, 20, 33}, 1},
     {"a[1:-1, 2:] + a[2:, 1:-1] + a[:-2, :-2]", {35, 2101}, 1},
+    {"roll(a, 1, axis=0) + roll(a, -1, axis=1) + a*b[:, :1]", {35, 2304}, 1},
+    {"a[1:, 0]*a[1:, 1] + a[:-1, 6] - pad(a[2:, 7], (0, 1))", {500, 8}, 1},
     {"c = astype(100*a, uint8); c[:, 1:] - c[:, :-1]", {3, 4099}, 1},
 
     /* Reductions fuse with what feeds them and what follows, and feed back along their rows. */
