@@ -318,6 +318,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(accuracy, functions_keep_their_bounds, 0, COUNT_OF(float_types));
     TCase *lanes = test_case(suite, "lanes");
     tcase_add_loop_test(lanes, scalars_and_vectors_give_the_same_bits, 0, COUNT_OF(float_types));
-    tcase_add_test(lanes, a_huge_angle_leaves_its_neighbours_alone);
+    tcase_add_test(test_case(suite, "faults"), a_huge_angle_leaves_its_neighbours_alone);
     return suite;
 }
