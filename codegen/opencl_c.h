@@ -1,4 +1,4 @@
-/* What the three parts of the OpenCL C printer share: statements, expressions and the prelude. */
+/* What the parts of the OpenCL C printer share. */
 #ifndef CODEGEN_OPENCL_C_H
 #define CODEGEN_OPENCL_C_H
 
@@ -54,6 +54,10 @@ const char *c_address_space(const struct instruction *memory);
 struct expression c_expression(struct c_printer *printer, const struct instruction *instruction);
 /* Whether the user evaluates its operand only sometimes, as ?: and && do. */
 bool c_is_conditional(const struct ir *ir, const struct instruction *user, ir_value operand);
+
+/* ---- opencl_c_constants.c ---- */
+
+struct expression c_literal(struct arena *arena, const struct instruction *constant);
 
 /* ---- opencl_c_prelude.c ---- */
 

@@ -70,13 +70,28 @@ static bool run_translator(int input, int output)
     return status == 0;
 }
 
+/* Fences are left out. PoCL's own do nothing, and it has none by the translator's name. */
+static bool write_without_fences(int file, const uint32_t *words, size_t bytes)
+{
+    const size_t count = bytes / sizeof *words;
+    for (size_t i = 0, length; i < count; i += length) {
+        length = i == 0 ? HEADER_WORDS : words[i] >> SpvWordCountShift;
+        if (length == 0 || length > count - i)
+            return false;
+        if ((words[i] & SpvOpCodeMask) != SpvOpMemoryBarrier &&
+            write(file, words + i, length * sizeof *words) < 0)
+            return false;
+    }
+    return true;
+}
+
 /* Debian's PoCL takes no SPIR-V, but does take the LLVM bitcode that it translates to. */
 static cl_program program_from_translation(const void *spirv, size_t bytes)
 {
     cl_program program = NULL;
     const int input = memfd_create("spirv", MFD_CLOEXEC);
     const int output = memfd_create("bitcode", MFD_CLOEXEC);
-    if (write(input, spirv, bytes) == (ssize_t)bytes && run_translator(input, output)) {
+    if (write_without_fences(input, spirv, bytes) && run_translator(input, output)) {
         const size_t length = lseek(output, 0, SEEK_END);
         const unsigned char *bitcode = mmap(NULL, length, PROT_READ, MAP_PRIVATE, output, 0);
         if (bitcode != MAP_FAILED) {
