@@ -69,10 +69,12 @@ static bool row_matches(const struct stage *stage, const struct dimension *row,
     return count == row->count;
 }
 
-/* A fold that is used along its own row cannot be shared out among work-groups. */
+/* Sharing a row out among work-groups takes more launches, unless they can hold it between them. */
 static bool rows_fill_device(const struct planner *planner, int64_t rows,
                              const struct vertex *reduction)
 {
+    if (!folds_columns(reduction) && fold_length(reduction) <= rows_longest_held(planner->target))
+        return true;
     const int64_t groups = folds_columns(reduction) ? divide_up(rows, COLUMNS_PER_GROUP) : rows;
     return groups >= planner->target->compute_units ||
            rows * fold_length(reduction) / groups <= LONE_GROUP_ELEMENTS;

@@ -21,6 +21,8 @@ void skeleton_permute(struct job *job);
 /* Folds and stores over a space of (rows, row), in one launch. Rows that are too few to fill the
  * device are split over several work-groups, and each phase then takes two launches. */
 void skeleton_rows(struct job *job);
+/* The longest row of float32 that it keeps on chip by itself, however few the rows. */
+int64_t rows_longest_held(const struct target *target);
 
 /* Running folds over (outer, steps, inner). A second operand says where they start again. */
 void skeleton_scan(struct job *job);

@@ -31,8 +31,8 @@ static const struct shape shapes[] = {
     {9, 2044, 1, KILN_INT16, 0},     /* nearly fills a team's registers */
     {1, 300007, 1, KILN_FLOAT32, 0}, /* one line in parts, with a tail */
     {3, 130, 47, KILN_INT32, 3},     /* columns, with a ragged edge */
-    {1, 5001, 32, KILN_FLOAT32, 0},  /* columns in parts */
-    {2, 40000, 1, KILN_UINT8, 1},    /* too long for registers */
+    {1, 4001, 36, KILN_FLOAT32, 0},  /* columns in parts */
+    {2, 70001, 1, KILN_UINT8, 1},    /* too long for registers */
     {1, 50000, 3, KILN_UINT8, 0},    /* too few columns for a vector */
 };
 

@@ -58,7 +58,7 @@ struct tiling {
     int strip_capacity; /* 0 unless a work-item takes a strip */
     bool looped;        /* otherwise one batch covers a part, which stays in registers */
     bool peels;         /* whole batches have a loop of their own, with no masks */
-    bool looks_back;    /* a scan whose parts wait for each other's totals */
+    bool uses_board;    /* the parts of a line wait for each other's totals, in one launch */
 
     int64_t parts;
     int64_t part_length;

@@ -2,11 +2,15 @@
  * phases ask for the same positions in one scope, so the IR shares their loads and arithmetic and
  * the line stays in registers.
  *
+ * A line too long for one group's registers can still stay in those of several, if the target lets
+ * them meet at a board after each phase.
+ *
  * With too few lines, each is cut into parts, and a phase takes two kernels: one folds the parts
  * into a ledger, and the next folds the ledger. No atomics are involved, so the bits repeat. */
 #include "kernels/folds/reduction.h"
 
 #include "kernels/folds/backlog.h"
+#include "kernels/folds/board.h"
 #include "support/integers.h"
 
 /* One operand's fold, in the current kernel. */
@@ -32,6 +36,7 @@ struct pass {
     struct ledger *finished;         /* the folds of whole lines, for the kernels of later phases */
     const struct backlog *deferring; /* where long lines are listed */
     const struct backlog *deferred;  /* the only lines to fold */
+    struct board board;              /* if the tiling uses one */
 };
 
 static bool stores_in_phase(const struct pass *pass, int phase)
@@ -226,6 +231,10 @@ static void run_phase_on_line(const struct pass *pass, const struct seat *seat, 
         fold_tail(pass, seat, phase);
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
         tally->value = team_fold(seat->ir, &tally->folder, seat->team, tally->value).total;
+    if (seat->tiling.uses_board)
+        for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+            tally->value =
+                board_meet(seat, &pass->board, tally->operand, &tally->folder, tally->value);
 }
 
 /* ---- A work-item on a strip ---- */
@@ -299,14 +308,16 @@ static void hand_over_lines(const struct pass *pass, const struct seat *seat)
             hand_over(pass, &sweep.seat);
         return;
     }
-    const ir_value leads = seat_leads(seat);
+    ir_value leads = seat_leads(seat);
+    if (seat->tiling.uses_board)
+        leads = ir_and(seat->ir, leads, ir_with(seat->ir, IR_EQUAL, seat->part, 0));
     guard_begin(seat->ir, leads);
     hand_over(pass, seat);
     guard_end(seat->ir, leads);
 }
 
-static void run_pass(const struct pass *pass, const struct lines *lines,
-                     const struct tiling *tiling, const char *name)
+static void run_pass(struct pass *pass, const struct lines *lines, const struct tiling *tiling,
+                     const char *name)
 {
     struct job *job = lines->job;
     struct seat seat = seat_begin(lines, tiling, name);
@@ -319,6 +330,8 @@ static void run_pass(const struct pass *pass, const struct lines *lines,
 
     if (pass->deferred)
         backlog_take(pass->deferred, &seat);
+    else if (tiling->uses_board)
+        pass->board = board_begin(&seat, pass->reduction->operand_count);
     else
         seat_take(&seat, ir_group_id(seat.ir, job->index_kind));
     if (lines->ragged)
@@ -393,11 +406,10 @@ void reduce(struct reduction *reduction, const char *name)
 {
     struct lines *lines = &reduction->lines;
     struct arena *arena = lines->job->arena;
-    const struct pass pass = {.reduction = reduction,
-                              .tallies = ARENA_NEW(arena, struct tally, reduction->operand_count),
-                              .phases =
-                                  ARENA_NEW(arena, struct tally *, reduction->phase_count + 1),
-                              .last_phase = reduction->phase_count};
+    struct pass pass = {.reduction = reduction,
+                        .tallies = ARENA_NEW(arena, struct tally, reduction->operand_count),
+                        .phases = ARENA_NEW(arena, struct tally *, reduction->phase_count + 1),
+                        .last_phase = reduction->phase_count};
     for (int operand = reduction->operand_count - 1; operand >= 0; operand--) {
         const struct job_operand *given = &reduction->operands[operand];
         struct tally *tally = &pass.tallies[operand];
@@ -413,7 +425,7 @@ void reduce(struct reduction *reduction, const char *name)
     }
 
     const struct tiling tiling = choose_tiling(lines);
-    if (tiling.parts > 1)
+    if (tiling.parts > 1 && !tiling.uses_board)
         reduce_in_parts(pass, &tiling, name);
     else if (backlog_pays(lines, &tiling))
         reduce_with_backlog(pass, &tiling, name);

@@ -4,7 +4,7 @@
  * the waves. A compensated carry leads from one batch to the next. When lines are too few to fill
  * the device they are cut into parts, which need the fold of the parts before them: from look-back
  * in the same launch where that is safe, and otherwise from a launch that only finds totals. */
-#include "kernels/folds/look_back.h"
+#include "kernels/folds/board.h"
 #include "kernels/skeletons.h"
 #include "support/integers.h"
 
@@ -245,11 +245,10 @@ static void launch_with_carries(struct scan *scan, const struct lines *lines,
 static void launch_with_look_back(const struct scan *scan, const struct lines *lines,
                                   const struct tiling *tiling)
 {
-    const struct scratch scratch = look_back_scratch(lines, tiling);
     struct seat seat = seat_begin(lines, tiling, "scan");
-    const struct board board = look_back_begin(&seat, scratch);
+    const struct board board = board_begin(&seat, LOOK_BACK_PAGES);
     const struct batch batch = scan_batch(scan, &seat, seat.from);
-    const struct partial carry = look_back(&seat, &board, &scan->folder, batch.total);
+    const struct partial carry = board_look_back(&seat, &board, &scan->folder, batch.total);
     store_batch(scan, &seat, &batch, carry);
     scan_tail(scan, &seat, fold_combine(seat.ir, &scan->folder, carry, batch.total));
     seat_launch(&seat, tiling->parts);
@@ -275,7 +274,7 @@ void skeleton_scan(struct job *job)
                                 .widest_words = fold_words(&scan.folder),
                                 .total_words = fold_words(&scan.folder)};
     const struct tiling tiling = choose_tiling(&lines);
-    if (tiling.looks_back) {
+    if (tiling.uses_board) {
         launch_with_look_back(&scan, &lines, &tiling);
         return;
     }

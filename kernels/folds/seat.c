@@ -161,8 +161,13 @@ void seat_take(struct seat *seat, ir_value group)
 {
     struct job *job = seat->lines->job;
     struct division place = {seat_constant(seat, 0), group};
-    if (seat->tiling.parts > 1)
+    if (seat->tiling.uses_board && seat->lines->purpose == PURPOSE_PROGRAM) {
+        /* The parts of a line wait for later ones too, so they must start together. */
+        const struct division turned = job_divide(job, group, "parts", seat->tiling.parts);
+        place = (struct division){turned.remainder, turned.quotient};
+    } else if (seat->tiling.parts > 1) {
         place = job_divide(job, group, "groups_per_part", groups_per_part(seat));
+    }
     seat->part = place.quotient;
     place_unit(seat, job->target->is_gpu ? take_unit_on_gpu(seat, place.remainder)
                                          : take_units_on_cpu(seat, place.remainder));

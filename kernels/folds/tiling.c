@@ -2,6 +2,7 @@
  * few; the figures come from an H100 and from PoCL on x86. */
 #include "kernels/folds/lines.h"
 
+#include "kernels/skeletons.h"
 #include "support/integers.h"
 
 enum {
@@ -12,7 +13,6 @@ enum {
     GPU_GROUP_SIZE = 256,
     GPU_BYTES_IN_FLIGHT = 128, /* that a work-item loads before it uses any */
     GPU_CHUNKS = 16,           /* only a row program gains from more */
-    GPU_RAGGED_CHUNKS = 2,
     GPU_HELD_WORDS = 32,       /* the registers that a work-item gives to its elements */
     GPU_BATCH_COST = 2048,     /* instructions: unrolling further only slows the compiler */
     GPU_ITEMS_PER_UNIT = 2048, /* that a compute unit runs at once */
@@ -50,6 +50,12 @@ static bool keeps_elements(const struct lines *lines)
 static bool may_split(const struct lines *lines)
 {
     return lines->purpose != PURPOSE_MERGE && !has_fewer_elements(lines, SPLIT_ELEMENTS);
+}
+
+/* Splitting a row program takes two launches for each phase. */
+static bool repays_launches(const struct lines *lines)
+{
+    return lines->purpose != PURPOSE_PROGRAM || lines->length > SPLIT_ELEMENTS / 2;
 }
 
 static bool is_contiguous_across(const struct lines *lines)
@@ -161,7 +167,9 @@ static struct tiling gpu_along(const struct lines *lines)
     const int largest = largest_group(lines, 1);
     const int streamed = streamed_chunks(&lines->along, lanes);
     struct tiling tiling = {.width = 1, .lanes = lanes};
-    tiling.chunks = lines->ragged && vectors < GPU_GROUP_SIZE ? GPU_RAGGED_CHUNKS : streamed;
+    tiling.chunks = streamed;
+    if (lines->ragged) /* a chunk past the end costs as much as any other */
+        tiling.chunks = vectors < GPU_GROUP_SIZE ? 2 : 4;
     tiling.team_size = team_along_line(lines, vectors, tiling.chunks);
 
     if (keeps_elements(lines) && vectors > (int64_t)tiling.team_size * tiling.chunks)
@@ -192,16 +200,21 @@ static int narrowest_width(const struct lines *lines, int lanes, int64_t run)
 
 static struct tiling gpu_across(const struct lines *lines)
 {
-    int lanes = power_of_two_within(gpu_lanes(lines, &lines->across), 1, 8 / lines->widest_words);
+    /* Each lane has partials of its own, and exchanges them by itself. */
+    const int words = lines->purpose == PURPOSE_FOLD ? 8 : 4;
+    int lanes = power_of_two_within(gpu_lanes(lines, &lines->across), 1,
+                                    smaller(4, words / lines->widest_words));
     while (lines->inner_count % lanes != 0)
         lanes /= 2;
-    const int group = (int)smaller(GPU_GROUP_SIZE, largest_group(lines, lanes));
     const int64_t run = divide_up(clamped(lines->across.run, 1, lines->inner_count), lanes);
     const int narrowest = narrowest_width(lines, lanes, run);
+    const int group =
+        (int)smaller(larger(GPU_GROUP_SIZE, 8L * narrowest), largest_group(lines, lanes));
     int chunks = keeps_elements(lines) ? held_chunks(lines, lanes, GPU_HELD_WORDS)
                                        : streamed_chunks(&lines->along, lanes);
     if (lines->purpose == PURPOSE_FOLD)
-        chunks = (int)smaller(chunks, larger(4, GPU_CHUNKS / lanes));
+        chunks = (int)smaller(chunks,
+                              larger(4, 64 / (lanes * larger(2, lines->across.narrowest_bytes))));
 
     /* Plenty of long runs need no teams, unless a team could hold its line in registers. */
     const int64_t deepest = larger(1, group / narrowest);
@@ -233,26 +246,61 @@ static void choose_wave(const struct lines *lines, struct tiling *tiling)
         tiling->chunks = (int)smaller(tiling->chunks, 8);
 }
 
-/* Drops the chunks that a short line has no use for, and decides whether batches need a loop. */
-static void fit_chunks(const struct lines *lines, struct tiling *tiling)
+/* Drops the chunks that a short part has no use for, and decides whether batches need a loop. */
+static void fit_chunks(const struct lines *lines, struct tiling *tiling, int64_t length)
 {
-    const int64_t needed = divide_up(lines->length / lanes_along(tiling), tiling->team_size);
+    const int64_t needed = divide_up(length / lanes_along(tiling), tiling->team_size);
     if (needed < tiling->chunks)
         tiling->chunks = (int)(needed <= 4 ? needed : round_up(needed, needed <= 8 ? 2 : 4));
     tiling->looped = lines->ragged || needed > tiling->chunks;
 }
 
-/* Half of them, or all but the last, so that few kernels differ by it. */
-void count_certain_chunks(const struct lines *lines, struct tiling *tiling)
+/* One of a few numbers, so that few kernels differ by it. */
+static int certain_chunks(const struct lines *lines, const struct tiling *tiling)
 {
-    tiling->certain_chunks = 0;
-    if (tiling->looped || tiling->parts > 1 || tiling->wave < tiling->team_size)
-        return;
-    const int64_t full = lines->length / lanes_along(tiling) / tiling->team_size;
-    const int choices[] = {tiling->chunks / 2, tiling->chunks - 1};
+    if (tiling->looped || tiling->wave < tiling->team_size)
+        return 0;
+    const int64_t shortest = lines->length - (tiling->parts - 1) * tiling->part_length;
+    const int64_t full = shortest / lanes_along(tiling) / tiling->team_size;
+    const int choices[] = {tiling->chunks / 2, tiling->chunks - 4, tiling->chunks - 1};
+    int certain = 0;
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         if (choices[i] <= full)
-            tiling->certain_chunks = choices[i];
+            certain = (int)larger(certain, choices[i]);
+    return certain;
+}
+
+/* The groups that are certain to run at once, and may therefore wait for each other both ways. Only
+ * NVIDIA's GPUs are known to fill every compute unit while earlier groups are waiting. */
+static int groups_that_can_meet(const struct target *target)
+{
+    return target->has_ptx && target->groups_make_progress ? target->compute_units : 1;
+}
+
+int64_t rows_longest_held(const struct target *target)
+{
+    return (int64_t)groups_that_can_meet(target) * GPU_GROUP_SIZE * GPU_HELD_WORDS;
+}
+
+/* Keeps a row program's long lines in the registers of several groups. A few lines of moderate
+ * length do as well in the cache, and columns would exchange more than they save. */
+static bool try_meeting(const struct lines *lines, struct tiling *tiling)
+{
+    const struct target *target = lines->job->target;
+    if (tiling->across || (line_count(lines) < target->compute_units && !repays_launches(lines)))
+        return false;
+    struct tiling parts = *tiling;
+    parts.group_size = parts.team_size = parts.wave = (int)smaller(parts.team_size, GPU_GROUP_SIZE);
+    parts.chunks = held_chunks(lines, parts.lanes, GPU_HELD_WORDS);
+    const int64_t count = divide_up(lines->length, batch_length(&parts));
+    if (count > smaller(groups_that_can_meet(target), parts.team_size))
+        return false;
+    parts.part_length = round_up(divide_up(lines->length, count), parts.lanes);
+    parts.parts = divide_up(lines->length, parts.part_length);
+    parts.uses_board = true;
+    fit_chunks(lines, &parts, parts.part_length);
+    *tiling = parts;
+    return true;
 }
 
 static bool try_look_back(const struct lines *lines, struct tiling *tiling, int64_t groups)
@@ -266,7 +314,7 @@ static bool try_look_back(const struct lines *lines, struct tiling *tiling, int6
     split(lines, &parts, lines->length);
     if (parts.parts > (int64_t)LOOK_BACK_DEPTH * parts.team_size)
         return false;
-    parts.looks_back = true;
+    parts.uses_board = true;
     parts.looped = false;
     *tiling = parts;
     return true;
@@ -283,11 +331,15 @@ static void split_on_gpu(const struct lines *lines, struct tiling *tiling)
             split(lines, tiling, (tiling->across ? 1 : 2) * resident / groups);
         return;
     }
+    if (lines->purpose == PURPOSE_PROGRAM && try_meeting(lines, tiling))
+        return;
+    /* Enough groups, each going down its whole lines, beat look-back. */
     const bool keeps_up = groups * tiling->lanes >= 6 * compute_units;
     if (lines->purpose == PURPOSE_SCAN && !keeps_up && try_look_back(lines, tiling, groups))
         return;
-    if (groups < compute_units / 2) /* this costs another pass over the data */
-        split(lines, tiling, resident / groups);
+    /* This costs another pass over the data. */
+    if (groups < compute_units * 3 / 4 && repays_launches(lines))
+        split(lines, tiling, resident / (lines->purpose == PURPOSE_SCAN ? 2 : 1) / groups);
 }
 
 static struct tiling choose_for_gpu(const struct lines *lines)
@@ -296,11 +348,11 @@ static struct tiling choose_for_gpu(const struct lines *lines)
     if (has_fewer_elements(lines, SMALL_ELEMENTS) && lines->purpose != PURPOSE_MERGE)
         tiling.chunks = (int)smaller(tiling.chunks, 2);
     choose_wave(lines, &tiling);
-    fit_chunks(lines, &tiling);
+    fit_chunks(lines, &tiling, lines->length);
     split(lines, &tiling, 1);
     if (tiling.looped && may_split(lines))
         split_on_gpu(lines, &tiling);
-    count_certain_chunks(lines, &tiling);
+    tiling.certain_chunks = certain_chunks(lines, &tiling);
     return tiling;
 }
 
@@ -408,7 +460,7 @@ static struct tiling choose_for_cpu(const struct lines *lines)
     const int64_t cores = lines->job->target->compute_units;
     const int64_t tasks = cores * CPU_TASKS_PER_UNIT;
     const bool too_few = units < (lines->purpose == PURPOSE_FOLD ? tasks : cores);
-    const bool splits = too_few && tiling.looped && may_split(lines);
+    const bool splits = too_few && tiling.looped && may_split(lines) && repays_launches(lines);
     split(lines, &tiling, splits ? divide_up(tasks, units) : 1);
     return tiling;
 }
