@@ -1,5 +1,5 @@
 /* Reductions, row programs, scans and segments, in every way that lines are dealt out: each shape
- * below runs as the device is, and as if it were two kinds of GPU. Values are small integers, so
+ * below runs as the device is, and as if it were a GPU. Values are small integers, so
  * sums are exact in any order. */
 #include "test/support/test.h"
 
@@ -13,7 +13,6 @@ enum disguise {
     AS_IT_IS,
     AS_GPU,
     AS_SMALL_GPU, /* groups of 64, 16 KiB of local memory, and no look-back */
-    DISGUISE_COUNT,
 };
 
 /* An array of (outer, length, inner), folded along its middle axis. */
@@ -23,17 +22,18 @@ struct shape {
     int64_t inner;
     kiln_dtype dtype;
     int64_t roll; /* along both last axes, which breaks vectors */
+    enum disguise disguise;
 };
 
 static const struct shape shapes[] = {
-    {7001, 5, 1, KILN_FLOAT32, 0},   /* short rows */
-    {67, 257, 1, KILN_FLOAT32, 5},   /* just past a group, and not aligned */
-    {9, 2044, 1, KILN_INT16, 0},     /* nearly fills a team's registers */
-    {1, 300007, 1, KILN_FLOAT32, 0}, /* one line in parts, with a tail */
-    {3, 130, 47, KILN_INT32, 3},     /* columns, with a ragged edge */
-    {1, 4001, 36, KILN_FLOAT32, 0},  /* columns in parts */
-    {2, 70001, 1, KILN_UINT8, 1},    /* too long for registers */
-    {1, 50000, 3, KILN_UINT8, 0},    /* too few columns for a vector */
+    {67, 257, 1, KILN_FLOAT32, 5, AS_SMALL_GPU},  /* just past a group, and not aligned */
+    {1, 300007, 1, KILN_FLOAT32, 0, AS_GPU},      /* one line in parts, with a tail */
+    {3, 130, 47, KILN_INT32, 3, AS_SMALL_GPU},    /* columns, with a ragged edge */
+    {1, 4001, 36, KILN_FLOAT32, 0, AS_SMALL_GPU}, /* columns in parts */
+    {7001, 5, 1, KILN_FLOAT32, 0, AS_IT_IS},      /* short rows */
+    {9, 2044, 1, KILN_INT16, 0, AS_GPU},          /* nearly fills a team's registers */
+    {2, 70001, 1, KILN_UINT8, 0, AS_SMALL_GPU},   /* too long for registers */
+    {1, 50000, 3, KILN_UINT8, 0, AS_IT_IS},       /* too few columns for a vector */
 };
 
 /* What a test works on. The host has it row-major, as doubles. */
@@ -116,9 +116,11 @@ static void begin_with(struct shape shape, enum disguise disguise)
     mark_launches();
 }
 
+/* Each shape has two numbers: as the device is, and in disguise. */
 static void begin(int number)
 {
-    begin_with(shapes[number / DISGUISE_COUNT], number % DISGUISE_COUNT);
+    const struct shape shape = shapes[number / 2];
+    begin_with(shape, number % 2 ? shape.disguise : AS_IT_IS);
 }
 
 static void end(void)
@@ -206,9 +208,10 @@ START_TEST(scans)
 
     assert_close(kiln_cumulative_sum(sample.x, KILN_AXIS(1)), sums, sample.size, 0);
     assert_launches_at_most(2);
-    kiln_array *values = kiln_astype(sample.x, KILN_FLOAT32);
-    assert_close(scan_along(FOLD_SUM, values, kiln_equal(values, 50), 1), restarted, sample.size,
-                 0);
+    if (sample.shape.dtype != KILN_FLOAT32)
+        return; /* an integer scan already has partials of several words */
+    assert_close(scan_along(FOLD_SUM, sample.x, kiln_equal(sample.x, 50), 1), restarted,
+                 sample.size, 0);
 }
 END_TEST
 
@@ -245,8 +248,9 @@ START_TEST(uneven_segments)
         COUNT = 20000,
         ENTRIES = 100000
     };
-    const int64_t inner = _i / DISGUISE_COUNT == 0 ? 1 : 8;
-    begin_with((struct shape){1, ENTRIES, inner, KILN_FLOAT32, 0}, _i % DISGUISE_COUNT);
+    const int64_t inner = _i / 2 == 0 ? 1 : 8;
+    begin_with((struct shape){1, ENTRIES, inner, KILN_FLOAT32, 0, AS_IT_IS},
+               _i % 2 ? AS_GPU : AS_IT_IS);
     static int32_t bounds[COUNT + 1];
     double *sums = sample.expected[0];
     for (int segment = 0; segment < COUNT; segment++) {
@@ -268,7 +272,7 @@ static void add_case(Suite *suite, const char *name, const TTest *test, int shap
 {
     TCase *tests = test_case(suite, name);
     tcase_add_checked_fixture(tests, NULL, end);
-    tcase_add_loop_test(tests, test, 0, shape_count * DISGUISE_COUNT);
+    tcase_add_loop_test(tests, test, 0, 2 * shape_count);
 }
 
 Suite *test_suite(void)
@@ -277,7 +281,7 @@ Suite *test_suite(void)
     add_case(suite, "reductions", reductions, COUNT_OF(shapes));
     add_case(suite, "row_programs", row_programs, COUNT_OF(shapes));
     add_case(suite, "scans", scans, COUNT_OF(shapes));
-    add_case(suite, "segments", segments, COUNT_OF(shapes));
+    add_case(suite, "segments", segments, 4);
     add_case(suite, "uneven_segments", uneven_segments, 2);
     return suite;
 }

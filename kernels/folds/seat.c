@@ -1,12 +1,15 @@
 /* Where each work-item of a tiling is, and where its partials are kept. */
-#include "kernels/folds/lines.h"
-
-#include "support/integers.h"
+#include "kernels/folds/tiling.h"
 
 enum {
     /* A CPU's work-item takes lines until it has this many elements, to be worth scheduling. */
     CPU_ITEM_ELEMENTS = 1 << 14
 };
+
+struct tiling choose_tiling(const struct lines *lines)
+{
+    return lines->job->target->is_gpu ? choose_for_gpu(lines) : choose_for_cpu(lines);
+}
 
 int lanes_along(const struct tiling *tiling)
 {

@@ -1,15 +1,9 @@
-/* Chooses how work-items share lines out. The choices are classes of sizes, so that kernels are
- * few; the figures come from an H100 and from PoCL on x86. */
-#include "kernels/folds/lines.h"
+/* How a GPU shares lines out. The figures were found on an H100. */
+#include "kernels/folds/tiling.h"
 
 #include "kernels/skeletons.h"
-#include "support/integers.h"
 
 enum {
-    /* Below this many elements a launch costs more than the work: one launch of plain code. */
-    SMALL_ELEMENTS = 1 << 14,
-    SPLIT_ELEMENTS = 1 << 17,
-
     GPU_GROUP_SIZE = 256,
     GPU_BYTES_IN_FLIGHT = 128, /* that a work-item loads before it uses any */
     GPU_CHUNKS = 16,           /* only a row program gains from more */
@@ -23,65 +17,7 @@ enum {
     LOOK_BACK_PARTS = 256,
     /* and stays accurate if no prefix is more than this many roundings deep. */
     LOOK_BACK_DEPTH = 256,
-
-    CPU_LANES = 16,
-    CPU_CHUNKS = 4,
-    CPU_FEWEST_LANES = 4,
-    CPU_STRIP_WORDS = 4096,
-    CPU_NARROWEST_STRIP = 256,
-    CPU_TASKS_PER_UNIT = 4,
 };
-
-static int64_t line_count(const struct lines *lines)
-{
-    return lines->outer_count * lines->inner_count;
-}
-
-static bool has_fewer_elements(const struct lines *lines, int64_t limit)
-{
-    return line_count(lines) < divide_up(limit, lines->length);
-}
-
-static bool keeps_elements(const struct lines *lines)
-{
-    return lines->purpose == PURPOSE_PROGRAM || lines->purpose == PURPOSE_SCAN;
-}
-
-static bool may_split(const struct lines *lines)
-{
-    return lines->purpose != PURPOSE_MERGE && !has_fewer_elements(lines, SPLIT_ELEMENTS);
-}
-
-/* Splitting a row program takes two launches for each phase. */
-static bool repays_launches(const struct lines *lines)
-{
-    return lines->purpose != PURPOSE_PROGRAM || lines->length > SPLIT_ELEMENTS / 2;
-}
-
-static bool is_contiguous_across(const struct lines *lines)
-{
-    if (lines->inner_count == 1)
-        return false;
-    if (lines->length == 1 || lines->across.scattered_bytes < lines->along.scattered_bytes)
-        return true;
-    /* A short sliding window is contiguous both ways. */
-    return lines->across.scattered_bytes == lines->along.scattered_bytes && !lines->ragged &&
-           lines->along.run < CPU_LANES && lines->across.run >= CPU_LANES;
-}
-
-static int power_of_two_within(int64_t value, int64_t low, int64_t high)
-{
-    return (int)power_of_two_at_most(clamped(value, low, larger(low, high)));
-}
-
-/* Cuts each line into about this many parts, of whole batches. */
-static void split(const struct lines *lines, struct tiling *tiling, int64_t parts)
-{
-    tiling->part_length = round_up(divide_up(lines->length, parts), batch_length(tiling));
-    tiling->parts = divide_up(lines->length, tiling->part_length);
-}
-
-/* ---- GPUs ---- */
 
 int largest_group(const struct lines *lines, int lanes)
 {
@@ -311,7 +247,7 @@ static bool try_look_back(const struct lines *lines, struct tiling *tiling, int6
     /* Each part waits once, so larger ones wait less. */
     if (!parts.across)
         parts.chunks = held_chunks(lines, parts.lanes, 2 * GPU_HELD_WORDS);
-    split(lines, &parts, lines->length);
+    split_lines(lines, &parts, lines->length);
     if (parts.parts > (int64_t)LOOK_BACK_DEPTH * parts.team_size)
         return false;
     parts.uses_board = true;
@@ -328,7 +264,7 @@ static void split_on_gpu(const struct lines *lines, struct tiling *tiling)
     const int64_t resident = resident_items(lines) / tiling->group_size;
     if (lines->purpose == PURPOSE_FOLD) {
         if (groups < resident / 2)
-            split(lines, tiling, (tiling->across ? 1 : 2) * resident / groups);
+            split_lines(lines, tiling, (tiling->across ? 1 : 2) * resident / groups);
         return;
     }
     if (lines->purpose == PURPOSE_PROGRAM && try_meeting(lines, tiling))
@@ -339,133 +275,19 @@ static void split_on_gpu(const struct lines *lines, struct tiling *tiling)
         return;
     /* This costs another pass over the data. */
     if (groups < compute_units * 3 / 4 && repays_launches(lines))
-        split(lines, tiling, resident / (lines->purpose == PURPOSE_SCAN ? 2 : 1) / groups);
+        split_lines(lines, tiling, resident / (lines->purpose == PURPOSE_SCAN ? 2 : 1) / groups);
 }
 
-static struct tiling choose_for_gpu(const struct lines *lines)
+struct tiling choose_for_gpu(const struct lines *lines)
 {
     struct tiling tiling = is_contiguous_across(lines) ? gpu_across(lines) : gpu_along(lines);
     if (has_fewer_elements(lines, SMALL_ELEMENTS) && lines->purpose != PURPOSE_MERGE)
         tiling.chunks = (int)smaller(tiling.chunks, 2);
     choose_wave(lines, &tiling);
     fit_chunks(lines, &tiling, lines->length);
-    split(lines, &tiling, 1);
+    split_lines(lines, &tiling, 1);
     if (tiling.looped && may_split(lines))
         split_on_gpu(lines, &tiling);
     tiling.certain_chunks = certain_chunks(lines, &tiling);
     return tiling;
-}
-
-/* ---- CPUs ---- */
-
-static int cpu_lanes(const struct lines *lines, const struct layout *layout, int64_t extent)
-{
-    const int register_bytes = 2 * lines->job->target->vector_bytes;
-    return power_of_two_within(smaller(extent, register_bytes / larger(1, layout->widest_bytes)), 1,
-                               CPU_LANES);
-}
-
-/* The lanes that cover a run in the fewest vectors and left-over scalars. */
-static int lanes_before_tail(const struct lines *lines, const struct layout *layout, int64_t run)
-{
-    int best = cpu_lanes(lines, layout, run);
-    for (int lanes = best / 2; lanes > 1; lanes /= 2)
-        if (run / lanes + run % lanes < run / best + run % best)
-            best = lanes;
-    return best;
-}
-
-/* Whether the work is too little to pay for compiling more than the plainest code. */
-static bool stays_plain(const struct lines *lines)
-{
-    return lines->purpose == PURPOSE_MERGE || has_fewer_elements(lines, SMALL_ELEMENTS);
-}
-
-static int cpu_chunks(const struct lines *lines)
-{
-    const bool is_dear = lines->purpose == PURPOSE_SCAN && lines->along.cost > CPU_UNROLLED_COST;
-    return is_dear || stays_plain(lines) ? 1 : CPU_CHUNKS;
-}
-
-static bool wants_strips(const struct lines *lines)
-{
-    const int64_t run = smaller(lines->inner_count, lines->across.run);
-    if (!is_contiguous_across(lines))
-        return run >= CPU_LANES && lines->length < CPU_FEWEST_LANES && !lines->ragged &&
-               !stays_plain(lines);
-    return run >= CPU_LANES / 2 || (run == lines->inner_count && !stays_plain(lines));
-}
-
-static void choose_strips(const struct lines *lines, struct tiling *tiling)
-{
-    const int64_t run = smaller(lines->inner_count, lines->across.run);
-    tiling->across = true;
-    tiling->lanes = lanes_before_tail(lines, &lines->across, run);
-    tiling->chunks = cpu_chunks(lines);
-    if (tiling->chunks > 1 && lines->purpose == PURPOSE_FOLD)
-        tiling->chunks *= 2; /* each batch reads and writes the accumulators */
-    tiling->chunks = power_of_two_within(lines->length, 1, tiling->chunks);
-    tiling->strip_capacity =
-        power_of_two_within(CPU_STRIP_WORDS / lines->total_words, CPU_LANES, CPU_STRIP_WORDS);
-
-    int64_t width = run;
-    if (!is_contiguous_across(lines))
-        width = 0; /* each step comes back to the same cache lines */
-    else if (keeps_elements(lines))
-        width = divide_up(run, divide_up(lines->job->target->compute_units, lines->outer_count));
-    width = smaller(larger(width, CPU_NARROWEST_STRIP), tiling->strip_capacity);
-    const int64_t even = divide_up(lines->inner_count, divide_up(lines->inner_count, width));
-    tiling->strip_width = round_up(even, CPU_LANES);
-}
-
-static int lanes_for_runs(const struct lines *lines)
-{
-    const int64_t run = lines->ragged ? smaller(lines->length * 3 / 2, lines->along.run)
-                                      : smaller(lines->length, lines->along.run);
-    if (run < (stays_plain(lines) ? CPU_LANES : CPU_FEWEST_LANES))
-        return 1;
-    /* A scan stores each place once, and a break inside a line takes vectors apart. */
-    const bool has_tails = lines->purpose == PURPOSE_SCAN || run < lines->length;
-    return has_tails ? lanes_before_tail(lines, &lines->along, run)
-                     : cpu_lanes(lines, &lines->along, run);
-}
-
-static void choose_runs(const struct lines *lines, struct tiling *tiling)
-{
-    tiling->lanes = lanes_for_runs(lines);
-    tiling->overlaps = lines->purpose != PURPOSE_SCAN && tiling->lanes > 1;
-    const int64_t vectors =
-        tiling->overlaps ? divide_up(lines->length, tiling->lanes) : lines->length / tiling->lanes;
-    if (vectors <= CPU_CHUNKS && !lines->ragged && !stays_plain(lines)) {
-        tiling->chunks = tiling->certain_chunks = (int)vectors;
-        tiling->looped = false;
-    } else {
-        tiling->chunks = vectors >= 2L * CPU_CHUNKS ? cpu_chunks(lines) : 1;
-    }
-}
-
-static struct tiling choose_for_cpu(const struct lines *lines)
-{
-    struct tiling tiling = {.group_size = 1, .team_size = 1, .width = 1, .wave = 1, .looped = true};
-    int64_t units = line_count(lines);
-    if (wants_strips(lines)) {
-        choose_strips(lines, &tiling);
-        units = lines->outer_count * divide_up(lines->inner_count, tiling.strip_width);
-    } else {
-        choose_runs(lines, &tiling);
-    }
-
-    tiling.peels = !stays_plain(lines) && (tiling.chunks > 1 || !lines->ragged);
-
-    const int64_t cores = lines->job->target->compute_units;
-    const int64_t tasks = cores * CPU_TASKS_PER_UNIT;
-    const bool too_few = units < (lines->purpose == PURPOSE_FOLD ? tasks : cores);
-    const bool splits = too_few && tiling.looped && may_split(lines) && repays_launches(lines);
-    split(lines, &tiling, splits ? divide_up(tasks, units) : 1);
-    return tiling;
-}
-
-struct tiling choose_tiling(const struct lines *lines)
-{
-    return lines->job->target->is_gpu ? choose_for_gpu(lines) : choose_for_cpu(lines);
 }

@@ -1,0 +1,66 @@
+/* What the choices of a tiling for GPUs and for CPUs share. Choices go by classes of sizes, so that
+ * kernels are few. */
+#ifndef KERNELS_FOLDS_TILING_H
+#define KERNELS_FOLDS_TILING_H
+
+#include "kernels/folds/lines.h"
+#include "support/integers.h"
+
+enum {
+    SMALL_ELEMENTS = 1 << 14, /* fewer do not repay the compiling of unrolled code */
+    SPLIT_ELEMENTS = 1 << 17, /* fewer do not repay a second launch */
+};
+
+struct tiling choose_for_gpu(const struct lines *lines);
+struct tiling choose_for_cpu(const struct lines *lines);
+
+static inline int64_t line_count(const struct lines *lines)
+{
+    return lines->outer_count * lines->inner_count;
+}
+
+static inline bool has_fewer_elements(const struct lines *lines, int64_t limit)
+{
+    return line_count(lines) < divide_up(limit, lines->length);
+}
+
+static inline bool keeps_elements(const struct lines *lines)
+{
+    return lines->purpose == PURPOSE_PROGRAM || lines->purpose == PURPOSE_SCAN;
+}
+
+static inline bool may_split(const struct lines *lines)
+{
+    return lines->purpose != PURPOSE_MERGE && !has_fewer_elements(lines, SPLIT_ELEMENTS);
+}
+
+/* Splitting a row program takes two launches for each phase. */
+static inline bool repays_launches(const struct lines *lines)
+{
+    return lines->purpose != PURPOSE_PROGRAM || lines->length > SPLIT_ELEMENTS / 2;
+}
+
+static inline bool is_contiguous_across(const struct lines *lines)
+{
+    if (lines->inner_count == 1)
+        return false;
+    if (lines->length == 1 || lines->across.scattered_bytes < lines->along.scattered_bytes)
+        return true;
+    /* A short sliding window is contiguous both ways. */
+    return lines->across.scattered_bytes == lines->along.scattered_bytes && !lines->ragged &&
+           lines->along.run < IR_MAX_LANES && lines->across.run >= IR_MAX_LANES;
+}
+
+static inline int power_of_two_within(int64_t value, int64_t low, int64_t high)
+{
+    return (int)power_of_two_at_most(clamped(value, low, larger(low, high)));
+}
+
+/* Cuts each line into about this many parts, of whole batches. */
+static inline void split_lines(const struct lines *lines, struct tiling *tiling, int64_t parts)
+{
+    tiling->part_length = round_up(divide_up(lines->length, parts), batch_length(tiling));
+    tiling->parts = divide_up(lines->length, tiling->part_length);
+}
+
+#endif

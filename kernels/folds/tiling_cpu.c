@@ -1,0 +1,118 @@
+/* How a CPU shares lines out. The figures were found with PoCL on x86. */
+#include "kernels/folds/tiling.h"
+
+enum {
+    CPU_LANES = 16,
+    CPU_CHUNKS = 4,
+    CPU_FEWEST_LANES = 4,
+    CPU_STRIP_WORDS = 4096,
+    CPU_NARROWEST_STRIP = 256,
+    CPU_TASKS_PER_UNIT = 4,
+};
+
+static int cpu_lanes(const struct lines *lines, const struct layout *layout, int64_t extent)
+{
+    const int register_bytes = 2 * lines->job->target->vector_bytes;
+    return power_of_two_within(smaller(extent, register_bytes / larger(1, layout->widest_bytes)), 1,
+                               CPU_LANES);
+}
+
+/* The lanes that cover a run in the fewest vectors and left-over scalars. */
+static int lanes_before_tail(const struct lines *lines, const struct layout *layout, int64_t run)
+{
+    int best = cpu_lanes(lines, layout, run);
+    for (int lanes = best / 2; lanes > 1; lanes /= 2)
+        if (run / lanes + run % lanes < run / best + run % best)
+            best = lanes;
+    return best;
+}
+
+/* Whether the work is too little to pay for compiling more than the plainest code. */
+static bool stays_plain(const struct lines *lines)
+{
+    return lines->purpose == PURPOSE_MERGE || has_fewer_elements(lines, SMALL_ELEMENTS);
+}
+
+static int cpu_chunks(const struct lines *lines)
+{
+    const bool is_dear = lines->purpose == PURPOSE_SCAN && lines->along.cost > CPU_UNROLLED_COST;
+    return is_dear || stays_plain(lines) ? 1 : CPU_CHUNKS;
+}
+
+static bool wants_strips(const struct lines *lines)
+{
+    const int64_t run = smaller(lines->inner_count, lines->across.run);
+    if (!is_contiguous_across(lines))
+        return run >= CPU_LANES && lines->length < CPU_FEWEST_LANES && !lines->ragged &&
+               !stays_plain(lines);
+    return run >= CPU_LANES / 2 || (run == lines->inner_count && !stays_plain(lines));
+}
+
+static void choose_strips(const struct lines *lines, struct tiling *tiling)
+{
+    const int64_t run = smaller(lines->inner_count, lines->across.run);
+    tiling->across = true;
+    tiling->lanes = lanes_before_tail(lines, &lines->across, run);
+    tiling->chunks = cpu_chunks(lines);
+    if (tiling->chunks > 1 && lines->purpose == PURPOSE_FOLD)
+        tiling->chunks *= 2; /* each batch reads and writes the accumulators */
+    tiling->chunks = power_of_two_within(lines->length, 1, tiling->chunks);
+    tiling->strip_capacity =
+        power_of_two_within(CPU_STRIP_WORDS / lines->total_words, CPU_LANES, CPU_STRIP_WORDS);
+
+    int64_t width = run;
+    if (!is_contiguous_across(lines))
+        width = 0; /* each step comes back to the same cache lines */
+    else if (keeps_elements(lines))
+        width = divide_up(run, divide_up(lines->job->target->compute_units, lines->outer_count));
+    width = smaller(larger(width, CPU_NARROWEST_STRIP), tiling->strip_capacity);
+    const int64_t even = divide_up(lines->inner_count, divide_up(lines->inner_count, width));
+    tiling->strip_width = round_up(even, CPU_LANES);
+}
+
+static int lanes_for_runs(const struct lines *lines)
+{
+    const int64_t run = lines->ragged ? smaller(lines->length * 3 / 2, lines->along.run)
+                                      : smaller(lines->length, lines->along.run);
+    if (run < (stays_plain(lines) ? CPU_LANES : CPU_FEWEST_LANES))
+        return 1;
+    /* A scan stores each place once, and a break inside a line takes vectors apart. */
+    const bool has_tails = lines->purpose == PURPOSE_SCAN || run < lines->length;
+    return has_tails ? lanes_before_tail(lines, &lines->along, run)
+                     : cpu_lanes(lines, &lines->along, run);
+}
+
+static void choose_runs(const struct lines *lines, struct tiling *tiling)
+{
+    tiling->lanes = lanes_for_runs(lines);
+    tiling->overlaps = lines->purpose != PURPOSE_SCAN && tiling->lanes > 1;
+    const int64_t vectors =
+        tiling->overlaps ? divide_up(lines->length, tiling->lanes) : lines->length / tiling->lanes;
+    if (vectors <= CPU_CHUNKS && !lines->ragged && !stays_plain(lines)) {
+        tiling->chunks = tiling->certain_chunks = (int)vectors;
+        tiling->looped = false;
+    } else {
+        tiling->chunks = vectors >= 2L * CPU_CHUNKS ? cpu_chunks(lines) : 1;
+    }
+}
+
+struct tiling choose_for_cpu(const struct lines *lines)
+{
+    struct tiling tiling = {.group_size = 1, .team_size = 1, .width = 1, .wave = 1, .looped = true};
+    int64_t units = line_count(lines);
+    if (wants_strips(lines)) {
+        choose_strips(lines, &tiling);
+        units = lines->outer_count * divide_up(lines->inner_count, tiling.strip_width);
+    } else {
+        choose_runs(lines, &tiling);
+    }
+
+    tiling.peels = !stays_plain(lines) && (tiling.chunks > 1 || !lines->ragged);
+
+    const int64_t cores = lines->job->target->compute_units;
+    const int64_t tasks = cores * CPU_TASKS_PER_UNIT;
+    const bool too_few = units < (lines->purpose == PURPOSE_FOLD ? tasks : cores);
+    const bool splits = too_few && tiling.looped && may_split(lines) && repays_launches(lines);
+    split_lines(lines, &tiling, splits ? divide_up(tasks, units) : 1);
+    return tiling;
+}
