@@ -19,6 +19,10 @@ enum {
     FEW_VALUES = 32,
 };
 
+enum {
+    INSTRUCTIONS_PER_SWEEP = 128
+};
+
 struct variable {
     struct value value;
     /* The references that it owns: none for an input, which is borrowed. */
@@ -80,6 +84,31 @@ static void end_statement(struct machine *machine)
 {
     kiln_scope_close(machine->statement);
     machine->statement = kiln_scope_open();
+}
+
+/* Within one long expression, lets go of the temporaries that are no longer on the stack. They
+ * would otherwise keep alive every part of it that Kiln has evaluated early. */
+static void sweep(struct machine *machine, const struct value *stack)
+{
+    kiln_array *live[FEW_VALUES];
+    size_t count = 0;
+    if (machine->top - stack > FEW_VALUES)
+        return;
+    for (const struct value *value = stack; value < machine->top; value++) {
+        if (has_sequence(value) && value->sequence->array_count > 0)
+            return;
+        if (value->kind == VALUE_ARRAY)
+            live[count++] = value->array;
+    }
+    for (size_t i = 0; i < count; i++)
+        kiln_keep(live[i]);
+    end_statement(machine);
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; i < count; i++) {
+        status = hand_to_scope(live[i]) == live[i] ? status : KILN_ERROR_MEMORY;
+        kiln_release(live[i]);
+    }
+    evaluation_require(&machine->evaluation, status);
 }
 
 static void store(struct machine *machine, const struct instruction *instruction)
@@ -258,8 +287,11 @@ static kiln_status run(struct arena *arena, void *context)
                               ? few
                               : ARENA_NEW(arena, struct value, formula->stack_size);
     machine->top = stack;
-    for (size_t i = 0; i < formula->code_count; i++)
+    for (size_t i = 0; i < formula->code_count; i++) {
         execute(machine, &formula->code[i]);
+        if ((i + 1) % INSTRUCTIONS_PER_SWEEP == 0)
+            sweep(machine, stack);
+    }
     machine->top = NULL;
     machine->evaluation.position = formula->result_position;
     if (!machine->number)

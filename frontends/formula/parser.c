@@ -20,6 +20,7 @@ struct parser {
     struct table indices_of_names;
     int64_t stack_height;
     int pending_operators;
+    size_t indentation; /* of the latest statement that began a line */
 };
 
 /* Python's keywords that start something that formulas do not have. */
@@ -500,12 +501,29 @@ static bool is_known_import(const struct parser *parser, const struct token *fir
            (is(parser, first + 1, "numpy") || is(parser, first + 1, "scipy"));
 }
 
+/* Indentation means nothing, so "a" and then "    + b" would quietly be two statements. */
+static void check_indentation(struct parser *parser, const struct token *first)
+{
+    const char *text = parser->source.text;
+    size_t start = first->position;
+    while (start > 0 && (text[start - 1] == ' ' || text[start - 1] == '\t'))
+        start--;
+    if (start > 0 && text[start - 1] != '\n' && text[start - 1] != '\r')
+        return;
+    const size_t indentation = first->position - start;
+    if (parser->code.count > 0 && indentation > parser->indentation &&
+        (is(parser, first, "+") || is(parser, first, "-")))
+        refuse(parser, first, "to continue the line above, put brackets round both lines");
+    parser->indentation = indentation;
+}
+
 /* The last statement leaves its value on the stack. */
 static void parse_statement(struct parser *parser)
 {
     const struct token *first = parser->next;
     const struct token *sign = find_assignment(parser, first);
     parser->formula->result_position = first->position;
+    check_indentation(parser, first);
     if (is_known_import(parser, first)) {
         while (!ends_statement(parser->next))
             parser->next++;

@@ -89,6 +89,8 @@ def _scan(ufunc, x, axis=None, dtype=None, *, include_initial=False, exclusive=F
         raise ValueError("the axis is needed")
     axis = axis or 0
     if keys is not None:
+        if keys.shape != (x.shape[axis],):
+            raise ValueError("one key is needed for each element")
         runs = np.split(x, _run_starts(keys)[1:], axis)
         return np.concat(
             [_scan(ufunc, run, axis, dtype, exclusive=exclusive) for run in runs], axis
@@ -186,6 +188,8 @@ NAMES["sparse_matmul"] = lambda matrix, x: matrix @ x
 def _filter(name, default, x, weights, mode=None):
     if np.ndim(x) == 1:
         return getattr(np, name)(x, weights, mode or default)
+    if (mode or default) == "valid" and np.less(np.shape(x), np.shape(weights)).any():
+        raise ValueError("SciPy would swap the operands, and Kiln does not")
     return getattr(signal, name)(x, weights, mode or default, method="direct")
 
 

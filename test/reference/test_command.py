@@ -63,6 +63,12 @@ def test_devices(kiln):
     assert binding.device().name.decode() in default
 
 
+def test_a_machine_with_no_device(kiln, tmp_path):
+    no_drivers = {"OCL_ICD_VENDORS": str(tmp_path), "ZE_ENABLE_ALT_DRIVERS": os.devnull}
+    assert_refused(kiln("devices", environment=no_drivers), 1, "device")
+    assert_refused(kiln("eval", "x", "x=x.npy", environment=no_drivers), 1, "device")
+
+
 def test_results_go_to_their_files(kiln):
     run = kiln("eval", "-o", "a.npy", "-x*k, x[0] + z", "x=x.npy", "k=-2", "z=1j", "-o", "b.npy")
     assert (run.returncode, run.stdout, run.stderr) == (0, "", "")

@@ -209,6 +209,11 @@ def test_errors_count_lines():
     assert refusal("y = x\r\n\r\ny + zz").startswith("formula, line 3, column 5: ")
 
 
+def test_a_line_that_looks_like_a_continuation_is_refused():
+    assert "line 2, column 5: to continue" in refusal("y = x\n    + 1\ny")
+    check("y = x\n-y", INPUTS, exact=True)
+
+
 def test_a_failed_formula_leaves_no_memory_in_use():
     before = binding.statistics().bytes_in_use
     refusal("a = asarray([1, 2]); b = (a, [asarray([3])]); c, d = b; a + x")
@@ -241,6 +246,15 @@ def test_a_formula_of_a_megabyte():
     steps = 100_000
     (result,) = binding.evaluate("x = x + k; " * steps + "x", INPUTS)
     assert not oracle.difference(result, INPUTS["x"] + 2 * steps)
+
+
+def test_one_long_expression_runs_in_flat_memory():
+    x = np.ones(1 << 14, np.int32)
+    before = binding.statistics().bytes_in_use
+    binding.library.kiln_reset_peak_bytes()
+    (result,) = binding.evaluate("x" + " + x" * 20_000, {"x": x})
+    assert binding.statistics().peak_bytes - before <= 4 * x.nbytes
+    assert not oracle.difference(result, x * 20_001)
 
 
 def test_a_thousand_inputs():
