@@ -54,7 +54,7 @@ class Reductions(Case):
 
     def test_by_key(self):
         keys, x = device(np.array([3, 3, 1, 3, 3], "i4")), sample(5, 2)
-        for name, ufunc in [("sum", np.add), ("max", np.maximum)]:
+        for name, ufunc in [("sum", np.add), ("product", np.multiply), ("max", np.maximum)]:
             run_keys, values = getattr(af, f"{name}ByKey")(keys, device(x), 0)
             self.expect(run_keys, [3, 1, 3], "i4")
             self.expect(values, ufunc.reduceat(x, [0, 2, 3]), label=name)
@@ -126,6 +126,9 @@ class Statistics(Case):
         self.close(af.mean(a), x.mean())
         self.close(af.var(a, af.VARIANCE.SAMPLE), x.var(ddof=1))
         self.close(af.stdev(a), x.std())
+        centre = np.average(x, weights=w)
+        self.close(af.mean(a, weights), centre)
+        self.close(af.var(a, weights=weights), np.average((x - centre) ** 2, weights=w))
         self.close(af.median(a), np.median(x))
         self.close(af.corrcoef(a, weights), np.corrcoef(x.ravel(), w.ravel())[0, 1])
         covariance = af.cov(af.flat(a), af.flat(weights), af.VARIANCE.SAMPLE)

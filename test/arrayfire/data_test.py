@@ -160,3 +160,17 @@ class Arrays(Case):
         self.assertEqual(text(matrix), "x\n[2 2 1 1]\n    1.0     2.5 \n   -3.0     4.0 \n\n")
         self.assertEqual(text(np.array([[1, -2]], "i8")), "x\n[1 2 1 1]\n      1      -2 \n")
         self.assertEqual(text(np.array([1 - 2j], "c8")), "x\n[1 1 1 1]\n(1.0,-2.0) \n")
+
+    def test_empty_arrays_pass_through(self):
+        empty, x = make("af_create_handle", 0, None, np.dtype("f4")), sample(3)
+        for result in (empty + empty, af.sin(empty), af.sort(empty), af.sum(empty, 0), empty.T.T):
+            self.expect(result, [], "f4")
+        self.expect(af.join(0, empty, device(x)), x)
+        self.expect(af.set_union(device(x), empty), np.sort(x))
+        self.expect(af.set_intersect(device(x), empty), [], "f4")
+        self.assertEqual(af.sum(empty), 0)
+        self.refused(ARG, "af_min_all_array", empty)
+
+    def test_long_numbers_stay_exact(self):
+        a = device(np.array([1, 2], "i8"))
+        self.expect(make("af_select_scalar_r_long", a > 1, a, 2**62 + 1), [2**62 + 1, 2], "i8")

@@ -2,6 +2,7 @@ import ctypes
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import arrayfire as af
@@ -138,3 +139,26 @@ class Names(Case):
                 for each in parameters.split(",")
             ]
             self.assertEqual(status(name, *zeros) == 0, name == "af_release_array", name)
+
+
+class Settings(Case):
+    def test_the_kernel_cache_folder(self):
+        def folder():
+            length = ctypes.c_size_t(ask("af_get_kernel_cache_directory", ctypes.c_size_t, None))
+            text = ctypes.create_string_buffer(length.value + 1)
+            call("af_get_kernel_cache_directory", ctypes.byref(length), text)
+            return text.value
+
+        with tempfile.TemporaryDirectory() as path:
+            self.addCleanup(call, "af_set_kernel_cache_directory", folder(), 1)
+            call("af_set_kernel_cache_directory", path.encode(), 1)
+            self.assertEqual(folder(), path.encode())
+            self.close(af.sum(af.cbrt(af.constant(8, 3))), 6)
+            self.assertTrue(any(each.is_file() for each in Path(path).rglob("*")))
+
+    def test_pinned_memory(self):
+        x = sample(3)
+        pinned = ctypes.c_void_p(ask("af_alloc_pinned", ctypes.c_void_p, x.nbytes))
+        call("af_get_data_ptr", pinned, device(x))
+        self.expect(make("af_create_array", pinned, 1, (3,), F32), x)
+        call("af_free_pinned", pinned)

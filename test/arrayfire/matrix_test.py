@@ -72,6 +72,11 @@ class Sparse(Case):
         merged = matrix - af.create_sparse_from_dense(device(other))
         self.expect_parts(merged, total.data, total.indptr, total.indices)
 
+    def test_no_entries(self):
+        nothing = af.create_sparse_from_dense(af.constant(0, 3, 2))
+        self.assertEqual(af.sparse_get_nnz(nothing), 0)
+        self.expect(af.convert_sparse_to_dense(nothing + nothing), np.zeros((3, 2), "f4"))
+
     def test_refusals(self):
         matrix, values, indices = self.from_parts(), device(sample(3)), device(np.zeros(3, "i4"))
         self.refused(NOT_SUPPORTED, "af_mul", matrix, matrix, False)
