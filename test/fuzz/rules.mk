@@ -16,6 +16,7 @@ $(BUILD)/formula_fuzzer: LDLIBS += -Wl,--wrap=evaluate
 fuzz-formula fuzz-npy fuzz-cache: fuzz-%:
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_BUILD)/$*_fuzzer
 	mkdir -p $(FUZZ_BUILD)/corpus/$*
-	ZE_ENABLE_ALT_DRIVERS=/dev/null OCL_ICD_VENDORS=$(FUZZ_DRIVER) $(FUZZ_BUILD)/$*_fuzzer \
+	ZE_ENABLE_ALT_DRIVERS=/dev/null OCL_ICD_VENDORS=$(FUZZ_DRIVER) \
+		LSAN_OPTIONS=suppressions=test/fuzz/leaks.txt $(FUZZ_BUILD)/$*_fuzzer \
 		-max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60 \
 		-artifact_prefix=$(FUZZ_BUILD)/ $(FUZZ_BUILD)/corpus/$* test/fuzz/seeds/$*

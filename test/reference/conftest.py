@@ -8,7 +8,7 @@ import pytest
 
 
 def pytest_addoption(parser):
-    parser.addoption("--sample", action="store_true", help="one turn of each operation, not seven")
+    parser.addoption("--sample", action="store_true", help="each operation once")
     parser.addoption("--shard", default="0/1", metavar="I/N", help="every Nth test, from the Ith")
 
 

@@ -115,10 +115,13 @@ class Program:
         are_exact = not any(self.errors[name] for name in operands)
         if value.dtype.kind == "c":
             require(np.isfinite(value).all())
-        if value.dtype.kind in "iu" and statement.expression.startswith("astype"):
+        casts = statement.base or statement.expression.startswith("astype")
+        if value.dtype.kind in "iu" and casts:
             # NumPy leaves open what happens to a float that does not fit.
             least = -1 if value.dtype.kind == "u" else -128
-            reals = [x.real for x in operands.values() if is_float(x)]
+            sources = [operands[name] for name in VARIABLE.findall(statement.expression)]
+            reals = [x.real for x in sources if is_float(x)]
+            require(len(sources) == 1 or not reals)
             require(all(np.all((x > least) & (x < 128)) for x in reals))
         if not is_float(value) or nature is Nature.JUMPING:
             require(are_exact)

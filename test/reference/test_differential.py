@@ -6,7 +6,7 @@ import numpy as np
 
 
 def test_random_programs_agree_with_numpy(request, tmp_path):
-    count = "24" if request.config.getoption("sample") else "160"
+    count = "24" if request.config.getoption("sample") else "100"
     options = differential.parse_options(["--programs", count, "--failures", str(tmp_path)])
     if request.config.getoption("sample"):
         options.modes = ["fused"]

@@ -90,6 +90,7 @@ def check(formula: str, inputs: dict, exact: bool) -> None:
         assert not fault, f"result {place}: {fault}\n{formula}\n{described}"
 
 
-def test_operation(row, turn):
-    for size in row.sizes[turn % 2 :: 2]:
+def test_operation(row, turn, request):
+    sizes = row.sizes[turn % 2 :: 2]
+    for size in sizes[-1:] if request.config.getoption("sample") else sizes:
         check(*make_case(row, turn, size), row.exact)
