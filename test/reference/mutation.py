@@ -13,7 +13,7 @@ from program import VARIABLE, Program, UnsuitableError
 WHOLE_NUMBER = re.compile(r"(?<![\w.])\d+(?![\w.])")
 RANGE = re.compile(r"(?<![\w.-])(\d+):(\d+)")
 # SciPy trusts the parts of a sparse matrix, and the generator has conditions of its own for these.
-FIXED = re.compile("_to_dense|convolve|prod|top_k|searchsorted|keys=")
+FIXED = re.compile(r"_to_dense|\(-1,\)|convolve|prod|top_k|searchsorted|keys=")
 ATTEMPTS = 20
 
 
