@@ -85,7 +85,7 @@ static kiln_array *scan(enum fold fold, enum fold_input input, kiln_array *x,
                           options.exclusive ? "exclusive" : "keys");
     x = at_least_a_vector(fold_input(x, input, options.dtype));
     REQUIRE_ARRAY(x);
-    int axis;
+    int axis = 0;
     REQUIRE_OK(choose_axis(&options.axes, x, &axis));
     kiln_array *heads = options.keys ? heads_for_scan(options.keys, x, axis) : NULL;
 
@@ -137,7 +137,7 @@ static kiln_array *fold_runs(enum fold fold, enum fold_input input, kiln_array *
         return array_fail(KILN_ERROR_ARGUMENT, "there is no option dtype");
     x = at_least_a_vector(fold_input(x, input, options.dtype));
     REQUIRE_ARRAY(x);
-    int axis;
+    int axis = 0;
     REQUIRE_OK(choose_axis(&options.axes, x, &axis));
     REQUIRE_OK(check_key_vector(*keys, x, axis));
 

@@ -192,6 +192,14 @@ START_TEST(long_sums_stay_accurate)
 }
 END_TEST
 
+START_TEST(positions_pass_32_bits)
+{
+    const int64_t count = (INT64_C(1) << 31) + 21;
+    kiln_array *positions = kiln_arange(0, count, 1, .dtype = KILN_UINT32);
+    assert_values(kiln_argmax(positions), (double)(count - 1));
+}
+END_TEST
+
 START_TEST(variance_survives_a_large_mean)
 {
     kiln_array *x = floats((const float[]){1e6F + 1, 1e6F + 2, 1e6F + 3}, KILN_SHAPE(3));
@@ -231,6 +239,7 @@ Suite *test_suite(void)
     tcase_add_test(meaning, bad_calls_name_their_cause);
     TCase *accuracy = test_case(suite, "accuracy");
     tcase_add_test(accuracy, long_sums_stay_accurate);
+    tcase_add_test(accuracy, positions_pass_32_bits);
     tcase_add_test(accuracy, variance_survives_a_large_mean);
     return suite;
 }

@@ -125,7 +125,7 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
         return whole_chunk(seat, step, lanes);
 
     const ir_value last = ir_with(ir, IR_SUBTRACT, vectors_end(seat), lanes);
-    const ir_value inside = ir_binary(ir, IR_LESS_EQUAL, step, last);
+    const ir_value inside = ir_less(ir, step, vectors_end(seat));
     return (struct chunk){position_at_step(seat, ir_binary(ir, IR_MINIMUM, step, last), lanes),
                           inside, inside};
 }

@@ -102,9 +102,10 @@ static ir_value take_unit_on_gpu(struct seat *seat, ir_value block)
         seat->active = ir_integer(ir, IR_BOOL, true);
         return unit;
     }
-    const ir_value last = job_size(seat->lines->job, "last_unit", unit_count(seat) - 1);
-    seat->active = ir_name(ir, ir_binary(ir, IR_LESS_EQUAL, unit, last), "active");
-    return ir_binary(ir, IR_MINIMUM, unit, last);
+    const ir_value count = job_size(seat->lines->job, "unit_count", unit_count(seat));
+    /* Not `unit <= last`: Intel's CPU runtime can turn that into a loop bound, and get it wrong. */
+    seat->active = ir_name(ir, ir_less(ir, unit, count), "active");
+    return ir_binary(ir, IR_MINIMUM, unit, ir_with(ir, IR_SUBTRACT, count, 1));
 }
 
 /* Opens a loop, which seat_launch() closes. */
