@@ -119,7 +119,9 @@ kiln_status kiln_parse_number(const char *text, kiln_operand *number)
     if (!text || !number)
         return error_set(KILN_ERROR_ARGUMENT, "kiln_parse_number: an argument is NULL");
     kiln_formula *formula;
-    TRY(kiln_formula_parse(text, &formula));
+    const kiln_status parsed = kiln_formula_parse(text, &formula);
+    if (!formula)
+        return parsed;
     const kiln_status status =
         is_plain_arithmetic(formula)
             ? compute_number(formula, number)

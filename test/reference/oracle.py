@@ -13,6 +13,7 @@ from types import CodeType
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from scipy import ndimage, signal, sparse, special
 
 NAMES: dict[str, Any] = {name: getattr(np, name) for name in np.__all__}
@@ -63,7 +64,7 @@ def complex_(real, imag=0):
 
 @define
 def iota(shape, axis=None, dtype=np.int64):
-    axes = range(len(shape)) if axis is None else np.atleast_1d(axis) % len(shape)
+    axes = range(len(shape)) if axis is None else normalize_axis_tuple(axis, len(shape))
     lengths = [length if i in axes else 1 for i, length in enumerate(shape)]
     return np.broadcast_to(np.arange(np.prod(lengths)).reshape(lengths), shape).astype(dtype)
 
@@ -119,7 +120,7 @@ for _name in (*SCANS, "any", "all", "count_nonzero"):
 @define
 def scatter_add(x, indices, values, axis=0):
     result = np.array(x)
-    where = (slice(None),) * (axis % result.ndim) + (indices,)
+    where = (slice(None),) * normalize_axis_index(axis, result.ndim) + (indices,)
     np.add.at(result, where, np.broadcast_to(values, result[where].shape).astype(result.dtype))
     return result
 
