@@ -32,6 +32,8 @@ def test_wiring_is_part_of_the_key():
 
 # What the harness and the differential tester have found, each with the types and shapes it needs.
 FOUND = [
+    # With kernels shaped for a GPU, Intel's CPU runtime skipped the only line.
+    ("cumulative_sum(a, axis=1)", {"a": ("float32", 1, 2)}),
     # Intel's CPU runtime vectorised the edge of a tile wrongly.
     (
         "a = a[:34:2, 1:100:3] + flip(b); a[1:] *= c.T[:-1]; a",
