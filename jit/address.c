@@ -106,12 +106,17 @@ static struct atom_note *note_of(struct emitter *emitter, const struct atom *ato
     return emitter->notes[atom->number];
 }
 
+struct motion atom_motion(struct emitter *emitter, const struct atom *atom)
+{
+    return note_of(emitter, atom)->motion;
+}
+
 struct motion index_motion(struct emitter *emitter, const struct index *index)
 {
     const int lanes = emitter->position.lanes;
     struct motion motion = {true, 0, (int)modulo(index->constant, lanes)};
     for (int i = 0; i < index->count; i++) {
-        const struct motion part = note_of(emitter, index->parts[i].atom)->motion;
+        const struct motion part = atom_motion(emitter, index->parts[i].atom);
         const int factor = (int)modulo(index->parts[i].factor, lanes);
         if (!part.is_even)
             return uneven;

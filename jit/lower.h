@@ -119,6 +119,7 @@ bool indexes_are_narrow(struct lowering *lowering);
 /* ---- jit/address.c: all of these take resolved indexes ---- */
 
 struct emitter emitter_create(struct lowering *lowering, struct position position);
+struct motion atom_motion(struct emitter *emitter, const struct atom *atom);
 struct motion index_motion(struct emitter *emitter, const struct index *index);
 /* Whether `test >= 0` is the same in every lane. */
 bool test_is_uniform(struct emitter *emitter, const struct index *test);

@@ -10,6 +10,10 @@ enum {
     STREAMED_BYTES = 16 << 20
 };
 
+enum {
+    SHORT_STRIDE = 4
+};
+
 /* An array in memory, and the resolved index into it. */
 struct site {
     struct kernel_buffer buffer;
@@ -162,6 +166,73 @@ static struct element load_vector(struct emitter *emitter, const struct site *si
     return motion.step > 0 ? value : reversed(emitter->ir, value, lanes);
 }
 
+/* A short stride, as through one channel of an image: loads all that the lanes span, and picks. */
+static struct element load_strided(struct emitter *emitter, const struct site *site, int step)
+{
+    struct ir *ir = emitter->ir;
+    const int lanes = emitter->position.lanes;
+    const ir_value first = address_in_lane(emitter, site, 0);
+    struct element picked = {0};
+    for (int part = 0; part < step; part++) {
+        /* The last part ends at the last lane, which may be the array's last element. */
+        const int start = (int)smaller(part * lanes, (lanes - 1) * (step - 1));
+        const struct element next = element_load(ir, site->vertex->head.dtype, site->buffer.memory,
+                                                 ir_with(ir, IR_ADD, first, start), lanes, 0);
+        int picks[IR_MAX_LANES];
+        for (int lane = 0; lane < lanes; lane++) {
+            const int place = lane * step - start;
+            picks[lane] = place >= 0 && place < lanes ? lanes + place : lane;
+        }
+        picked = element_shuffle(ir, part > 0 ? picked : next, next, picks, lanes);
+    }
+    return picked;
+}
+
+/* The index's only moving part, if that goes round a short cycle. */
+static const struct index_part *short_cycle(struct emitter *emitter, const struct index *index)
+{
+    const struct index_part *cycle = NULL;
+    for (const struct index_part *part = index->parts; part < index->parts + index->count; part++) {
+        const struct motion motion = atom_motion(emitter, part->atom);
+        if (motion.is_even && motion.step == 0)
+            continue;
+        if (cycle || part->atom->kind != ATOM_REMAINDER || part->atom->bound > SHORT_STRIDE)
+            return NULL;
+        cycle = part;
+    }
+    if (!cycle)
+        return NULL;
+    const struct motion motion = index_motion(emitter, cycle->atom->argument);
+    return motion.is_even && motion.step == 1 ? cycle : NULL;
+}
+
+/* One value for each channel of an image: loads each once, and deals them out to the lanes. */
+static struct element load_cycle(struct emitter *emitter, const struct site *site,
+                                 const struct index_part *cycle)
+{
+    struct ir *ir = emitter->ir;
+    struct index_pool *pool = &emitter->lowering->indexes;
+    const int length = (int)cycle->atom->bound;
+    const struct index *turn = index_of_atom(pool, *cycle->atom);
+    const ir_value first = ir_convert(ir, emit_index(emitter, turn, 0, NULL, NULL), IR_I32);
+    ir_value offsets[IR_MAX_LANES];
+    for (int lane = 0; lane < emitter->position.lanes; lane++)
+        offsets[lane] = ir_integer(ir, IR_I32, lane % length);
+    ir_value turns = ir_add(ir, first, ir_vector(ir, offsets, emitter->position.lanes));
+    turns = ir_select(ir, ir_with(ir, IR_LESS, turns, length), turns,
+                      ir_with(ir, IR_SUBTRACT, turns, length));
+
+    struct site still = *site;
+    const struct index *rest = index_add(pool, site->index, -cycle->factor, turn);
+    struct element dealt = {0};
+    for (int i = 0; i < length; i++) {
+        still.index = index_line(pool, i * cycle->factor, 1, rest);
+        const struct element value = load_scalar(emitter, still, NULL, 0);
+        dealt = i == 0 ? value : element_select(ir, ir_with(ir, IR_EQUAL, turns, i), value, dealt);
+    }
+    return dealt;
+}
+
 struct element emit_load(struct emitter *emitter, struct term *term)
 {
     const struct site site = {kernel_input(emitter->lowering, term->vertex),
@@ -174,6 +245,14 @@ struct element emit_load(struct emitter *emitter, struct term *term)
             return load_scalar(emitter, site, guard, 0);
         if (llabs(motion.step) == 1 && site.vertex->size >= lanes)
             return load_vector(emitter, &site, guard, motion);
+    }
+    /* A CPU puts a vector together from scalars at more cost than it loads them. */
+    if (!emitter->lowering->job.target->is_gpu && !guard && lanes > SHORT_STRIDE) {
+        if (motion.is_even && motion.step > 1 && motion.step <= SHORT_STRIDE)
+            return load_strided(emitter, &site, (int)motion.step);
+        const struct index_part *cycle = short_cycle(emitter, site.index);
+        if (cycle)
+            return load_cycle(emitter, &site, cycle);
     }
     struct element values[IR_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)
