@@ -98,9 +98,8 @@ static struct atom_note *note_of(struct emitter *emitter, const struct atom *ato
 {
     if (!emitter->notes[atom->number]) {
         struct atom_note *note = ARENA_NEW(emitter->lowering->job.arena, struct atom_note, 1);
-        note->motion = atom->kind == ATOM_VARIABLE
-                           ? variable_motion(&emitter->position, atom->bound)
-                           : derived_motion(emitter, atom, &note->is_assumed);
+        note->motion = !atom->argument ? variable_motion(&emitter->position, atom->bound)
+                                       : derived_motion(emitter, atom, &note->is_assumed);
         emitter->notes[atom->number] = note;
     }
     return emitter->notes[atom->number];
@@ -199,7 +198,7 @@ static ir_value atom_value(struct emitter *emitter, const struct atom *atom, int
     ir_value value;
     if (lane > 0 && note->motion.is_even)
         value = ir_with(ir, IR_ADD, atom_value(emitter, atom, 0), lane * note->motion.step);
-    else if (atom->kind == ATOM_VARIABLE)
+    else if (!atom->argument)
         value = variable_value(emitter, atom->bound);
     else if (atom->kind == ATOM_DATA)
         value = ir_convert(ir, ir_lane(ir, emit_term(emitter, atom->data).real, lane),

@@ -67,9 +67,7 @@ static kiln_status evaluate_everywhere(kiln_arrays arrays)
 kiln_status kiln_eval_arrays(kiln_arrays arrays)
 {
     error_enter("kiln_eval");
-    const kiln_status status = evaluate_everywhere(arrays);
-    error_leave();
-    return status;
+    return error_leave_with(evaluate_everywhere(arrays));
 }
 
 kiln_status node_buffer(kiln_array *array, struct buffer **buffer)

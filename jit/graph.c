@@ -281,11 +281,12 @@ kiln_array *node_reduce(enum fold fold, kiln_array *x, unsigned axes)
 static int64_t length_of_letter(const struct routine_info *routine, kiln_array *const *operands,
                                 char letter)
 {
-    int operand = 0;
-    while (!strchr(routine->operands[operand], letter))
-        operand++;
-    const char *axes = routine->operands[operand];
-    return operands[operand]->words[strchr(axes, letter) - axes];
+    for (int i = 0; i < NODE_MAX_OPERANDS && routine->operands[i]; i++) {
+        const char *axis = strchr(routine->operands[i], letter);
+        if (axis)
+            return operands[i]->words[axis - routine->operands[i]];
+    }
+    return 1;
 }
 
 kiln_array *node_routine(enum routine routine, int variant, kiln_dtype result,

@@ -60,8 +60,7 @@ static kiln_status download(kiln_array *array, void *data, kiln_dtype dtype, siz
 static kiln_status finish(kiln_scope call, kiln_status status)
 {
     kiln_scope_close(call);
-    error_leave();
-    return status;
+    return error_leave_with(status);
 }
 
 kiln_status kiln_to_host(kiln_array *array, void *data, kiln_dtype dtype, size_t count)

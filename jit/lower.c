@@ -171,7 +171,7 @@ static void lower_rows(struct lowering *lowering, struct job_operand *operands)
     const uint64_t visit = ++lowering->planner->visit;
     for (size_t i = 0; i < stage->folds.count; i++) {
         operands[i].fold = stage->folds.items[i]->vertex->head.operation;
-        operands[i].phase = phases_before(stage->operands.items[i], visit);
+        operands[i].phase = phases_before(stage->folds.items[i], visit) - 1;
         job->phase_count = (int)larger(job->phase_count, operands[i].phase + 1);
     }
     const uint32_t along_row = dimension_variables(&stage->dimensions[1]);

@@ -151,7 +151,7 @@ static bool is_narrow(const struct index *index, bool *checked)
         if (atom->bound >= JOB_NARROW_LIMIT || !is_narrow(atom->argument, checked))
             return false;
     }
-    return magnitude < INT32_MAX - JOB_NARROW_LIMIT / 8 && index->high < JOB_NARROW_LIMIT;
+    return magnitude < 1.75 * JOB_NARROW_LIMIT && index->high < JOB_NARROW_LIMIT;
 }
 
 bool indexes_are_narrow(struct lowering *lowering)

@@ -83,7 +83,8 @@ static struct tile shape_gpu_tile(struct job *job, int group_size)
     int64_t cell_bytes = 0;
     for (int i = 0; i < job->operand_count; i++)
         cell_bytes += element_local_bytes(job->operands[i].dtype);
-    const int64_t fitting = power_of_two_at_most(job->target->local_bytes * 3 / 4 / cell_bytes);
+    const int64_t fitting =
+        power_of_two_at_most(job->target->local_bytes * 3 / 4 / larger(cell_bytes, 1));
     const int scale =
         job_layout(job, JOB_RESULTS, PERMUTE_COLUMNS).widest_access_bytes == 1 ? 2 : 1;
     const int64_t cells = clamped(fitting, group_size,
@@ -158,7 +159,7 @@ static struct position line_of_block(struct ir *ir, struct position corner, int 
 
 static void store_block(struct job *job, struct position corner, int side)
 {
-    struct element lines[PERMUTE_MAX_OPERANDS][IR_MAX_LANES];
+    struct element lines[PERMUTE_MAX_OPERANDS][IR_MAX_LANES] = {0};
     for (int i = 0; i < job->operand_count; i++) {
         for (int column = 0; column < side; column++)
             lines[i][column] =
