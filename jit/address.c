@@ -213,7 +213,7 @@ ir_value emit_index(struct emitter *emitter, const struct index *index, int lane
 {
     struct ir *ir = emitter->ir;
     struct lowering *lowering = emitter->lowering;
-    ir_value sum = owner || index->constant != 0 ? kernel_size(lowering, owner ? owner : index,
+    ir_value sum = index->constant != 0 || owner ? kernel_size(lowering, owner ? owner : index,
                                                                name, "offset", index->constant)
                                                  : ir_integer(ir, lowering->job.index_kind, 0);
     for (int i = 0; i < index->count; i++) {

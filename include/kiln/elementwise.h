@@ -35,7 +35,8 @@ KILN_API kiln_array *kiln_fmod(kiln_operand a, kiln_operand b);
 /* Integer powers are exact, and wrap. An integer to a negative integer power is an error. As in
  * NumPy, the number 0.5 as the exponent means sqrt(), also for -0.0 and minus infinity. */
 KILN_API kiln_array *kiln_pow(kiln_operand base, kiln_operand exponent);
-/* Not for bools. */
+/* Not for bools. A float16 NaN
+ * that has been through memory may have lost its payload. */
 KILN_API kiln_array *kiln_negative(kiln_array *x);
 /* The same value. Not for bools. */
 KILN_API kiln_array *kiln_positive(kiln_array *x);

@@ -46,11 +46,13 @@ double half_nearest(double x)
     return nearbyint(x / last_place) * last_place;
 }
 
+/* Signs are handled as bits here and below: NVIDIA's fabs and copysign lose a NaN's payload. */
 ir_value half_to_bits(const struct maths *m, ir_value x)
 {
     struct ir *ir = m->ir;
     const ir_value size = magnitude(m, x);
-    const ir_value rebiased = ir_with(ir, IR_SUBTRACT, to_bits(m, size), BIAS_CHANGE);
+    const ir_value rebiased =
+        ir_with(ir, IR_SUBTRACT, ir_with(ir, IR_AND, to_bits(m, x), INT32_MAX), BIAS_CHANGE);
     const ir_value normal = ir_with(ir, IR_SHIFT_RIGHT, rebiased, FRACTION_SHIFT);
     /* The last place of 0.5 in float32 is that of float16's subnormals. */
     const ir_value subnormal = ir_with(ir, IR_AND, to_bits(m, plus(m, size, 0.5)), HALF_SIGN - 1);
@@ -76,5 +78,6 @@ ir_value half_from_bits(const struct maths *m, ir_value bits)
 
     ir_value x = choose(m, ir_with(ir, IR_LESS, size, 1 << HALF_FRACTION_BITS), subnormal, normal);
     x = choose(m, ir_with(ir, IR_LESS, size, HALF_INFINITY), x, special);
-    return with_sign_of(m, x, from_bits(m, ir_with(ir, IR_SHIFT_LEFT, wide, 16)));
+    const ir_value sign = ir_with(ir, IR_SHIFT_LEFT, ir_with(ir, IR_AND, wide, HALF_SIGN), 16);
+    return from_bits(m, ir_binary(ir, IR_OR, to_bits(m, x), sign));
 }
