@@ -3,12 +3,14 @@
 #
 #     scripts/run-checks.sh [VARIABLE=VALUE]... TARGET...
 #
-# Kernels are cached under TEST_CACHE, apart from the user's own.
+# Kernels are cached under build/cache, apart from the user's own. PoCL compiles a kernel a second
+# time to hand it over, so there its own cache does the work; TEST_DISK_CACHE=1 turns Kiln's on.
 set -u -o pipefail
 
-cache=$(realpath -m "${TEST_CACHE:-build/cache}")
+cache=$PWD/build/cache
 mkdir -p "$cache"
-export KILN_CACHE_DIR=$cache/kiln KILN_CACHE_LIMIT=2000000000 POCL_CACHE_DIR=$cache/pocl
+export POCL_CACHE_DIR=$cache/pocl
+export KILN_CACHE_DIR=${TEST_DISK_CACHE:+$cache/kiln} KILN_CACHE_LIMIT=2000000000
 
 # Check and pytest count their own tests. A target that fails without a count counts as one.
 # shellcheck disable=SC2016 # awk's own variables
