@@ -13,10 +13,17 @@ $(LINTED:%=lint-%): lint-%:
 	$(CC) -fsyntax-only $(LINT_FLAGS) $*
 	clang-tidy --quiet $* -- $(LINT_FLAGS) -fno-caret-diagnostics
 
-# ---- ThreadSanitizer runs the programs that start threads ----
+# ---- ThreadSanitizer runs the tests that start threads ----
 
+THREADED_TESTS := $(filter-out test/load_test.c,$(shell grep -l pthread_create test/*_test.c))
+
+# The rest of load_test is millions of steps on one thread.
 .PHONY: check-threads
-check-threads: $(patsubst test/%.c,run-%,$(shell grep -l pthread_create test/*_test.c))
+check-threads: $(BUILD)/test/load_test $(THREADED_TESTS:test/%.c=run-%)
+	CK_RUN_CASE=threads $<
+
+# It measures Kiln's own work, which is the same for every device and language.
+NON_VALUE_TESTS += $(BUILD)/test/load_test
 
 # ---- Oclgrind runs a kernel of every skeleton, in a CPU's shape and in a GPU's ----
 
