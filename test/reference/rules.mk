@@ -9,8 +9,9 @@ REFERENCE_NEEDS = $(BUILD)/libkiln.so $(BUILD)/kiln $(VENV_READY)
 
 .PHONY: check-numpy check-numpy-0 check-numpy-1 check-numpy-sample differential
 
+# Without Kiln's disk cache: to fill it, PoCL compiles every kernel again as the process ends.
 check-numpy-sample: $(REFERENCE_NEEDS)
-	$(PYTEST) --sample
+	KILN_CACHE_DIR= $(PYTEST) --sample
 
 # In halves, for make -j.
 check-numpy: check-numpy-0 check-numpy-1
