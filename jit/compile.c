@@ -8,7 +8,7 @@
 
 enum {
     MAX_ARGUMENT_BYTES = 2048,
-    MAX_SPIRV_ARGUMENT_BYTES = 255 * 4, /* a function of SPIR-V takes at most 255 arguments */
+    MAX_SPIRV_ARGUMENT_BYTES = SPIRV_MAX_ARGUMENTS * 4,
     SKELETON_ARGUMENT_BYTES = 200,
     MAX_ATTEMPTS = 5,
 };

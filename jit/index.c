@@ -47,6 +47,8 @@ static const struct index *draft_finish(struct index_pool *pool, const struct dr
         index->high += factor * (factor > 0 ? atom->high : atom->low);
         index->variables |= atom->variables;
         index->has_data |= atom->has_data;
+        if (atom->argument)
+            index->depth = (int)larger(index->depth, atom->argument->depth + 1);
     }
     return *slot = index;
 }

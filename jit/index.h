@@ -44,6 +44,7 @@ struct index {
     int64_t high;
     uint32_t variables;
     bool has_data;
+    int depth; /* how deeply its atoms nest: 0 if it is linear */
     int count;
     int64_t constant;
     struct index_part parts[]; /* in the order of their atoms' numbers */

@@ -128,14 +128,21 @@ ir_value kernel_check_flag(struct lowering *lowering)
     return *(ir_value *)*memo;
 }
 
-static void check_argument_bytes(const struct job *job, const struct ir_summary *summary)
+static void check_arguments(const struct lowering *lowering, const struct ir_summary *summary)
 {
+    const struct job *job = &lowering->job;
+    const bool is_spirv = lowering->planner->settings.language == LANGUAGE_SPIRV;
+    const int most = is_spirv ? SPIRV_MAX_ARGUMENTS : PLAN_MAX_ARGUMENTS;
+    if (summary->parameter_count > most)
+        arena_abandon(job->arena,
+                      error_set(KILN_ERROR_LIMIT, "a kernel needs more than %d arguments", most));
+
     int64_t bytes = 0;
     for (int i = 0; i < summary->parameter_count; i++) {
         const int size = summary->parameters[i].is_buffer ? 8 : summary->parameters[i].bytes;
         bytes = round_up(bytes, size) + size;
     }
-    if (bytes > job->target->argument_bytes || summary->parameter_count > PLAN_MAX_ARGUMENTS)
+    if (bytes > job->target->argument_bytes)
         arena_abandon(job->arena,
                       error_set(KILN_ERROR_LIMIT,
                                 "a kernel needs more than the device's %d bytes of arguments",
@@ -182,7 +189,7 @@ void kernel_launch(struct job *job, int64_t group_count)
     struct lowering *lowering = (struct lowering *)job;
     struct plan *plan = lowering->plan;
     const struct ir_summary summary = ir_finish(job->ir);
-    check_argument_bytes(job, &summary);
+    check_arguments(lowering, &summary);
     struct kernel *kernel = find_or_build(lowering, &summary);
     if (lowering->planner->settings.dump && kernel_claim_dump(kernel))
         dump_kernel(lowering, kernel, summary.name);

@@ -9,6 +9,10 @@
 
 #include "jit/planner.h"
 
+enum {
+    SPIRV_MAX_ARGUMENTS = 255 /* of any function */
+};
+
 /* A resolved index that a callback will compute. */
 struct access {
     const struct index *index;

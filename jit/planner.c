@@ -13,6 +13,7 @@ enum {
     INFLATION = 4,
     SMALL_COST = 16,
     SMALL_ARGUMENT_BYTES = 48,
+    MAX_INDEX_DEPTH = 8,
 };
 
 /* ---- Whether to store ---- */
@@ -64,6 +65,17 @@ static bool needs_true_values(const struct vertex *vertex)
     return false;
 }
 
+/* A long chain of shuffles costs little by the count of its vertices, but each one adds a division
+ * or a load to every address under it. Cut at one depth, the pieces share a kernel. */
+static bool is_read_too_indirectly(const struct term *term)
+{
+    for (int axis = 0; axis < term->vertex->head.rank; axis++) {
+        if (term->context.coordinates[axis]->depth > MAX_INDEX_DEPTH)
+            return true;
+    }
+    return false;
+}
+
 /* A reason that leaves no choice. */
 static const char *why_it_cannot_fuse(const struct planner *planner, const struct vertex *vertex)
 {
@@ -72,6 +84,8 @@ static const char *why_it_cannot_fuse(const struct planner *planner, const struc
     for (const struct term *term = vertex->terms; term; term = term->next) {
         if (is_full(planner, term->context.stage, vertex))
             return "the kernel that reads it is full";
+        if (is_read_too_indirectly(term))
+            return "it is read through too many shuffles";
     }
     if (vertex->head.kind == NODE_REDUCE && !fold_fuses(planner, vertex))
         return "its readers do not run along its rows";

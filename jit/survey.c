@@ -222,14 +222,18 @@ static int find_aligned_lanes(struct lowering *lowering, const struct survey *su
     return lanes;
 }
 
-/* How far the index goes along a dimension before a division or a wrap changes its course. */
-static int64_t straight_run(struct emitter *hopeful, const struct index *index, int64_t run)
+/* How far the index goes along a dimension before a division or a wrap changes its course.
+ * Atoms share their arguments, so each is followed only once. */
+static int64_t straight_run(struct emitter *hopeful, const struct index *index, int64_t run,
+                            bool *seen)
 {
     for (int i = 0; i < index->count; i++) {
         const struct atom *atom = index->parts[i].atom;
-        if (atom->argument && atom->kind != ATOM_DATA &&
-            is_contiguous(index_motion(hopeful, atom->argument)))
-            run = straight_run(hopeful, atom->argument, smaller(run, atom->bound));
+        if (seen[atom->number] || !atom->argument || atom->kind == ATOM_DATA)
+            continue;
+        seen[atom->number] = true;
+        if (is_contiguous(index_motion(hopeful, atom->argument)))
+            run = straight_run(hopeful, atom->argument, smaller(run, atom->bound), seen);
     }
     return run;
 }
@@ -244,10 +248,11 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
                             .widest_bytes = survey->widest_bytes,
                             .cost = survey->cost,
                             .run = job->extent[dimension]};
+    bool *seen = ARENA_NEW(job->arena, bool, (size_t)lowering->indexes.atom_count);
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const struct access *access = &survey->accesses.items[i];
         const struct motion motion = index_motion(&hopeful, access->index);
-        layout.run = straight_run(&hopeful, access->index, layout.run);
+        layout.run = straight_run(&hopeful, access->index, layout.run, seen);
         if (access->bytes == 0 || (motion.is_even && motion.step == 0))
             continue;
         *(is_contiguous(motion) ? &layout.contiguous_bytes : &layout.scattered_bytes) +=

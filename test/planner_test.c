@@ -30,6 +30,8 @@ static kiln_array *noise(kiln_list shape, uint64_t seed)
 #define CUBE                                                                                       \
     "a = 0.2*(roll(a, 1, axis=0) + roll(a, -1, axis=1) + roll(a, 1, axis=2) + roll(a, -1, "        \
     "axis=2) + a);"
+#define TWIST "a = roll(reshape(a, (35, 33)), 1, axis=1); a = flip(reshape(a, (33, 35)), axis=1);"
+#define FIVE_TIMES(step) step step step step step
 
 static const struct {
     const char *formula;
@@ -48,6 +50,10 @@ static const struct {
     {"roll(a, 1, axis=0) + roll(a, -1, axis=1) + a*b[:, :1]", {35, 2304}, 1},
     {"a[1:, 0]*a[1:, 1] + a[:-1, 6] - pad(a[2:, 7], (0, 1))", {500, 8}, 1},
     {"c = astype(100*a, uint8); c[:, 1:] - c[:, :-1]", {3, 4099}, 1},
+
+    /* Long chains of shuffles are cut, where each would add a division to one address. */
+    {FIVE_TIMES(FIVE_TIMES(TWIST)) "a", {1155}, 12},
+    {FIVE_TIMES(FIVE_TIMES(FIVE_TIMES("a = a.reshape(35, 33).T;"))) "a", {1155}, 16},
 
     /* Reductions fuse with what feeds them and what follows, and feed back along their rows. */
     {"e = exp(pad(a.T, 1)); e/sum(e, axis=1, keepdims=True)", {50, 70}, 1},
@@ -154,6 +160,23 @@ START_TEST(a_wide_graph_is_split)
 }
 END_TEST
 
+/* Each corner has strides of its own: more than the planner allows for, or SPIR-V can take. */
+START_TEST(a_kernel_with_too_many_strides_is_split)
+{
+    kiln_array *total = kiln_zeros(KILN_SHAPE(), .dtype = KILN_INT64);
+    double expected = 0;
+    for (int n = 3; n < 43; n++) {
+        total = kiln_compute("total + arange(n**8).reshape(n, n, n, n, n, n, n, n)"
+                             "[:2, :2, :2, :2, :2, :2, :2, :2]",
+                             KILN_BIND("total", total), KILN_BIND("n", n));
+        for (int64_t axis = 0, stride = 1; axis < 8; axis++, stride *= n)
+            expected += (double)stride;
+    }
+    assert_ok(kiln_eval(total));
+    assert_values(kiln_compute("total.reshape(-1)[-1]", KILN_BIND("total", total)), expected);
+}
+END_TEST
+
 START_TEST(errors_flow_to_the_end)
 {
     kiln_array *bad = kiln_add(kiln_zeros(KILN_SHAPE(3, 4)), kiln_zeros(KILN_SHAPE(5)));
@@ -185,6 +208,7 @@ Suite *test_suite(void)
     tcase_add_test(graph, a_reshape_shares_its_buffer);
     tcase_add_test(graph, sizes_offsets_and_scalars_reuse_a_kernel);
     tcase_add_test(graph, a_wide_graph_is_split);
+    tcase_add_test(graph, a_kernel_with_too_many_strides_is_split);
     tcase_add_test(graph, errors_flow_to_the_end);
     return suite;
 }
