@@ -12,6 +12,7 @@ struct draft {
     const kiln_list *shape;
     kiln_array *const *operands;
     const int64_t *parameters;
+    const kiln_array *like; /* in place of `shape`: a node of that shape, which needs no checking */
 };
 
 kiln_dtype dtype_on_device(const kiln_device *device, kiln_dtype dtype)
@@ -50,22 +51,25 @@ static kiln_status find_device(const struct draft *draft, kiln_device **device)
 static kiln_array *make(const struct draft *draft, kiln_dtype dtype)
 {
     kiln_device *device;
-    int64_t size;
+    const kiln_array *like = draft->like;
+    int64_t size = like ? like->size : 0;
     REQUIRE_OK(find_device(draft, &device));
     REQUIRE_OK(dtype_check(device, dtype));
-    REQUIRE_OK(shape_check(draft->shape, &size));
+    if (!like)
+        REQUIRE_OK(shape_check(draft->shape, &size));
+    const int64_t *lengths = like ? like->words : draft->shape->items;
 
     /* An empty array is stored from the start, so that no plan ever meets one. */
     struct node_head head = size > 0 ? draft->head : (struct node_head){.kind = NODE_STORED};
     head.dtype = (uint8_t)dtype;
-    head.rank = (uint8_t)draft->shape->count;
+    head.rank = like ? like->head.rank : (uint8_t)draft->shape->count;
     kiln_array *node = node_allocate(head);
     if (!node)
         return node_out_of_memory();
     node->device = device;
     node->size = size;
     for (int axis = 0; axis < head.rank; axis++)
-        node->words[axis] = draft->shape->items[axis];
+        node->words[axis] = lengths[axis];
     for (int i = 0; i < head.parameter_count; i++)
         node->words[head.rank + i] = draft->parameters[i];
     for (int i = 0; i < head.operand_count; i++) {
@@ -138,15 +142,31 @@ kiln_array *node_iota(kiln_device *device, kiln_dtype dtype, int64_t length)
 
 /* ---- Elementwise ---- */
 
+/* The usual case: every operand has one shape, or no axes. NULL otherwise. */
+static const kiln_array *common_shape(kiln_array *const *operands, int count)
+{
+    const kiln_array *like = operands[0];
+    for (int i = 1; i < count; i++) {
+        if (like->head.rank == 0)
+            like = operands[i];
+        else if (operands[i]->head.rank > 0 &&
+                 !has_shape(operands[i], like->head.rank, like->words))
+            return NULL;
+    }
+    return like;
+}
+
 static kiln_array *make_broadcast(struct node_head head, kiln_dtype dtype,
                                   kiln_array *const *operands)
 {
     for (int i = 0; i < head.operand_count; i++)
         REQUIRE_ARRAY(operands[i]);
+    const kiln_array *like = common_shape(operands, head.operand_count);
+    if (like)
+        return make(&(struct draft){head, .operands = operands, .like = like}, dtype);
+
     kiln_list shape = kiln_shape(operands[0]);
     for (int i = 1; i < head.operand_count; i++) {
-        if (operands[i]->head.rank == 0 || has_shape(operands[i], shape.count, shape.items))
-            continue;
         const kiln_list other = kiln_shape(operands[i]);
         REQUIRE_OK(shape_broadcast(&shape, &other));
     }
@@ -174,7 +194,7 @@ static kiln_array *make_view(struct node_head head, kiln_array *x, const kiln_li
                              const int64_t *parameters)
 {
     head.operand_count = 1;
-    return make(&(struct draft){head, NULL, shape, &x, parameters}, x->head.dtype);
+    return make(&(struct draft){head, .shape = shape, &x, parameters}, x->head.dtype);
 }
 
 kiln_array *node_affine(kiln_array *x, const kiln_list *shape, const struct affine_map *map)
@@ -233,7 +253,7 @@ kiln_array *node_update(kiln_array *base, kiln_array *value, const int64_t *star
     }
     const kiln_list shape = kiln_shape(base);
     const struct node_head head = {NODE_UPDATE, .operand_count = 2, .parameter_count = count};
-    return make(&(struct draft){head, NULL, &shape, (kiln_array *[]){base, value}, parameters},
+    return make(&(struct draft){head, .shape = &shape, (kiln_array *[]){base, value}, parameters},
                 base->head.dtype);
 }
 
@@ -251,7 +271,7 @@ kiln_array *node_gather(kiln_array *x, kiln_array *indices, int axis)
         return array_fail(KILN_ERROR_INDEX, "an index is out of range for an axis of length 0");
     const struct node_head head = {NODE_GATHER, .operand_count = 2, .parameter_count = 1};
     return make(
-        &(struct draft){head, NULL, &shape, (kiln_array *[]){x, indices}, (int64_t[]){axis}},
+        &(struct draft){head, .shape = &shape, (kiln_array *[]){x, indices}, (int64_t[]){axis}},
         x->head.dtype);
 }
 
@@ -273,7 +293,7 @@ kiln_array *node_reduce(enum fold fold, kiln_array *x, unsigned axes)
                               : array_again(x);
     const struct node_head head = {NODE_REDUCE, .operand_count = 1, .parameter_count = 1,
                                    .operation = fold};
-    return make(&(struct draft){head, NULL, &shape, &x, (int64_t[]){axes}},
+    return make(&(struct draft){head, .shape = &shape, &x, (int64_t[]){axes}},
                 gives_position ? KILN_INT64 : x->head.dtype);
 }
 
@@ -300,5 +320,5 @@ kiln_array *node_routine(enum routine routine, int variant, kiln_dtype result,
     kiln_list shape = {.given = true};
     for (const char *letter = info->result; *letter; letter++)
         shape.items[shape.count++] = length_of_letter(info, operands, *letter);
-    return make(&(struct draft){head, NULL, &shape, operands, (int64_t[]){variant}}, result);
+    return make(&(struct draft){head, .shape = &shape, operands, (int64_t[]){variant}}, result);
 }

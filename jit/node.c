@@ -73,7 +73,11 @@ kiln_array *node_allocate(struct node_head head)
             malloc(sizeof *node + sizeof(int64_t) * (is_large ? NODE_MAX_WORDS : SMALL_NODE_WORDS));
     if (!node)
         return NULL;
-    *node = (kiln_array){.counts = NODE_HANDLE, .head = head, .is_large = is_large};
+    /* Copying is a few vector moves, where clearing would be a slow string instruction. */
+    static kiln_array blank = {.counts = NODE_HANDLE};
+    memcpy(node, &blank, sizeof blank);
+    node->head = head;
+    node->is_large = is_large;
     census_add(node);
     return node;
 }

@@ -42,12 +42,12 @@ static bool record(struct trace *trace, kiln_array *node)
     node->number = (uint32_t)trace->nodes.count++;
     trace->nodes.items[node->number] = (struct traced_node){node, 0, (uint32_t)trace->key.count};
 
-    struct node_head head = node->head;
-    if (head.kind == NODE_CONSTANT)
-        head.parameter_count = 0;
+    const struct node_head head = node->head;
     int64_t *word = trace->key.items + trace->key.count;
-    memcpy(word++, &head, sizeof head);
-    for (int i = 0; i < head.rank + head.parameter_count; i++)
+    memcpy(word++, &node->head, sizeof head);
+
+    const int word_count = head.rank + key_parameter_count(head);
+    for (int i = 0; i < word_count; i++)
         *word++ = node->words[i];
     for (int i = 0; i < head.operand_count; i++) {
         *word++ = node->operands[i]->number;

@@ -31,6 +31,12 @@ struct trace_settings {
     uint64_t node_count;
 };
 
+/* A constant's value is an argument, and stays out of the key. */
+static inline int key_parameter_count(struct node_head head)
+{
+    return head.kind == NODE_CONSTANT ? 0 : head.parameter_count;
+}
+
 struct traced_node {
     kiln_array *node;
     uint32_t readers; /* the references to it from other listed nodes */

@@ -95,7 +95,7 @@ void vertices_decode(struct planner *planner, const int64_t *key)
         for (int axis = 0; axis < vertex->head.rank; axis++)
             vertex->size *= *key++;
         vertex->parameters = key;
-        key += vertex->head.parameter_count;
+        key += key_parameter_count(vertex->head);
         for (int i = 0; i < vertex->head.operand_count; i++) {
             vertex->operands[i] = &planner->vertices[*key++];
             vertex->operands[i]->reader_count++;
