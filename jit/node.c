@@ -91,7 +91,9 @@ void node_retain(kiln_array *node, uint64_t share)
 /* If that was the last reference, the node gives up what it owns and joins the list of the dead. */
 static void drop(kiln_array *node, uint64_t share, kiln_array **dead)
 {
-    if ((uint32_t)atomic_fetch_sub_explicit(&node->counts, share, memory_order_acq_rel) != 1)
+    /* The only holder has nobody to race with, and most nodes die that way. */
+    if (node_references(node) != 1 &&
+        (uint32_t)atomic_fetch_sub_explicit(&node->counts, share, memory_order_acq_rel) != 1)
         return;
     if (node->census)
         census_remove(node);

@@ -39,6 +39,9 @@ static bool recomputing_costs_more(const struct planner *planner, const struct v
     double evaluations = 0;
     for (const struct term *term = vertex->terms; term; term = term->next)
         evaluations += term->evaluations;
+    /* A border round an interior is never worth a store, whatever the estimate of the cost. */
+    if (evaluations <= 1.25 * (double)vertex->size)
+        return false;
     const double recomputing = (evaluations - (double)vertex->size) * vertex->cost -
                                FREE_COST * evaluations / vertex->term_count;
     /* What follows a stored reduction is stored by the same launch. */

@@ -18,6 +18,7 @@ enum {
     CPU_FRAME_BYTES = 512 << 10, /* all its arrays stay in the second-level cache */
     CPU_MOST_CELLS = 1 << 16,
     CPU_LANES = 16,
+    LEAST_ROWS = 32,
 };
 
 /* The least share of a frame's cells, in percent, that must be results, by dimension count. */
@@ -76,7 +77,8 @@ static void set_lengths(struct tile_frame *frame, const struct target *target, i
     const int row = (target->is_gpu ? gpu_row_length : cpu_row_length)[last + 1];
     for (int i = 0; i < last; i++)
         frame->length[i] = 1;
-    frame->cells = frame->length[last] = (int)smaller(row, cells);
+    const int longest = last == 0 ? cells : (int)larger(cells / LEAST_ROWS, CPU_LANES);
+    frame->cells = frame->length[last] = (int)smaller(row, longest);
     for (int i = 0; last > 0 && frame->cells < cells; i = (i + 1) % last) {
         frame->length[i] *= 2;
         frame->cells *= 2;
@@ -109,7 +111,9 @@ static struct tile_frame shape_frame(const struct target *target, const struct t
     const int most_cells = target->is_gpu ? frame.group_size * GPU_LONGEST_STRIP : CPU_MOST_CELLS;
     for (int cells = most_cells; cells >= larger(frame.group_size, CPU_LANES); cells /= 2) {
         set_lengths(&frame, target, cells);
-        if ((frame.cells + 2 * frame.padding) * cell_bytes <= room)
+        const bool strips_cover =
+            !target->is_gpu || tiling->dimension_count == 1 || frame.stride[0] <= frame.group_size;
+        if (strips_cover && (frame.cells + 2 * frame.padding) * cell_bytes <= room)
             return frame;
     }
     frame.cells = 0;
@@ -124,8 +128,7 @@ static int useful_length(const struct tile_frame *frame, int dimension)
 bool tiling_pays(const struct target *target, const struct tiling *tiling)
 {
     const struct tile_frame frame = shape_frame(target, tiling);
-    if (frame.cells == 0 ||
-        (target->is_gpu && tiling->dimension_count > 1 && frame.stride[0] > frame.group_size))
+    if (frame.cells == 0)
         return false;
     int64_t useful = 1;
     for (int i = 0; i < tiling->dimension_count; i++) {

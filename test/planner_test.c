@@ -1,4 +1,5 @@
 /* What fuses and what is stored. Each value is checked against the unfused one. */
+#include "runtime/runtime.h"
 #include "test/support/test.h"
 
 #include <stdlib.h>
@@ -25,6 +26,8 @@ static kiln_array *noise(kiln_list shape, uint64_t seed)
 #define INTERIOR "a[1:-1, 1:-1] = 0.25*(a[2:, 1:-1] + a[:-2, 1:-1] + a[1:-1, 2:] + a[1:-1, :-2]);"
 #define PADDED                                                                                     \
     "p = pad(a, 1); a = 0.2*(p[2:, 1:-1] + p[:-2, 1:-1] + p[1:-1, 2:] + p[1:-1, :-2] + a);"
+#define COSTLY                                                                                     \
+    "c = (((((((c*0.5 + b)*0.5 + b)*0.5 + b)*0.5 + b)*0.5 + b)*0.5 + b)*0.5 + b)*0.5 + b;"
 #define LINE "a = a + 0.1*(roll(a, 2) + roll(a, -1) - 2*a);"
 #define WAVE "c = 2*a - b + 0.1*(" ROLLS " - 4*a); b = a; a = c;"
 #define CUBE                                                                                       \
@@ -33,7 +36,7 @@ static kiln_array *noise(kiln_list shape, uint64_t seed)
 #define TWIST "a = roll(reshape(a, (35, 33)), 1, axis=1); a = flip(reshape(a, (33, 35)), axis=1);"
 #define FIVE_TIMES(step) step step step step step
 
-static const struct {
+static const struct fusion_case {
     const char *formula;
     int64_t shape[3];
     int launches; /* at most */
@@ -63,33 +66,53 @@ static const struct {
     {"sum(a, axis=1)[argmax(b, axis=1)]", {40, 40}, 2},
     {"sqrt(cumulative_sum(a*b, axis=1)).T + 1", {20, 300}, 1},
 
-    /* Chains of shifted reads go through tiles. */
-    {HEAT HEAT HEAT "a", {700, 611}, 2},
-    {SHRINK SHRINK SHRINK "a", {700, 611}, 2},
-    {INTERIOR INTERIOR INTERIOR "a", {700, 611}, 2},
-    {PADDED PADDED PADDED "a", {700, 611}, 2},
-    {WAVE WAVE WAVE "a", {700, 611}, 2},
-    {LINE LINE LINE LINE LINE "a", {300007}, 1},
-    {CUBE CUBE CUBE CUBE "a", {50, 61, 70}, 4},
+    /* With small groups, this frame once had planes that were wider than a work-group. */
+    {"b = astype(a, float64); c = b;" COSTLY COSTLY COSTLY COSTLY COSTLY
+     "c + roll(c, 1, axis=0) + roll(c, 1, axis=2) + roll(c, -1, axis=2)",
+     {20, 20, 40},
+     2},
 };
 
-START_TEST(fused_equals_unfused)
+/* Five steps each, which go through tiles in fewer launches. */
+static const struct fusion_case chains[] = {
+    {FIVE_TIMES(HEAT) "a", {700, 611}, 2},     {FIVE_TIMES(SHRINK) "a", {700, 611}, 2},
+    {FIVE_TIMES(INTERIOR) "a", {700, 611}, 2}, {FIVE_TIMES(PADDED) "a", {700, 611}, 2},
+    {FIVE_TIMES(WAVE) "a", {700, 611}, 3},     {FIVE_TIMES(LINE) "a", {300007}, 1},
+    {FIVE_TIMES(CUBE) "a", {50, 61, 70}, 3},
+};
+
+static void check_case(struct fusion_case row)
 {
-    const int64_t *lengths = cases[_i].shape;
+    const int64_t *lengths = row.shape;
     const kiln_list shape = kiln_list_of(lengths[2] ? 3 : lengths[1] ? 2 : 1, lengths);
     kiln_array *a = noise(shape, 1);
     kiln_array *b = noise(shape, 2);
-    kiln_array *fused = kiln_compute(cases[_i].formula, KILN_BIND("a", a), KILN_BIND("b", b));
+    kiln_array *fused = kiln_compute(row.formula, KILN_BIND("a", a), KILN_BIND("b", b));
     assert_ok(kiln_eval(fused));
-    ck_assert_int_le(launches_since_mark(), cases[_i].launches);
+    ck_assert_int_le(launches_since_mark(), row.launches);
 
     kiln_set_fusion(false);
-    kiln_array *unfused = kiln_compute(cases[_i].formula, KILN_BIND("a", a), KILN_BIND("b", b));
+    kiln_array *unfused = kiln_compute(row.formula, KILN_BIND("a", a), KILN_BIND("b", b));
     mark_launches();
     const kiln_status status = kiln_eval(unfused);
     kiln_set_fusion(true);
     assert_ok(status);
     assert_same(fused, unfused, 1e-4);
+}
+
+START_TEST(fused_equals_unfused)
+{
+    check_case(cases[_i]);
+}
+END_TEST
+
+/* With less local memory than a GPU has, halos may not pay, and each step is a launch. */
+START_TEST(chains_of_shifted_reads_are_tiled)
+{
+    struct fusion_case chain = chains[_i];
+    if (device_target(kiln_current_device())->local_bytes < 48 << 10)
+        chain.launches = 5;
+    check_case(chain);
 }
 END_TEST
 
@@ -202,6 +225,8 @@ Suite *test_suite(void)
     Suite *suite = suite_create("planner");
     TCase *fusion = test_case(suite, "fusion");
     tcase_add_loop_test(fusion, fused_equals_unfused, 0, COUNT_OF(cases));
+    tcase_add_loop_test(test_case(suite, "tiles"), chains_of_shifted_reads_are_tiled, 0,
+                        COUNT_OF(chains));
     TCase *graph = test_case(suite, "graph");
     tcase_add_loop_test(graph, results_of_mixed_types_share_a_kernel, 0, 2);
     tcase_add_test(graph, a_handle_stores_nothing);
