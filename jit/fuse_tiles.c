@@ -14,6 +14,12 @@
 
 #include <stdlib.h>
 
+/* Past this, a kernel waits for arithmetic and not for memory: more halos would only add to that.
+ */
+enum {
+    TILED_COST = 800
+};
+
 /* How a vertex is read along each dimension. */
 struct reads {
     bool wraps[TILE_MAX_DIMENSIONS];
@@ -142,7 +148,7 @@ struct term *tile_vertex(struct planner *planner, struct vertex *vertex, bool is
         return NULL;
     const struct stage *stage = vertex->terms->context.stage;
     const bool may_start = stage->form == FORM_MAP && !stage->is_in_place && !is_loaded;
-    if (!may_start && stage->form != FORM_TILES)
+    if ((!may_start && stage->form != FORM_TILES) || (!is_loaded && stage->cost > TILED_COST))
         return NULL;
     struct tiling tiling = tiling_so_far(stage);
     if (tiling.dimension_count < 1 || tiling.dimension_count > TILE_MAX_DIMENSIONS)

@@ -12,6 +12,7 @@
 enum {
     GPU_GROUP_SIZE = 256,
     GPU_LEAST_LANES = 4,
+    GPU_UNROLLED_COST = 1600, /* each lane repeats the code, and a long body hides no memory */
     WARP_SIZE = 32,
     LONG_ROW = 2048,
     LEAST_ROWS = 32,
@@ -59,14 +60,16 @@ static struct spread choose_spread(const struct job *job, const struct layout *l
                            layout->run <= job->extent[0] / LEAST_ROWS;
 
     struct position *position = &spread.position;
-    position->lanes = gpu_lanes(job, layout);
+    const int most_lanes = (int)smaller(
+        power_of_two_at_most(GPU_UNROLLED_COST / larger(layout->cost, 1)), IR_MAX_LANES);
+    position->lanes = (int)smaller(gpu_lanes(job, layout), most_lanes);
     /* Bytes are too many to load one by one, so at odd offsets they are shifted into place. */
     const bool shifts_bytes = layout->widest_access_bytes == 1 && has_long_rows;
     position->aligned =
         layout->scattered_bytes == 0 && (layout->aligned_lanes >= position->lanes || shifts_bytes);
     if (!position->aligned) {
         position->lanes = (int)clamped((int64_t)position->lanes * (has_bands ? 2 : 1),
-                                       GPU_LEAST_LANES, IR_MAX_LANES);
+                                       GPU_LEAST_LANES, most_lanes);
         position->lane_step = spread.warp_size;
         position->windowed = true;
     }
