@@ -202,8 +202,10 @@ static ze_result_t get_module_properties(ze_device_handle_t device,
     REQUIRE_STYPE(properties, DEVICE_MODULE_PROPERTIES);
     const uint64_t float32 = opencl_number(CL_DEVICE_SINGLE_FP_CONFIG);
     properties->spirvVersionSupported = ZE_MAKE_VERSION(1, 0);
-    properties->flags = opencl_number(CL_DEVICE_DOUBLE_FP_CONFIG) ? ZE_DEVICE_MODULE_FLAG_FP64 : 0;
-    properties->fp32flags = float32 & CL_FP_FMA ? ZE_DEVICE_FP_FLAG_FMA : 0;
+    const uint64_t float64 = opencl_number(CL_DEVICE_DOUBLE_FP_CONFIG);
+    properties->flags = float64 ? ZE_DEVICE_MODULE_FLAG_FP64 : 0;
+    /* Intel's CPU runtime reports it for float64 only. A CPU has both or neither. */
+    properties->fp32flags = (float32 | float64) & CL_FP_FMA ? ZE_DEVICE_FP_FLAG_FMA : 0;
     if (float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         properties->fp32flags |= ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
     properties->maxArgumentsSize = MAX_ARGUMENT_BYTES;

@@ -165,7 +165,10 @@ def test_a_write_that_is_cut_short_leaves_no_file(kiln):
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
     np.save("large.npy", np.zeros(10_000))
-    run = kiln("eval", "x", "x=large.npy", "-o", "out.npy", preexec_fn=limit_file_size)
+    # A build that counts lines would have its own files cut short too.
+    apart = {"GCOV_PREFIX": os.devnull, "GCOV_ERROR_FILE": os.devnull}
+    arguments = ["eval", "x", "x=large.npy", "-o", "out.npy"]
+    run = kiln(*arguments, environment=apart, preexec_fn=limit_file_size)
     assert_refused(run, 1, "out.npy")
     assert sorted(os.listdir()) == ["large.npy", "x.npy"]
 
