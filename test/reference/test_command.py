@@ -160,13 +160,13 @@ def test_a_failure_touches_no_output(kiln, arguments, words):
     assert sorted(os.listdir()) == ["a.npy", "x.npy"]
 
 
-def test_a_write_that_is_cut_short_leaves_no_file(kiln):
+def test_a_write_that_is_cut_short_leaves_no_file(kiln, tmp_path_factory):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
     np.save("large.npy", np.zeros(10_000))
     # A build that counts lines would have its own files cut short too.
-    apart = {"GCOV_PREFIX": os.devnull, "GCOV_ERROR_FILE": os.devnull}
+    apart = {"GCOV_PREFIX": str(tmp_path_factory.mktemp("counts")), "GCOV_ERROR_FILE": os.devnull}
     arguments = ["eval", "x", "x=large.npy", "-o", "out.npy"]
     run = kiln(*arguments, environment=apart, preexec_fn=limit_file_size)
     assert_refused(run, 1, "out.npy")
