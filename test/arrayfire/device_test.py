@@ -153,7 +153,14 @@ class Settings(Case):
             self.addCleanup(call, "af_set_kernel_cache_directory", folder(), 1)
             call("af_set_kernel_cache_directory", path.encode(), 1)
             self.assertEqual(folder(), path.encode())
-            self.close(af.sum(af.cbrt(af.constant(8, 3))), 6)
+            # On PoCL the entries are written as a process ends.
+            program = (
+                "import sys, arrayfire as af, client\n"
+                "client.call('af_set_kernel_cache_directory', sys.argv[1].encode(), 1)\n"
+                "assert abs(af.sum(af.cbrt(af.constant(8, 3))) - 6) < 1e-5"
+            )
+            here = Path(__file__).parent
+            subprocess.run([sys.executable, "-B", "-c", program, path], check=True, cwd=here)
             self.assertTrue(any(each.is_file() for each in Path(path).rglob("*")))
 
     def test_pinned_memory(self):
