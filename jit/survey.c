@@ -83,8 +83,10 @@ static void note(struct lowering *lowering, struct survey *survey, struct access
 
 static void note_guard(struct lowering *lowering, struct survey *survey, const struct guard *guard)
 {
-    for (; guard; guard = guard->outer)
+    for (; guard; guard = guard->outer) {
         note(lowering, survey, (struct access){guard->test, .is_test = true});
+        survey->cost += 3; /* a sum, a comparison and a conjunction */
+    }
 }
 
 static void note_term(struct lowering *lowering, struct survey *survey, struct term *term)
