@@ -108,7 +108,7 @@ def _draw_panel(panel: Any, run: Run) -> None:
         for suite in SUITES
         if rows_of(run, suite)
     ]
-    panel.set_title(f"{run['device']}\nGeometric mean: {', '.join(means)}", fontsize=9)
+    panel.set_title(f"{run['device']}: geometric means\n{', '.join(means)}", fontsize=9)
     panel.set_xscale("log", base=2)
     panel.set_xlim(min(*ratios, 1) / 1.3, max(*ratios, 1) * 3)
     panel.xaxis.set_major_formatter("{x:g}x")
