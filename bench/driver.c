@@ -40,6 +40,14 @@ cl_mem driver_buffer(size_t bytes)
     return buffer;
 }
 
+cl_event driver_user_event(void)
+{
+    cl_int status;
+    cl_event event = clCreateUserEvent(handles().context, &status);
+    require_driver(status);
+    return event;
+}
+
 cl_kernel driver_kernel(const char *source)
 {
     kiln_opencl_handles lent = handles();

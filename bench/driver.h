@@ -9,6 +9,7 @@
 /* Whether the current device is an OpenCL one. The others need it to be. */
 bool has_driver(void);
 cl_command_queue driver_queue(void);
+cl_event driver_user_event(void);
 /* Filled, so that its memory exists. */
 cl_mem driver_buffer(size_t bytes);
 /* Builds the source's kernel named "bare". */

@@ -92,43 +92,65 @@ enum {
     BURSTS = 301
 };
 
-/* Seconds on the host per launch. The queue drains between bursts, off the clock. */
-static double time_burst(evaluation *launch, void *context)
+/* Nothing that is queued from now on runs until the event is complete. */
+static cl_event hold_queue(void)
 {
+    cl_event gate = driver_user_event();
+    require_driver(clEnqueueBarrierWithWaitList(driver_queue(), 1, &gate, NULL));
+    return gate;
+}
+
+/* Seconds on the host per launch. The queue drains between bursts, off the clock. */
+static double time_burst(evaluation *launch, void *context, bool is_held)
+{
+    cl_event gate = is_held ? hold_queue() : NULL;
     double begin = now();
     for (int i = 0; i < BURST; i++)
         launch(context);
     double seconds = (now() - begin) / BURST;
+    if (gate) {
+        require_driver(clSetUserEventStatus(gate, CL_COMPLETE));
+        clReleaseEvent(gate);
+    }
     require(kiln_synchronize(NULL));
     return seconds;
 }
 
+static void report_bursts(const char *name, struct operands *operands, struct bare *bare,
+                          bool is_held)
+{
+    for (int i = 0; i < BURSTS / 10; i++) {
+        time_burst(launch_by_kiln, operands, is_held);
+        time_burst(launch_by_hand, bare, is_held);
+    }
+
+    double by_kiln[BURSTS], by_hand[BURSTS];
+    int64_t calls_before = heap.calls;
+    for (int i = 0; i < BURSTS; i++) {
+        by_kiln[i] = time_burst(launch_by_kiln, operands, is_held);
+        by_hand[i] = time_burst(launch_by_hand, bare, is_held);
+    }
+    int64_t mallocs = heap.calls - calls_before;
+
+    double kiln = percentiles(by_kiln, BURSTS).median, driver = percentiles(by_hand, BURSTS).median;
+    REPORT_ROW(TEXT("name", name), NUMBER("Kiln us", kiln * 1e6),
+               NUMBER("bare driver us", driver * 1e6), NUMBER("more us", (kiln - driver) * 1e6),
+               WHOLE("evaluations", BURST * BURSTS), WHOLE("mallocs", mallocs));
+}
+
+/* A CPU driver's threads go to sleep when they catch up with the host, and the next enqueue pays to
+ * wake them. So any pause between enqueues costs more than its length, unless the queue is held. */
 static void report_cache_hit(void)
 {
     kiln_scope scope = kiln_scope_open();
     struct operands operands = make_operands();
     struct bare bare = make_bare();
     bare.kernel = driver_kernel(bare_source);
-    for (int i = 0; i < BURSTS / 10; i++) {
-        time_burst(launch_by_kiln, &operands);
-        time_burst(launch_by_hand, &bare);
-    }
-
-    double by_kiln[BURSTS], by_hand[BURSTS];
-    int64_t calls_before = heap.calls;
-    for (int i = 0; i < BURSTS; i++) {
-        by_kiln[i] = time_burst(launch_by_kiln, &operands);
-        by_hand[i] = time_burst(launch_by_hand, &bare);
-    }
-    int64_t mallocs = heap.calls - calls_before;
+    report_table("cache hit");
+    report_bursts("ten nodes, to the enqueue", &operands, &bare, false);
+    report_bursts("the same, on a held queue", &operands, &bare, true);
     release_bare(&bare);
     kiln_scope_close(scope);
-
-    double kiln = percentiles(by_kiln, BURSTS).median, driver = percentiles(by_hand, BURSTS).median;
-    report_table("cache hit");
-    REPORT_ROW(TEXT("name", "ten nodes, to the enqueue"), NUMBER("Kiln us", kiln * 1e6),
-               NUMBER("bare driver us", driver * 1e6), NUMBER("more us", (kiln - driver) * 1e6),
-               WHOLE("evaluations", BURST * BURSTS), WHOLE("mallocs", mallocs));
 }
 
 /* ---- A first evaluation, in a process whose caches are all in one folder ---- */
