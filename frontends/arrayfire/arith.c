@@ -26,6 +26,12 @@ static bool takes_type(unsigned rules, const kiln_array *x)
     return outcome() == AF_SUCCESS;
 }
 
+/* kiln_astype(), with no new handle for an array that has the type: most have. */
+static kiln_array *as_type(kiln_array *x, kiln_dtype dtype)
+{
+    return kiln_dtype_of(x) == dtype ? x : kiln_astype(x, dtype);
+}
+
 /* ---- Two operands ---- */
 
 static kiln_array *binary(binary_function *function, unsigned rules, kiln_array *a, kiln_array *b,
@@ -35,8 +41,8 @@ static kiln_array *binary(binary_function *function, unsigned rules, kiln_array 
     kiln_dtype dtype = common_dtype(kiln_dtype_of(a), kiln_dtype_of(b));
     /* ArrayFire's b8 is a char to arithmetic. */
     kiln_dtype working = dtype == KILN_BOOL && !(rules & TEST) ? KILN_INT8 : dtype;
-    a = kiln_astype(a, working);
-    b = kiln_astype(b, working);
+    a = as_type(a, working);
+    b = as_type(b, working);
     if (!takes_type(rules, a))
         return a;
     if ((rules & ORDERS) && is_complex(a)) {
@@ -44,7 +50,7 @@ static kiln_array *binary(binary_function *function, unsigned rules, kiln_array 
         b = kiln_abs(b);
     }
     kiln_array *result = function(kiln_operand_array(a), kiln_operand_array(b));
-    return rules & TEST ? result : kiln_astype(result, dtype);
+    return rules & TEST ? result : as_type(result, dtype);
 }
 
 /* Integers truncate, as in C. */
@@ -179,7 +185,7 @@ static kiln_array *analytic(unary_function *function, unsigned rules, kiln_array
     DEMAND(!(rules & REAL) || !is_complex(x), AF_ERR_ARG, "it does not take complex arrays");
     if (!is_floating(x))
         x = kiln_astype(x, KILN_FLOAT32);
-    return is_complex(x) ? function(x) : kiln_astype(function(x), kiln_dtype_of(x));
+    return is_complex(x) ? function(x) : as_type(function(x), kiln_dtype_of(x));
 }
 
 static kiln_array *round_away_from_zero(kiln_array *x)

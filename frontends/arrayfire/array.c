@@ -146,7 +146,7 @@ af_err af_eval_multiple(int count, af_array *arrays)
 {
     ENTER();
     CHECK(count > 0 && arrays, AF_ERR_ARG, "there are no arrays");
-    kiln_array **parts = calloc((size_t)count * 3, sizeof *parts);
+    kiln_array **parts = malloc((size_t)count * 3 * sizeof *parts);
     CHECK(parts, AF_ERR_NO_MEM, "the host is out of memory");
     evaluate((size_t)count, arrays, parts);
     free(parts);

@@ -15,7 +15,7 @@ kiln_scope enter_call(const char *name)
 {
     call.name = name;
     call.failure = AF_SUCCESS;
-    active_device();
+    use_active_device();
     return kiln_scope_open();
 }
 

@@ -81,10 +81,15 @@ int active_device_slot(void)
 
 kiln_device *active_device(void)
 {
-    kiln_device *device = active_backend()->devices[*active_number()];
+    const struct backend *backend = active_backend();
+    return backend->devices[chosen.numbers[backend - backends]];
+}
+
+void use_active_device(void)
+{
+    kiln_device *device = active_device();
     if (device && device != kiln_current_device())
         kiln_set_device(device);
-    return device;
 }
 
 kiln_device *numbered_device(int number)

@@ -47,8 +47,10 @@ af_err outcome_of(const kiln_array *array);
 
 /* ---- Devices (device.c) ---- */
 
-/* Makes the thread's ArrayFire device Kiln's current one. NULL if there is none. */
+/* The thread's ArrayFire device. NULL if there is none. */
 kiln_device *active_device(void);
+/* Makes it Kiln's current one, as ENTER() does. */
+void use_active_device(void);
 /* Device `number` of the active backend; -1 is the active device. NULL after a failure. */
 kiln_device *numbered_device(int number);
 

@@ -5,15 +5,15 @@
 
 struct dims dims_of(const kiln_array *array)
 {
-    kiln_list shape = kiln_shape(array);
-    if (shape.count != AF_MAX_DIMS)
+    if (kiln_ndim(array) != AF_MAX_DIMS)
         return (struct dims){{kiln_size(array), 1, 1, 1}};
-    return (struct dims){{shape.items[3], shape.items[2], shape.items[1], shape.items[0]}};
+    return (struct dims){{kiln_length(array, 3), kiln_length(array, 2), kiln_length(array, 1),
+                          kiln_length(array, 0)}};
 }
 
 kiln_list shape_of(struct dims dims)
 {
-    return KILN_SHAPE(dims.of[3], dims.of[2], dims.of[1], dims.of[0]);
+    return (kiln_list){true, AF_MAX_DIMS, {dims.of[3], dims.of[2], dims.of[1], dims.of[0]}};
 }
 
 struct dims given_dims(unsigned count, const dim_t *lengths, dim_t least)
