@@ -59,7 +59,7 @@ $(BUILD)/objects/%.o: %.c
 
 $(BUILD)/libkiln.so: $(LIBRARY_OBJECTS) packaging/exports.map
 	$(LINK) -shared -Wl,-soname,libkiln.so.$(MAJOR) -Wl,--version-script,packaging/exports.map \
-		$(LIBRARY_OBJECTS) $(LIBRARIES) -o $@
+		-Wl,-Bsymbolic-functions $(LIBRARY_OBJECTS) $(LIBRARIES) -o $@
 	ln -sf libkiln.so $@.$(MAJOR)
 
 # The archive holds one object, in which every name but kiln_* is local, as in the shared library.

@@ -44,8 +44,6 @@ static void report_at_exit(void)
 void census_add(kiln_array *node)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!log_enabled(LOG_MEMORY))
-        return;
     struct census_entry *entry = malloc(sizeof *entry);
     if (!entry)
         return;

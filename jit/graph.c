@@ -12,7 +12,6 @@ struct draft {
     const kiln_list *shape;
     kiln_array *const *operands;
     const int64_t *parameters;
-    const kiln_array *like; /* in place of `shape`: a node of that shape, which needs no checking */
 };
 
 kiln_dtype dtype_on_device(const kiln_device *device, kiln_dtype dtype)
@@ -48,37 +47,50 @@ static kiln_status find_device(const struct draft *draft, kiln_device **device)
     return *device ? KILN_OK : device_current(device);
 }
 
-static kiln_array *make(const struct draft *draft, kiln_dtype dtype)
+/* The head is whole, and the node has its handle but no owner yet. NULL without memory. */
+static inline kiln_array *create(struct node_head head, kiln_device *device, int64_t size,
+                                 const int64_t *lengths)
 {
-    kiln_device *device;
-    const kiln_array *like = draft->like;
-    int64_t size = like ? like->size : 0;
-    REQUIRE_OK(find_device(draft, &device));
-    REQUIRE_OK(dtype_check(device, dtype));
-    if (!like)
-        REQUIRE_OK(shape_check(draft->shape, &size));
-    const int64_t *lengths = like ? like->words : draft->shape->items;
-
-    /* An empty array is stored from the start, so that no plan ever meets one. */
-    struct node_head head = size > 0 ? draft->head : (struct node_head){.kind = NODE_STORED};
-    head.dtype = (uint8_t)dtype;
-    head.rank = like ? like->head.rank : (uint8_t)draft->shape->count;
     kiln_array *node = node_allocate(head);
     if (!node)
-        return node_out_of_memory();
+        return NULL;
     node->device = device;
     node->size = size;
     for (int axis = 0; axis < head.rank; axis++)
         node->words[axis] = lengths[axis];
-    for (int i = 0; i < head.parameter_count; i++)
-        node->words[head.rank + i] = draft->parameters[i];
-    for (int i = 0; i < head.operand_count; i++) {
-        node->operands[i] = draft->operands[i];
-        node_retain(node->operands[i], NODE_REFERENCE);
+    return node;
+}
+
+/* Completes a new node, and gives it to its owner. */
+static inline kiln_array *publish(kiln_array *node, kiln_array *const *operands, int count)
+{
+    for (int i = 0; i < count; i++) {
+        node->operands[i] = operands[i];
+        node_retain(operands[i], NODE_REFERENCE);
     }
-    if (head.operand_count > 0)
+    if (count > 0)
         history_extend(node);
     return scope_adopt(node);
+}
+
+static kiln_array *make(const struct draft *draft, kiln_dtype dtype)
+{
+    kiln_device *device;
+    int64_t size;
+    REQUIRE_OK(find_device(draft, &device));
+    REQUIRE_OK(dtype_check(device, dtype));
+    REQUIRE_OK(shape_check(draft->shape, &size));
+
+    /* An empty array is stored from the start, so that no plan ever meets one. */
+    struct node_head head = size > 0 ? draft->head : (struct node_head){.kind = NODE_STORED};
+    head.dtype = (uint8_t)dtype;
+    head.rank = (uint8_t)draft->shape->count;
+    kiln_array *node = create(head, device, size, draft->shape->items);
+    if (!node)
+        return node_out_of_memory();
+    for (int i = 0; i < head.parameter_count; i++)
+        node->words[head.rank + i] = draft->parameters[i];
+    return publish(node, draft->operands, head.operand_count);
 }
 
 static bool has_shape(const kiln_array *x, int rank, const int64_t *lengths)
@@ -142,18 +154,23 @@ kiln_array *node_iota(kiln_device *device, kiln_dtype dtype, int64_t length)
 
 /* ---- Elementwise ---- */
 
-/* The usual case: every operand has one shape, or no axes. NULL otherwise. */
-static const kiln_array *common_shape(kiln_array *const *operands, int count)
+/* The usual case needs no more checks: the operands are values on one device, and each has one
+ * shape that is not empty, or no axes. Gives an operand of that shape, or else NULL. */
+static const kiln_array *model_of_result(kiln_array *const *operands, int count)
 {
-    const kiln_array *like = operands[0];
-    for (int i = 1; i < count; i++) {
-        if (like->head.rank == 0)
-            like = operands[i];
-        else if (operands[i]->head.rank > 0 &&
-                 !has_shape(operands[i], like->head.rank, like->words))
+    const kiln_array *model = operands[0];
+    for (int i = 0; i < count; i++) {
+        const kiln_array *operand = operands[i];
+        /* An error has no elements. */
+        if (!operand || operand->size == 0 || operand->device != model->device)
+            return NULL;
+        if (model->head.rank == 0)
+            model = operand;
+        else if (operand != model && operand->head.rank > 0 &&
+                 !has_shape(operand, model->head.rank, model->words))
             return NULL;
     }
-    return like;
+    return model;
 }
 
 static kiln_array *make_broadcast(struct node_head head, kiln_dtype dtype,
@@ -161,10 +178,6 @@ static kiln_array *make_broadcast(struct node_head head, kiln_dtype dtype,
 {
     for (int i = 0; i < head.operand_count; i++)
         REQUIRE_ARRAY(operands[i]);
-    const kiln_array *like = common_shape(operands, head.operand_count);
-    if (like)
-        return make(&(struct draft){head, .operands = operands, .like = like}, dtype);
-
     kiln_list shape = kiln_shape(operands[0]);
     for (int i = 1; i < head.operand_count; i++) {
         const kiln_list other = kiln_shape(operands[i]);
@@ -176,10 +189,36 @@ static kiln_array *make_broadcast(struct node_head head, kiln_dtype dtype,
 kiln_array *node_elementwise(enum operation operation, kiln_dtype result,
                              kiln_array *const *operands)
 {
-    const struct node_head head = {.kind = NODE_ELEMENTWISE,
-                                   .operation = operation,
-                                   .operand_count = (uint8_t)operations[operation].arity};
-    return make_broadcast(head, result, operands);
+    const int arity = operations[operation].arity;
+    const kiln_array *model = model_of_result(operands, arity);
+    if (!model)
+        return make_broadcast((struct node_head){NODE_ELEMENTWISE, .operand_count = (uint8_t)arity,
+                                                 .operation = operation},
+                              result, operands);
+    if (result != model->head.dtype)
+        REQUIRE_OK(dtype_check(model->device, result));
+    const struct node_head head = {NODE_ELEMENTWISE, (uint8_t)result, model->head.rank,
+                                   (uint8_t)arity, .operation = operation};
+    kiln_array *node = create(head, model->device, model->size, model->words);
+    return node ? publish(node, operands, arity) : node_out_of_memory();
+}
+
+kiln_array *node_elementwise_with_number(enum operation operation, kiln_dtype result,
+                                         const kiln_operand *a, const kiln_operand *b)
+{
+    const bool array_is_first = a->kind == KILN_OPERAND_ARRAY;
+    kiln_array *x = (array_is_first ? a : b)->as.array;
+    const struct node_head head = {NODE_CONSTANT, x->head.dtype, .parameter_count = 2};
+    kiln_array *constant = create(head, x->device, 1, NULL);
+    if (!constant)
+        return node_out_of_memory();
+    number_to_bits(array_is_first ? *b : *a, head.dtype, constant->words);
+
+    kiln_array *const arrays[NODE_MAX_OPERANDS] = {array_is_first ? x : constant,
+                                                   array_is_first ? constant : x};
+    kiln_array *node = node_elementwise(operation, result, arrays);
+    node_release(constant, NODE_HANDLE);
+    return node;
 }
 
 kiln_array *node_checked(kiln_array *value, kiln_array *holds, enum check check)

@@ -101,6 +101,10 @@ kiln_array *node_iota(kiln_device *device, kiln_dtype dtype, int64_t length);
 /* The operands already have the types that operation_emit() wants. */
 kiln_array *node_elementwise(enum operation operation, kiln_dtype result,
                              kiln_array *const *operands);
+/* The same for an array that has not failed and a number, in either order. The number takes the
+ * array's type. It makes nothing but its result, so it needs no scope. */
+kiln_array *node_elementwise_with_number(enum operation operation, kiln_dtype result,
+                                         const kiln_operand *a, const kiln_operand *b);
 /* `value` where the bool `holds`. Elsewhere zero, and reading any result computed from that
  * element reports the check. */
 kiln_array *node_checked(kiln_array *value, kiln_array *holds, enum check check);

@@ -23,7 +23,7 @@ static void evaluate_early(kiln_array *node)
     }
 }
 
-static int32_t depth_from_operands(const kiln_array *node)
+static inline int32_t depth_from_operands(const kiln_array *node)
 {
     int64_t depth = 0;
     for (int i = 0; i < node->head.operand_count; i++)
@@ -70,7 +70,7 @@ static void measure(kiln_array *node)
     pthread_mutex_unlock(device_graph_lock(node->device));
 }
 
-static bool pins_too_much(const kiln_array *node)
+static inline bool pins_too_much(const kiln_array *node)
 {
     const int64_t pinned = atomic_load_explicit(&node->pinned_bytes, memory_order_relaxed);
     return pinned >= PINNED_ARRAYS * node_bytes(node) &&
@@ -98,7 +98,7 @@ static bool is_worth_storing(const kiln_array *node)
 /* Only a node's first reader inherits its pinned bytes, so that shared ones are counted once. */
 static int64_t inherit_pinned_bytes(kiln_array *operand)
 {
-    if (node_references(operand) - node_handles(operand) > 1)
+    if (node_readers(operand) > 1)
         return 0;
     return atomic_load_explicit(&operand->pinned_bytes, memory_order_relaxed);
 }

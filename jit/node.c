@@ -1,6 +1,7 @@
 /* The memory and reference counts of nodes. */
 #include "jit/node.h"
 
+#include "support/log.h"
 #include "support/thread_exit.h"
 
 #include <stdlib.h>
@@ -21,11 +22,11 @@ enum {
     SMALL_NODE_WORDS = 4
 };
 
-static _Thread_local struct {
+static _Thread_local struct spares {
     kiln_array *first[2];
     int count;
     struct thread_exit exit;
-} spare;
+} thread_spares;
 
 static kiln_array out_of_memory = {.status = KILN_ERROR_MEMORY, .message = "out of host memory"};
 
@@ -35,39 +36,39 @@ kiln_array *node_out_of_memory(void)
     return &out_of_memory;
 }
 
-static kiln_array *take_spare(bool is_large)
+static kiln_array *take_spare(struct spares *spares, bool is_large)
 {
-    kiln_array *node = spare.first[is_large];
+    kiln_array *node = spares->first[is_large];
     if (node) {
-        spare.first[is_large] = node->next;
-        spare.count--;
+        spares->first[is_large] = node->next;
+        spares->count--;
     }
     return node;
 }
 
 static void free_spares(void)
 {
-    while (spare.count > 0)
-        free(take_spare(spare.first[true] != NULL));
+    while (thread_spares.count > 0)
+        free(take_spare(&thread_spares, thread_spares.first[true] != NULL));
 }
 
-static void recycle(kiln_array *node)
+static void recycle(struct spares *spares, kiln_array *node)
 {
-    if (spare.count >= MAX_SPARE_NODES) {
+    if (spares->count >= MAX_SPARE_NODES) {
         free(node);
         return;
     }
-    if (!spare.exit.clean_up)
-        at_thread_exit(&spare.exit, free_spares);
-    node->next = spare.first[node->is_large];
-    spare.first[node->is_large] = node;
-    spare.count++;
+    if (!spares->exit.clean_up)
+        at_thread_exit(&spares->exit, free_spares);
+    node->next = spares->first[node->is_large];
+    spares->first[node->is_large] = node;
+    spares->count++;
 }
 
 kiln_array *node_allocate(struct node_head head)
 {
     const bool is_large = head.rank + head.parameter_count > SMALL_NODE_WORDS;
-    kiln_array *node = take_spare(is_large);
+    kiln_array *node = take_spare(thread_address(&thread_spares), is_large);
     if (!node)
         node =
             malloc(sizeof *node + sizeof(int64_t) * (is_large ? NODE_MAX_WORDS : SMALL_NODE_WORDS));
@@ -78,45 +79,45 @@ kiln_array *node_allocate(struct node_head head)
     memcpy(node, &blank, sizeof blank);
     node->head = head;
     node->is_large = is_large;
-    census_add(node);
+    if (log_enabled(LOG_MEMORY))
+        census_add(node);
     return node;
 }
 
-void node_retain(kiln_array *node, uint64_t share)
+/* Whether that was the last reference. The only holder has nobody to race with, and most nodes die
+ * that way. */
+static bool drop(kiln_array *node, uint64_t share)
 {
-    if (node != &out_of_memory)
-        atomic_fetch_add_explicit(&node->counts, share, memory_order_relaxed);
+    return node_references(node) == 1 ||
+           (uint32_t)atomic_fetch_sub_explicit(&node->counts, share, memory_order_acq_rel) == 1;
 }
 
-/* If that was the last reference, the node gives up what it owns and joins the list of the dead. */
-static void drop(kiln_array *node, uint64_t share, kiln_array **dead)
+/* The node gives up what it owns, but for its operands, and becomes the first of the dead. */
+static inline kiln_array *bury(kiln_array *node, kiln_array *dead)
 {
-    /* The only holder has nobody to race with, and most nodes die that way. */
-    if (node_references(node) != 1 &&
-        (uint32_t)atomic_fetch_sub_explicit(&node->counts, share, memory_order_acq_rel) != 1)
-        return;
     if (node->census)
         census_remove(node);
     if (node->head.kind == NODE_ERROR)
         free(node->message);
     else if (node->buffer)
         buffer_release(node->buffer);
-    node->next = *dead;
-    *dead = node;
+    node->next = dead;
+    return node;
 }
 
 void node_release(kiln_array *node, uint64_t share)
 {
-    if (node == &out_of_memory)
+    if (node == &out_of_memory || !drop(node, share))
         return;
-    kiln_array *dead = NULL;
-    drop(node, share, &dead);
-    while (dead) {
+    struct spares *spares = thread_address(&thread_spares);
+    for (kiln_array *dead = bury(node, NULL); dead;) {
         node = dead;
         dead = node->next;
-        for (int i = 0; i < node->head.operand_count; i++)
-            drop(node->operands[i], NODE_REFERENCE, &dead);
-        recycle(node);
+        for (int i = 0; i < node->head.operand_count; i++) {
+            if (drop(node->operands[i], NODE_REFERENCE))
+                dead = bury(node->operands[i], dead);
+        }
+        recycle(spares, node);
     }
 }
 

@@ -89,6 +89,13 @@ static inline uint32_t node_handles(const kiln_array *node)
     return (uint32_t)(atomic_load_explicit(&node->counts, memory_order_relaxed) >> 32);
 }
 
+/* The references that are no handles. */
+static inline uint32_t node_readers(const kiln_array *node)
+{
+    const uint64_t counts = atomic_load_explicit(&node->counts, memory_order_relaxed);
+    return (uint32_t)counts - (uint32_t)(counts >> 32);
+}
+
 static inline int64_t node_bytes(const kiln_array *node)
 {
     return node->size * dtypes[node->head.dtype].bytes;
@@ -97,11 +104,15 @@ static inline int64_t node_bytes(const kiln_array *node)
 /* A zeroed node with one handle and room for its words; NULL if the host is out of memory. */
 kiln_array *node_allocate(struct node_head head);
 /* `share` is NODE_REFERENCE or NODE_HANDLE. */
-void node_retain(kiln_array *node, uint64_t share);
+static inline void node_retain(kiln_array *node, uint64_t share)
+{
+    atomic_fetch_add_explicit(&node->counts, share, memory_order_relaxed);
+}
+
 void node_release(kiln_array *node, uint64_t share);
 /* Makes the node a stored one, taking over a reference to `buffer`. Needs the graph lock. */
 void node_commit(kiln_array *node, struct buffer *buffer);
-/* The error array that needs no memory. References to it are not counted. */
+/* The error array that needs no memory. It never dies. */
 kiln_array *node_out_of_memory(void);
 
 /* Hands a handle to the innermost scope, or to the caller if there is none. */

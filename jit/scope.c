@@ -7,18 +7,18 @@
 #include <stdlib.h>
 
 /* All of a thread's open scopes share one stack of handles. */
-static _Thread_local struct {
+static _Thread_local struct scopes {
     LIST_OF(kiln_array *) handles;
     size_t depth;
     struct thread_exit exit;
-} scopes;
+} thread_scopes;
 
 static void close_all(void)
 {
     kiln_scope_close((kiln_scope){.depth = 1});
-    free(scopes.handles.items);
-    scopes.handles.items = NULL;
-    scopes.handles.capacity = 0;
+    free(thread_scopes.handles.items);
+    thread_scopes.handles.items = NULL;
+    thread_scopes.handles.capacity = 0;
 }
 
 static void mark_kept(kiln_array *node)
@@ -28,32 +28,34 @@ static void mark_kept(kiln_array *node)
 
 kiln_array *scope_adopt(kiln_array *node)
 {
-    if (scopes.depth == 0) {
+    struct scopes *scopes = thread_address(&thread_scopes);
+    if (scopes->depth == 0) {
         mark_kept(node);
         return node;
     }
-    if (!scopes.exit.clean_up)
-        at_thread_exit(&scopes.exit, close_all);
-    if (!HEAP_RESERVE(scopes.handles, 1)) {
+    if (!scopes->exit.clean_up)
+        at_thread_exit(&scopes->exit, close_all);
+    if (!HEAP_RESERVE(scopes->handles, 1)) {
         node_release(node, NODE_HANDLE);
         return node_out_of_memory();
     }
-    scopes.handles.items[scopes.handles.count++] = node;
+    scopes->handles.items[scopes->handles.count++] = node;
     return node;
 }
 
 kiln_scope kiln_scope_open(void)
 {
-    return (kiln_scope){++scopes.depth, scopes.handles.count};
+    return (kiln_scope){++thread_scopes.depth, thread_scopes.handles.count};
 }
 
 void kiln_scope_close(kiln_scope scope)
 {
-    if (scope.depth == 0 || scope.depth > scopes.depth)
+    struct scopes *scopes = thread_address(&thread_scopes);
+    if (scope.depth == 0 || scope.depth > scopes->depth)
         return;
-    scopes.depth = scope.depth - 1;
-    while (scopes.handles.count > scope.first_array)
-        node_release(scopes.handles.items[--scopes.handles.count], NODE_HANDLE);
+    scopes->depth = scope.depth - 1;
+    while (scopes->handles.count > scope.first_array)
+        node_release(scopes->handles.items[--scopes->handles.count], NODE_HANDLE);
 }
 
 static void close_and_hand_on(kiln_scope scope, kiln_array **results, size_t count)
@@ -70,10 +72,11 @@ static void close_and_hand_on(kiln_scope scope, kiln_array **results, size_t cou
 kiln_array *kiln_scope_return(kiln_scope scope, kiln_array *result)
 {
     /* Most results are the scope's newest array, whose handle can move without being counted. */
-    if (scope.depth == scopes.depth && scope.depth > 0 &&
-        scopes.handles.count > scope.first_array &&
-        scopes.handles.items[scopes.handles.count - 1] == result) {
-        scopes.handles.count--;
+    struct scopes *scopes = thread_address(&thread_scopes);
+    if (scope.depth == scopes->depth && scope.depth > 0 &&
+        scopes->handles.count > scope.first_array &&
+        scopes->handles.items[scopes->handles.count - 1] == result) {
+        scopes->handles.count--;
         kiln_scope_close(scope);
         return scope_adopt(result);
     }

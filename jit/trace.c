@@ -10,14 +10,9 @@ enum {
     SETTINGS_WORDS = sizeof(struct trace_settings) / sizeof(int64_t)
 };
 
-struct pending {
-    kiln_array *node;
-    int next_operand;
-};
-
 struct walk {
     struct trace trace;
-    LIST_OF(struct pending) stack;
+    LIST_OF(kiln_array *) stack; /* only its memory: walk_from() keeps the count */
     uint64_t visit;
     struct thread_exit exit;
 };
@@ -39,54 +34,63 @@ static bool record(struct trace *trace, kiln_array *node)
     if (!HEAP_RESERVE(trace->nodes, 1) ||
         !HEAP_RESERVE(trace->key, 1 + NODE_MAX_WORDS + NODE_MAX_OPERANDS))
         return false;
-    node->number = (uint32_t)trace->nodes.count++;
-    trace->nodes.items[node->number] = (struct traced_node){node, 0, (uint32_t)trace->key.count};
+    const size_t number = trace->nodes.count;
+    const size_t place = trace->key.count;
+    struct traced_node *listed = trace->nodes.items;
+    int64_t *word = trace->key.items + place;
+    const int word_count = node->head.rank + key_parameter_count(node->head);
+    const int operand_count = node->head.operand_count;
 
-    const struct node_head head = node->head;
-    int64_t *word = trace->key.items + trace->key.count;
-    memcpy(word++, &node->head, sizeof head);
-
-    const int word_count = head.rank + key_parameter_count(head);
+    trace->nodes.count = number + 1;
+    trace->key.count = place + (size_t)(1 + word_count + operand_count);
+    node->number = (uint32_t)number;
+    listed[number] = (struct traced_node){node, 0, (uint32_t)place};
+    memcpy(word++, &node->head, sizeof node->head);
     for (int i = 0; i < word_count; i++)
         *word++ = node->words[i];
-    for (int i = 0; i < head.operand_count; i++) {
-        *word++ = node->operands[i]->number;
-        trace->nodes.items[node->operands[i]->number].readers++;
+    for (int i = 0; i < operand_count; i++) {
+        const uint32_t operand = node->operands[i]->number;
+        *word++ = operand;
+        listed[operand].readers++;
     }
-    trace->key.count = (size_t)(word - trace->key.items);
     return true;
 }
 
-static bool enter(struct walk *walk, kiln_array *node)
+static kiln_array *first_unlisted_operand(const kiln_array *node, uint64_t visit)
 {
-    if (node->visit == walk->visit)
-        return true;
-    node->visit = walk->visit;
-    if (!HEAP_RESERVE(walk->stack, 1))
-        return false;
-    walk->stack.items[walk->stack.count++] = (struct pending){node, 0};
-    return true;
+    for (int i = 0; i < node->head.operand_count; i++) {
+        if (node->operands[i]->visit != visit)
+            return node->operands[i];
+    }
+    return NULL;
 }
 
-static bool walk_from(struct walk *walk, kiln_array *result)
+/* The stack holds the readers that wait for `node` to be listed. */
+static bool walk_from(struct walk *walk, kiln_array *node)
 {
-    bool has_room = enter(walk, result);
-    while (has_room && walk->stack.count > 0) {
-        struct pending *top = &walk->stack.items[walk->stack.count - 1];
-        if (top->next_operand < top->node->head.operand_count) {
-            has_room = enter(walk, top->node->operands[top->next_operand++]);
+    const uint64_t visit = walk->visit;
+    size_t depth = 0;
+    while (node->visit != visit) {
+        kiln_array *operand = first_unlisted_operand(node, visit);
+        if (operand) {
+            if (!HEAP_RESERVE(walk->stack, depth + 1))
+                return false;
+            walk->stack.items[depth++] = node;
+            node = operand;
         } else {
-            has_room = record(&walk->trace, top->node);
-            walk->stack.count--;
+            if (!record(&walk->trace, node))
+                return false;
+            node->visit = visit;
+            node = depth > 0 ? walk->stack.items[--depth] : node;
         }
     }
-    return has_room;
+    return true;
 }
 
-static void add_facts(struct trace *trace, uint32_t number, unsigned facts)
+static void add_facts(int64_t *key, const struct traced_node *traced, unsigned facts)
 {
-    uint8_t *head = (uint8_t *)&trace->key.items[trace->nodes.items[number].place];
-    head[offsetof(struct node_head, facts)] |= facts;
+    if (facts)
+        ((uint8_t *)&key[traced->place])[offsetof(struct node_head, facts)] |= facts;
 }
 
 static unsigned facts_of(const struct traced_node *traced, bool is_early)
@@ -109,10 +113,10 @@ static unsigned facts_of(const struct traced_node *traced, bool is_early)
 kiln_status trace_graph(kiln_arrays results, struct trace_settings settings,
                         const struct trace **trace)
 {
-    struct walk *walk = &thread_walk;
+    struct walk *walk = thread_address(&thread_walk);
     at_thread_exit(&walk->exit, free_walk);
     walk->visit = atomic_fetch_add_explicit(&latest_visit, 1, memory_order_relaxed) + 1;
-    walk->stack.count = walk->trace.nodes.count = walk->trace.key.count = 0;
+    walk->trace.nodes.count = walk->trace.key.count = 0;
     if (!HEAP_RESERVE(walk->trace.key, SETTINGS_WORDS))
         return error_out_of_memory();
     walk->trace.key.count = SETTINGS_WORDS;
@@ -123,13 +127,16 @@ kiln_status trace_graph(kiln_arrays results, struct trace_settings settings,
             continue;
         if (!walk_from(walk, result))
             return error_out_of_memory();
-        add_facts(&walk->trace, result->number, FACT_RESULT);
+        add_facts(walk->trace.key.items, &walk->trace.nodes.items[result->number], FACT_RESULT);
     }
-    for (uint32_t i = 0; i < walk->trace.nodes.count; i++)
-        add_facts(&walk->trace, i, facts_of(&walk->trace.nodes.items[i], settings.is_early));
+    const struct trace whole = walk->trace;
+    for (size_t i = 0; i < whole.nodes.count; i++) {
+        const struct traced_node *traced = &whole.nodes.items[i];
+        add_facts(whole.key.items, traced, facts_of(traced, settings.is_early));
+    }
 
-    settings.node_count = walk->trace.nodes.count;
-    memcpy(walk->trace.key.items, &settings, sizeof settings);
+    settings.node_count = whole.nodes.count;
+    memcpy(whole.key.items, &settings, sizeof settings);
     *trace = &walk->trace;
     return KILN_OK;
 }

@@ -230,9 +230,7 @@ const struct form *operation_form(enum operation operation, kiln_dtype dtype)
         [KIND_COMPLEX] = &row->complexes,
     };
     const struct form *form = by_kind[dtypes[dtype].kind];
-    const bool is_set = form->is_instruction || form->is_identity || form->unary || form->binary ||
-                        form->unary_element || form->binary_element;
-    return is_set ? form : NULL;
+    return form->is_identity || form_computes(form) ? form : NULL;
 }
 
 static struct element emit_form(const struct maths *m, const struct form *form, int arity,

@@ -145,6 +145,13 @@ struct form {
     struct element (*binary_element)(const struct maths *m, struct element a, struct element b);
 };
 
+/* Whether it has a way other than the identity. */
+static inline bool form_computes(const struct form *form)
+{
+    return form->is_instruction || form->unary || form->binary || form->unary_element ||
+           form->binary_element;
+}
+
 struct operation_info {
     const char *name;
     int arity;

@@ -12,7 +12,7 @@ static bool is_array(kiln_operand operand)
 
 /* ---- Type rules ---- */
 
-static kiln_dtype operand_type(enum type_rule rule, kiln_dtype promoted)
+static inline kiln_dtype operand_type(enum type_rule rule, kiln_dtype promoted)
 {
     switch (rule) {
     case RULE_NUMERIC:
@@ -230,62 +230,64 @@ static kiln_array *call(const char *name, node_maker *make, enum operation opera
     return call_end(scope, make(operation, operands));
 }
 
-/* Whether a float array meets a real number or an array of its own type, so that nothing promotes.
- * An error array has no type. */
-static bool keeps_float_type(const kiln_operand *x, const kiln_operand *other)
+/* Whether the operation is one node on operands of this type, with no conversion. */
+static inline bool takes_floats_as_they_are(enum operation operation, kiln_dtype dtype)
 {
-    const kiln_dtype dtype = is_array(*x) ? kiln_dtype_of(x->as.array) : KILN_DEFAULT_DTYPE;
-    if (dtypes[dtype].kind != KIND_FLOAT)
-        return false;
-    if (is_array(*other))
-        return kiln_dtype_of(other->as.array) == dtype;
-    return other->kind == KILN_OPERAND_FLOAT || other->kind == KILN_OPERAND_INT;
+    const struct operation_info *row = &operations[operation];
+    return dtypes[dtype].kind == KIND_FLOAT && form_computes(&row->floats) &&
+           operand_type(row->rule, dtype) == dtype;
 }
 
-/* call(), with a short cut for the commonest calls of all. */
-static kiln_array *call_arithmetic(const char *name, enum operation operation,
-                                   const kiln_operand *operands)
+/* This and call_binary() are call(), with a short cut for the commonest calls of all: on floats of
+ * one type. An error array has no type. */
+static kiln_array *call_unary(const char *name, enum operation operation, kiln_array *x)
 {
-    static const kiln_list no_axes = {.given = true};
-    const int side = is_array(operands[0]) ? 0 : 1;
-    const kiln_operand *other = &operands[1 - side];
-    if (!keeps_float_type(&operands[side], other))
-        return call(name, operate, operation, operands);
-
-    kiln_array *x = operands[side].as.array;
     const kiln_dtype dtype = kiln_dtype_of(x);
-    if (is_array(*other)) {
-        error_enter(name);
-        kiln_array *result =
-            node_elementwise(operation, dtype, (kiln_array *[]){x, other->as.array});
-        error_leave();
-        return result;
-    }
-    const kiln_scope scope = call_begin(name);
-    kiln_array *arrays[] = {x, x};
-    arrays[1 - side] = node_constant(kiln_device_of(x), *other, dtype, &no_axes);
-    return call_end(scope, node_elementwise(operation, dtype, arrays));
+    if (!takes_floats_as_they_are(operation, dtype))
+        return call(name, operate, operation, (kiln_operand[]){kiln_operand_array(x)});
+    error_enter(name);
+    kiln_array *node =
+        node_elementwise(operation, result_type(operations[operation].rule, dtype), &x);
+    error_leave();
+    return node;
 }
 
-#define DEFINE_ARITHMETIC(function, operation)                                                     \
-    kiln_array *(function)(kiln_operand a, kiln_operand b)                                         \
-    {                                                                                              \
-        const kiln_operand operands[] = {a, b};                                                    \
-        return call_arithmetic(#function, operation, operands);                                    \
-    }
+static bool goes_with_floats(const kiln_operand *operand, kiln_dtype dtype)
+{
+    if (is_array(*operand))
+        return kiln_dtype_of(operand->as.array) == dtype;
+    return operand->kind == KILN_OPERAND_FLOAT || operand->kind == KILN_OPERAND_INT;
+}
+
+static kiln_array *call_binary(const char *name, node_maker *make, enum operation operation,
+                               const kiln_operand *a, const kiln_operand *b)
+{
+    const kiln_operand *x = is_array(*a) ? a : b;
+    const kiln_operand *other = is_array(*a) ? b : a;
+    const kiln_dtype dtype = is_array(*x) ? kiln_dtype_of(x->as.array) : KILN_DEFAULT_DTYPE;
+    if (!takes_floats_as_they_are(operation, dtype) || !goes_with_floats(other, dtype))
+        return call(name, make, operation, (kiln_operand[]){*a, *b});
+
+    const kiln_dtype result = result_type(operations[operation].rule, dtype);
+    error_enter(name);
+    kiln_array *node =
+        is_array(*other)
+            ? node_elementwise(operation, result, (kiln_array *[]){a->as.array, b->as.array})
+            : node_elementwise_with_number(operation, result, a, b);
+    error_leave();
+    return node;
+}
 
 #define DEFINE_UNARY(function, operation)                                                          \
     kiln_array *(function)(kiln_array * x)                                                         \
     {                                                                                              \
-        const kiln_operand operand = {.kind = KILN_OPERAND_ARRAY, .as.array = x};                  \
-        return call(#function, operate, operation, &operand);                                      \
+        return call_unary(#function, operation, x);                                                \
     }
 
 #define DEFINE_BINARY(function, operation, make)                                                   \
     kiln_array *(function)(kiln_operand a, kiln_operand b)                                         \
     {                                                                                              \
-        const kiln_operand operands[] = {a, b};                                                    \
-        return call(#function, make, operation, operands);                                         \
+        return call_binary(#function, make, operation, &a, &b);                                    \
     }
 
 DEFINE_UNARY(kiln_negative, OP_NEGATIVE)
@@ -338,15 +340,13 @@ DEFINE_UNARY(kiln_imag, OP_IMAG)
 DEFINE_UNARY(kiln_conj, OP_CONJ)
 DEFINE_UNARY(kiln_angle, OP_ANGLE)
 
-DEFINE_ARITHMETIC(kiln_add, OP_ADD)
-DEFINE_ARITHMETIC(kiln_subtract, OP_SUBTRACT)
-DEFINE_ARITHMETIC(kiln_multiply, OP_MULTIPLY)
-DEFINE_ARITHMETIC(kiln_divide, OP_DIVIDE)
-
+DEFINE_BINARY(kiln_add, OP_ADD, operate)
+DEFINE_BINARY(kiln_subtract, OP_SUBTRACT, operate)
+DEFINE_BINARY(kiln_multiply, OP_MULTIPLY, operate)
+DEFINE_BINARY(kiln_divide, OP_DIVIDE, operate)
 DEFINE_BINARY(kiln_floor_divide, OP_FLOOR_DIVIDE, operate)
 DEFINE_BINARY(kiln_remainder, OP_REMAINDER, operate)
 DEFINE_BINARY(kiln_fmod, OP_FMOD, operate)
-DEFINE_BINARY(kiln_pow, OP_POW, power)
 DEFINE_BINARY(kiln_minimum, OP_MINIMUM, operate)
 DEFINE_BINARY(kiln_maximum, OP_MAXIMUM, operate)
 DEFINE_BINARY(kiln_fmin, OP_FMIN, operate)
@@ -371,6 +371,12 @@ DEFINE_BINARY(kiln_hypot, OP_HYPOT, operate)
 DEFINE_BINARY(kiln_logaddexp, OP_LOGADDEXP, operate)
 DEFINE_BINARY(kiln_atan2, OP_ATAN2, operate)
 DEFINE_BINARY(kiln_complex, OP_COMPLEX, operate)
+
+kiln_array *(kiln_pow)(kiln_operand a, kiln_operand b)
+{
+    const kiln_operand operands[] = {a, b};
+    return call("kiln_pow", power, OP_POW, operands);
+}
 
 static kiln_array *where(enum operation operation, const kiln_operand *operands)
 {
