@@ -104,7 +104,8 @@ static bool is_cheaper_stored(const struct planner *planner, const struct vertex
         return false;
     if (vertex->fold && fold_fuses(planner, vertex))
         return false;
-    return recomputing_costs_more(planner, vertex);
+    return recomputing_costs_more(planner, vertex) &&
+           !padding_leaves_tile_to_operand(planner, vertex);
 }
 
 /* ---- The pass ---- */

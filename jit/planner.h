@@ -218,6 +218,9 @@ void expand_routine(struct planner *planner, struct term *term);
 /* Keeps the vertex in local memory, if all its terms are shifted reads in one stage and that pays.
  * Gives the one term that is then left to expand or, with `is_loaded`, to load. Else NULL. */
 struct term *tile_vertex(struct planner *planner, struct vertex *vertex, bool is_loaded);
+/* Whether the vertex pads a value that has other readers too. As fields, the two would take two
+ * levels for one step, so the padding is better fused. */
+bool padding_leaves_tile_to_operand(const struct planner *planner, const struct vertex *vertex);
 
 /* ---- jit/store.c ---- */
 

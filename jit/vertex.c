@@ -122,13 +122,17 @@ static bool is_private(const struct vertex *vertex)
     return !(vertex->head.facts & FACT_EXPOSED);
 }
 
+static bool replaces_most(const struct vertex *update)
+{
+    return 2 * update->operands[1]->size > update->size;
+}
+
 /* Small updates that each read the one before would, if fused, double their work at every step. */
 static bool updates_in_place(const struct vertex *update, const struct notes *base_notes)
 {
     const struct vertex *base = vertex_under_reshapes(update->operands[0]);
     const int64_t region = update->operands[1]->size;
-    if (update->size < IN_PLACE_SIZE || 2 * region > update->size ||
-        !is_private(update->operands[0]))
+    if (update->size < IN_PLACE_SIZE || replaces_most(update) || !is_private(update->operands[0]))
         return false;
     return base->head.kind == NODE_STORED || base->is_in_place ||
            base_notes->updates >= FUSED_UPDATES ||
@@ -141,7 +145,9 @@ static void find_in_place(struct vertex *vertex, struct notes *notes)
     if (!is_update && vertex->head.kind != NODE_ROUTINE)
         return;
     struct notes *base_notes = &notes[vertex_under_reshapes(vertex->operands[0])->number];
-    notes[vertex->number].updates = is_update ? base_notes->updates + 1 : 0;
+    /* One that replaces most of the array is a pass anyway, and starts a new chain. */
+    if (is_update)
+        notes[vertex->number].updates = 1 + (replaces_most(vertex) ? 0 : base_notes->updates);
     vertex->is_in_place = is_update ? updates_in_place(vertex, base_notes)
                                     : routines[vertex->head.operation].in_place;
     if (vertex->is_in_place) {

@@ -5,15 +5,18 @@
  * frame holds results, and frames overlap by that halo. Spoiled cells are computed like any other:
  * the arrays are padded for their reads, and no test is needed until the results are stored.
  *
+ * Padding that repeats cells is filled in after each level, by the few frames that reach an end of
+ * the array. The steps themselves then read at fixed shifts everywhere.
+ *
  * On a GPU each work-item takes a strip of cells, one under another, so that the compiler shares
  * their reads. On a CPU one work-item sweeps the frame with vectors.
  */
 #include "kernels/tile.h"
 
+#include "kernels/walk.h"
 #include "support/integers.h"
 
 enum {
-    GPU_GROUP_SIZE = 256,
     GPU_LONGEST_STRIP = 16,
     CPU_FRAME_BYTES = 512 << 10, /* all its arrays stay in the second-level cache */
     CPU_MOST_CELLS = 1 << 16,
@@ -99,7 +102,7 @@ static void set_lengths(struct tile_frame *frame, const struct target *target, i
 static struct tile_frame shape_frame(const struct target *target, const struct tiling *tiling)
 {
     struct tile_frame frame = {.tiling = tiling};
-    frame.group_size = target->is_gpu ? (int)smaller(GPU_GROUP_SIZE, target->max_group_size) : 1;
+    frame.group_size = walk_group_size(target);
     for (int level = 1; level <= tiling->level_count; level++) {
         for (int i = 0; i < tiling->dimension_count; i++) {
             frame.halo.before[i] += tiling->reach[level].before[i];
@@ -165,7 +168,7 @@ static struct position position_at(struct job *job, const struct tile_frame *fra
 {
     struct ir *ir = job->ir;
     const int last = frame->tiling->dimension_count - 1;
-    struct position position = {.along = last, .frame = frame};
+    struct position position = {.lanes = 1, .along = last, .frame = frame};
     position.row_cell =
         ir_subtract(ir, ir_integer(ir, job->index_kind, frame->padding), frame->corner[last]);
     for (int i = 0; i <= last; i++) {
@@ -272,6 +275,104 @@ static void sweep(struct job *job, const struct tile_frame *frame, int field)
         ir_end(ir);
 }
 
+/* ---- Ghosts: what edge and mirror padding put past a field's ends ---- */
+
+static int ghost_count(const struct tile_field *field, int dimension)
+{
+    return field->ghosts.before[dimension] + field->ghosts.after[dimension];
+}
+
+/* The index inside the field that an index stands for, after one reflection at most. */
+static ir_value ghost_source(struct ir *ir, enum tile_border border, ir_value index, ir_value last)
+{
+    const ir_value nearest = ir_binary(ir, IR_MINIMUM, ir_with(ir, IR_MAXIMUM, index, 0), last);
+    if (border == BORDER_EDGE)
+        return nearest;
+    ir_value inward = ir_subtract(ir, nearest, index);
+    if (border == BORDER_SYMMETRIC)
+        inward = ir_subtract(ir, inward,
+                             ir_with(ir, IR_MINIMUM, ir_with(ir, IR_MAXIMUM, inward, -1), 1));
+    return ir_add(ir, nearest, inward);
+}
+
+static ir_value is_between(struct ir *ir, ir_value index, ir_value last)
+{
+    return ir_and(ir, ir_with(ir, IR_GREATER_EQUAL, index, 0),
+                  ir_binary(ir, IR_LESS_EQUAL, index, last));
+}
+
+/* Copies across all borders at once, so that no source is a ghost and the order does not matter. */
+static void copy_ghost(struct job *job, const struct tile_frame *frame, int number,
+                       const ir_value *place, const ir_value *last)
+{
+    struct ir *ir = job->ir;
+    const struct tile_field *field = &frame->tiling->fields[number];
+    ir_value source[TILE_MAX_DIMENSIONS] = {0};
+    ir_value exists = ir_integer(ir, IR_BOOL, true);
+    for (int i = 0; i < frame->tiling->dimension_count; i++) {
+        source[i] = place[i];
+        if (ghost_count(field, i) == 0)
+            continue;
+        const ir_value index =
+            ghost_source(ir, field->border[i], ir_add(ir, frame->corner[i], place[i]), last[i]);
+        const ir_value last_place = ir_integer_like(ir, index, frame->length[i] - 1);
+        source[i] = ir_subtract(ir, index, frame->corner[i]);
+        exists = ir_and(ir, exists, is_between(ir, index, last[i]));
+        exists = ir_and(ir, exists, is_between(ir, source[i], last_place));
+        exists = ir_and(ir, exists, is_between(ir, place[i], last_place));
+    }
+    ir_if(ir, exists);
+    const int no_shift[TILE_MAX_DIMENSIONS] = {0};
+    write_field(job, number, position_at(job, frame, place),
+                tile_read(job, number, no_shift, position_at(job, frame, source)));
+    ir_end(ir);
+}
+
+/* Visits the layers of ghosts at both ends of a dimension, if the frame reaches either. */
+static void fill_layers(struct job *job, const struct tile_frame *frame, int number, int dimension,
+                        const ir_value *last)
+{
+    struct ir *ir = job->ir;
+    const struct tile_field *field = &frame->tiling->fields[number];
+    const ir_value corner = frame->corner[dimension];
+    const ir_value last_corner =
+        ir_with(ir, IR_SUBTRACT, last[dimension], frame->length[dimension] - 1);
+    ir_if(ir, ir_unary(ir, IR_NOT, is_between(ir, corner, last_corner)));
+    const int count = ghost_count(field, dimension) * (frame->cells / frame->length[dimension]);
+    ir_value rest = ir_convert(ir, walk_count(job, ir, "ghost", count), job->index_kind);
+    ir_value place[TILE_MAX_DIMENSIONS] = {0};
+    for (int i = frame->tiling->dimension_count - 1; i >= 0; i--) {
+        if (i != dimension) {
+            place[i] = ir_with(ir, IR_AND, rest, frame->length[i] - 1);
+            rest = ir_with(ir, IR_SHIFT_RIGHT, rest, __builtin_ctz((unsigned)frame->length[i]));
+        }
+    }
+    const ir_value layer = ir_with(ir, IR_SUBTRACT, rest, field->ghosts.before[dimension]);
+    const ir_value index = ir_select(ir, ir_with(ir, IR_LESS, layer, 0), layer,
+                                     ir_add(ir, ir_with(ir, IR_ADD, last[dimension], 1), layer));
+    place[dimension] = ir_subtract(ir, index, corner);
+    copy_ghost(job, frame, number, place, last);
+    ir_end(ir);
+    ir_end(ir);
+}
+
+/* Returns whether the field has any. */
+static bool fill_ghosts(struct job *job, const struct tile_frame *frame, int number)
+{
+    const struct tile_field *field = &frame->tiling->fields[number];
+    ir_value last[TILE_MAX_DIMENSIONS] = {0};
+    for (int i = 0; i < frame->tiling->dimension_count; i++)
+        last[i] = job_size(job, "last", field->length[i] - 1);
+    bool has_ghosts = false;
+    for (int i = 0; i < frame->tiling->dimension_count; i++) {
+        if (ghost_count(field, i) > 0) {
+            fill_layers(job, frame, number, i, last);
+            has_ghosts = true;
+        }
+    }
+    return has_ghosts;
+}
+
 /* ---- The kernel ---- */
 
 /* Finds this work-group's frame, and returns how many there are. */
@@ -306,9 +407,27 @@ static void make_arrays(struct ir *ir, struct tile_frame *frame)
         frame->memory[i] = frame->memory[frame->array_of_field[i]];
 }
 
+static void compute_level(struct job *job, const struct tile_frame *frame, int level)
+{
+    const struct tiling *tiling = frame->tiling;
+    const bool is_gpu = job->target->is_gpu;
+    for (int field = 0; field < tiling->field_count; field++) {
+        if (tiling->fields[field].level == level)
+            (is_gpu ? field_by_strips : sweep)(job, frame, field);
+    }
+    if (is_gpu)
+        ir_barrier(job->ir);
+    bool has_ghosts = false;
+    for (int field = 0; field < tiling->field_count; field++) {
+        if (tiling->fields[field].level == level)
+            has_ghosts |= fill_ghosts(job, frame, field);
+    }
+    if (is_gpu && has_ghosts)
+        ir_barrier(job->ir);
+}
+
 void skeleton_tile(struct job *job, const struct tiling *tiling)
 {
-    const bool is_gpu = job->target->is_gpu;
     struct tile_frame frame = shape_frame(job->target, tiling);
     struct ir *ir = job_begin(job, "tiles", frame.group_size);
     const int64_t frames = place_frame(job, &frame);
@@ -317,15 +436,10 @@ void skeleton_tile(struct job *job, const struct tiling *tiling)
     for (int level = tiling->level_count; level > 0; level--) {
         ir_comment(ir, arena_format(job->arena, "Step %d, over the tile and its halo.",
                                     tiling->level_count - level));
-        for (int field = 0; field < tiling->field_count; field++) {
-            if (tiling->fields[field].level == level)
-                (is_gpu ? field_by_strips : sweep)(job, &frame, field);
-        }
-        if (is_gpu)
-            ir_barrier(ir);
+        compute_level(job, &frame, level);
     }
     ir_comment(ir, "The last step, over the tile alone.");
-    if (is_gpu)
+    if (job->target->is_gpu)
         results_by_strips(job, &frame);
     else
         sweep(job, &frame, JOB_RESULTS);

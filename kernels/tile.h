@@ -11,17 +11,29 @@ enum {
     TILE_MAX_SHIFT = 16
 };
 
+/* How far before and after its own position a reader looks. */
+struct tile_reach {
+    int before[TILE_MAX_DIMENSIONS];
+    int after[TILE_MAX_DIMENSIONS];
+};
+
+/* What readers find past the ends of a field, along one dimension. */
+enum tile_border {
+    BORDER_UNUSED,
+    BORDER_WRAP,      /* the field's callback computes it */
+    BORDER_EDGE,      /* this and the next two are ghosts: copies of cells inside */
+    BORDER_REFLECT,   /* a mirror on the outermost cell */
+    BORDER_SYMMETRIC, /* a mirror just past it */
+};
+
 /* A value that is kept in local memory. It is the job's operand of the same number. */
 struct tile_field {
     kiln_dtype dtype;
     int level;       /* the results are level 0, and each level reads only higher ones */
     int last_reader; /* the lowest level that reads it */
-};
-
-/* How far before and after its own position a reader looks. */
-struct tile_reach {
-    int before[TILE_MAX_DIMENSIONS];
-    int after[TILE_MAX_DIMENSIONS];
+    int64_t length[TILE_MAX_DIMENSIONS];
+    enum tile_border border[TILE_MAX_DIMENSIONS];
+    struct tile_reach ghosts; /* how many are read, before its first cell and after its last */
 };
 
 struct tiling {

@@ -3,6 +3,7 @@
 #include "test/support/test.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static kiln_array *noise(kiln_list shape, uint64_t seed)
 {
@@ -33,6 +34,15 @@ static kiln_array *noise(kiln_list shape, uint64_t seed)
 #define CUBE                                                                                       \
     "a = 0.2*(roll(a, 1, axis=0) + roll(a, -1, axis=1) + roll(a, 1, axis=2) + roll(a, -1, "        \
     "axis=2) + a);"
+#define WALLED                                                                                     \
+    "p = pad(a, 1); a = a + 0.1*(p[2:, 1:-1] + p[:-2, 1:-1] + p[1:-1, 2:] + p[1:-1, :-2] - 4*a);"
+#define CHANNEL                                                                                    \
+    "p = pad(a, ((1, 1), (0, 0)), mode='edge');"                                                   \
+    "a = 0.2*(p[2:] + p[:-2] + roll(a, 1, axis=1) + roll(a, -1, axis=1) + a);"
+#define MIRRORED_LINE "p = pad(a, (3, 2), mode='reflect'); a = 0.2*(p[5:] + p[:-5] + p[1:-4]) + b;"
+#define MIRRORED_CUBE                                                                              \
+    "p = pad(a, 1, mode='symmetric');"                                                             \
+    "a = 0.2*(p[2:, 2:, 2:] + p[:-2, :-2, :-2] + p[1:-1, 2:, :-2] + p[1:-1, :-2, 1:-1] + a);"
 #define TWIST "a = roll(reshape(a, (35, 33)), 1, axis=1); a = flip(reshape(a, (33, 35)), axis=1);"
 #define FIVE_TIMES(step) step step step step step
 
@@ -75,10 +85,18 @@ static const struct fusion_case {
 
 /* Five steps each, which go through tiles in fewer launches. */
 static const struct fusion_case chains[] = {
-    {FIVE_TIMES(HEAT) "a", {700, 611}, 2},     {FIVE_TIMES(SHRINK) "a", {700, 611}, 2},
-    {FIVE_TIMES(INTERIOR) "a", {700, 611}, 2}, {FIVE_TIMES(PADDED) "a", {700, 611}, 2},
-    {FIVE_TIMES(WAVE) "a", {700, 611}, 3},     {FIVE_TIMES(LINE) "a", {300007}, 1},
+    {FIVE_TIMES(HEAT) "a", {700, 611}, 2},
+    {FIVE_TIMES(SHRINK) "a", {700, 611}, 2},
+    {FIVE_TIMES(INTERIOR) "a", {700, 611}, 2},
+    {FIVE_TIMES(PADDED) "a", {700, 611}, 2},
+    {FIVE_TIMES(WAVE) "a", {700, 611}, 3},
+    {FIVE_TIMES(LINE) "a", {300007}, 1},
     {FIVE_TIMES(CUBE) "a", {50, 61, 70}, 3},
+    {FIVE_TIMES(WALLED) "a", {700, 611}, 2},
+    {FIVE_TIMES(CHANNEL) "a", {700, 611}, 2},
+    {FIVE_TIMES(MIRRORED_LINE) "a", {300007}, 1},
+    {FIVE_TIMES(MIRRORED_CUBE) "a", {50, 61, 70}, 3},
+    {FIVE_TIMES(INTERIOR "a[0] = 1; a[-1] = 0; a[:, 0] = 2;") "a", {700, 611}, 3},
 };
 
 static void check_case(struct fusion_case row)
@@ -113,6 +131,69 @@ START_TEST(chains_of_shifted_reads_are_tiled)
     if (device_target(kiln_current_device())->local_bytes < 48 << 10)
         chain.launches = 5;
     check_case(chain);
+}
+END_TEST
+
+static const kiln_boundary boundaries[] = {KILN_BOUNDARY_EDGE, KILN_BOUNDARY_REFLECT,
+                                           KILN_BOUNDARY_SYMMETRIC, KILN_BOUNDARY_WRAP};
+
+static int64_t place_inside(kiln_boundary boundary, int64_t place, int64_t length)
+{
+    const int64_t nearest = clamped(place, 0, length - 1);
+    if (place == nearest || boundary == KILN_BOUNDARY_EDGE)
+        return nearest;
+    if (boundary == KILN_BOUNDARY_WRAP)
+        return modulo(place, length);
+    const int64_t reflected = 2 * nearest - place;
+    return boundary == KILN_BOUNDARY_REFLECT ? reflected : reflected + (place < 0 ? -1 : 1);
+}
+
+/* The reads are lopsided, so that a mirror needs cells on a side that no shift reaches. */
+static void step_on_host(uint32_t *state, int64_t rows, int64_t columns, kiln_boundary boundary)
+{
+    static const int shifts[][2] = {{-1, 1}, {-1, 0}, {0, 1}, {0, 2}};
+    uint32_t *next = calloc((size_t)(rows * columns), sizeof *next);
+    for (int64_t i = 0; i < rows * columns; i++) {
+        for (size_t k = 0; k < COUNT_OF(shifts); k++) {
+            const int64_t row = place_inside(boundary, i / columns + shifts[k][0], rows);
+            const int64_t column = place_inside(boundary, i % columns + shifts[k][1], columns);
+            next[i] = 3 * next[i] + state[row * columns + column];
+        }
+    }
+    memcpy(state, next, (size_t)(rows * columns) * sizeof *next);
+    free(next);
+}
+
+static void check_time_loop(int64_t rows, int64_t columns, kiln_boundary boundary)
+{
+    enum {
+        STEPS = 4
+    };
+    uint32_t *state = calloc((size_t)(rows * columns), sizeof *state);
+    for (int64_t i = 0; i < rows * columns; i++)
+        state[i] = (uint32_t)(i * i);
+    kiln_array *u = kiln_keep(kiln_from_host(state, KILN_UINT32, KILN_SHAPE(rows, columns)));
+    mark_launches();
+    for (int step = 0; step < STEPS; step++) {
+        const kiln_scope scope = kiln_scope_open();
+        kiln_array *p = kiln_pad(u, KILN_LIST(1, 0), KILN_LIST(0, 2), .mode = boundary);
+        kiln_set(&u, kiln_compute("((3*p[:-1, 1:-1] + p[:-1, :-2])*3 + p[1:, 1:-1])*3 + p[1:, 2:]",
+                                  KILN_BIND("p", p)));
+        kiln_scope_close(scope);
+        step_on_host(state, rows, columns, boundary);
+    }
+    assert_bits(u, KILN_UINT32, state, (size_t)(rows * columns));
+    const bool has_room = device_target(kiln_current_device())->local_bytes >= 32 << 10;
+    ck_assert_int_le(launches_since_mark(), has_room ? STEPS / 2 : STEPS);
+    kiln_release(u);
+    free(state);
+}
+
+/* The lengths move the array's ends through the tiles, into their halos too. */
+START_TEST(a_padded_time_loop_is_tiled)
+{
+    for (int64_t more = 0; more < 64; more += 3)
+        check_time_loop(480 + more, 471 + more, boundaries[_i]);
 }
 END_TEST
 
@@ -225,8 +306,9 @@ Suite *test_suite(void)
     Suite *suite = suite_create("planner");
     TCase *fusion = test_case(suite, "fusion");
     tcase_add_loop_test(fusion, fused_equals_unfused, 0, COUNT_OF(cases));
-    tcase_add_loop_test(test_case(suite, "tiles"), chains_of_shifted_reads_are_tiled, 0,
-                        COUNT_OF(chains));
+    TCase *tiles = test_case(suite, "tiles");
+    tcase_add_loop_test(tiles, chains_of_shifted_reads_are_tiled, 0, COUNT_OF(chains));
+    tcase_add_loop_test(tiles, a_padded_time_loop_is_tiled, 0, COUNT_OF(boundaries));
     TCase *graph = test_case(suite, "graph");
     tcase_add_loop_test(graph, results_of_mixed_types_share_a_kernel, 0, 2);
     tcase_add_test(graph, a_handle_stores_nothing);

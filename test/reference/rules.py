@@ -264,7 +264,7 @@ def shifted_read(g: Generator, x: str, style: str) -> str:
 
 def stencil_step(g: Generator, x: str) -> str:
     style = random.Random(g.seed + g.chance(0.2)).choice(
-        ("roll", "roll", "constant", "edge", "inner")
+        ("roll", "roll", "constant", "edge", "inner", "reflect", "symmetric")
     )
     fields = [x, x, g.recent()]
     require(g[fields[2]].shape == g[x].shape and g[x].ndim > 0)
