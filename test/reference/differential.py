@@ -10,6 +10,7 @@ import argparse
 import dataclasses
 import faulthandler
 import random
+import re
 import shlex
 import string
 import sys
@@ -34,6 +35,8 @@ MODES = {
 COMMANDS = {"fused": "kiln eval", "unfused": "kiln eval --no-fusion"}
 COMMANDS["spirv"] = "KILN_CODEGEN=spirv kiln eval"
 SHRINKING_SECONDS = 30
+# Which zero is the least of several depends on the order in which they are compared.
+ORDERED_ZEROS = re.compile(r"\b(cumulative_)?(min|max)(_by_key)?\(")
 
 
 def find_fault(programs: list[Program], mode: str) -> str | None:
@@ -44,7 +47,8 @@ def find_fault(programs: list[Program], mode: str) -> str | None:
         return str(error)
     wanted = [(program, name) for program in programs for name in program.results]
     for actual, (program, name) in zip(results, wanted, strict=True):
-        if fault := oracle.difference(actual, program.values[name], program.errors[name]):
+        expected, allowed = program.values[name], program.errors[name]
+        if fault := oracle.difference(actual, expected, allowed, signed=program.signed[name]):
             return f"{name}: {fault}"
     return None if mode == "fused" else compare_with_fused(programs, results)
 
@@ -55,7 +59,11 @@ def compare_with_fused(programs: list[Program], results: list[np.ndarray]) -> st
     with binding.settings(**MODES["fused"]):
         fused = binding.evaluate(*formula_of(programs))
     for actual, expected, (program, name) in zip(results, fused, wanted, strict=True):
-        if not program.depends_on_order(name) and (fault := oracle.difference(actual, expected)):
+        behind = program.statements_behind(name)
+        if any(each.depends_on_order for each in behind):
+            continue
+        signed = not any(ORDERED_ZEROS.search(each.expression) for each in behind)
+        if fault := oracle.difference(actual, expected, signed=signed):
             return f"{name}, beside the fused run: {fault}"
     return None
 

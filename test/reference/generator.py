@@ -11,7 +11,7 @@ import random
 from collections.abc import Callable
 
 import numpy as np
-from program import Nature, Program, Statement, UnsuitableError, require
+from program import VARIABLE, Nature, Program, Statement, UnsuitableError, require
 
 LENGTHS = (
     1,
@@ -83,6 +83,10 @@ class Generator:
 
     def chance(self, probability: float) -> bool:
         return self.choose.random() < probability
+
+    def is_complex(self, *expressions: str) -> bool:
+        names = VARIABLE.findall(" ".join(expressions))
+        return any(self[name].dtype.kind == "c" for name in names)
 
     def new_name(self) -> str:
         self.serial += 1

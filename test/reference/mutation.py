@@ -13,7 +13,10 @@ from program import VARIABLE, Program, UnsuitableError
 WHOLE_NUMBER = re.compile(r"(?<![\w.])\d+(?![\w.])")
 RANGE = re.compile(r"(?<![\w.-])(\d+):(\d+)")
 # SciPy trusts the parts of a sparse matrix, and the generator has conditions of its own for these.
-FIXED = re.compile(r"_to_dense|\(-1,\)|convolve|prod|top_k|searchsorted|keys=")
+FIXED = re.compile(
+    r"_to_dense|sparse_|\(-1,\)|convolve|correlate|prod|top_k|searchsorted|keys=|_by_key|bitcast"
+    r"|bincount|histogram|nextafter"
+)
 ATTEMPTS = 20
 
 

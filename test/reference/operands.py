@@ -63,6 +63,7 @@ OPERANDS: dict[str, Callable[[Maker], np.ndarray]] = {
     "place": lambda x: x.values(x.k, low=-1, high=5) / 4,
     "factor": Maker.factors,
     "mask": lambda x: x.random.random((x.m, x.n)) < 0.4,
+    "word": lambda x: x.random.integers(0, 2**32, (x.m, x.n), np.uint32),
     "ordered": lambda x: np.sort(x.values(x.n)),
     "keys": lambda x: np.cumsum(x.random.random(x.n) < 0.2).astype(np.int32) % 3,
     "repeats": lambda x: x.indices(0, 4, x.n),

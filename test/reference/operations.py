@@ -62,6 +62,10 @@ CREATION = [
     Row("ranges", "a + arange(n), a + iota((m, n)), a + iota((m, n), axis=0), a*eye(m, n, 1)"),
     rounded("linspace", "v + linspace(-1, 2, n), v + linspace(0, 1, n, endpoint=False)"),
     Row("meshgrid", "meshgrid(v, u), meshgrid(v, u, indexing='ij')"),
+    Row("uniform", "a + random_uniform((m, n), 5, 3), random_uniform((n, m), dtype=float64).T + a"),
+    rounded("normal", "a + random_normal((m, n), 2**40, 1), random_normal(n, dtype=complex64)*v"),
+    Row("integers", "a + random_integers(-5, 9, (m, n), 1, 2**32 - 9, int8)[:, ::-1]"),
+    Row("philox", "philox((word, word[0], ~word, word[::-1]), (word[:, :1], word[-1, -1]))"),
     Row("triangles", "tril(a), triu(a, k=1), tril(t, k=-2)"),
 ]
 

@@ -5,29 +5,22 @@ The functions here are those that NumPy lacks or leaves open, each built from Nu
 
 import ast
 import functools
-import itertools
+import re
 import warnings
 from collections import namedtuple
 from collections.abc import Mapping
 from types import CodeType
 from typing import Any
 
+import interpolation
 import numpy as np
+import streams
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
-from scipy import ndimage, signal, sparse, special
+from scipy import signal, sparse, special
 
 NAMES: dict[str, Any] = {name: getattr(np, name) for name in np.__all__}
 NAMES |= {name: getattr(special, name) for name in ("erf", "erfc", "gamma", "gammaln", "expit")}
 NAMES |= {"np": np, "sliding_window_view": np.lib.stride_tricks.sliding_window_view}
-
-NDIMAGE_MODES = {
-    "constant": "grid-constant",
-    "edge": "nearest",
-    "wrap": "grid-wrap",
-    "reflect": "mirror",
-    "symmetric": "reflect",
-}
-ORDERS = {"nearest": 0, "linear": 1, "cubic": 3}
 
 
 def define(function):
@@ -183,7 +176,7 @@ NAMES["sparse_to_dense"] = lambda matrix: matrix.toarray()
 NAMES["sparse_transpose"] = lambda matrix: matrix.T
 NAMES["sparse_matmul"] = lambda matrix, x: matrix @ x
 
-# ---- Filters and sampling ----
+# ---- Filters, sampling and random numbers ----
 
 
 def _filter(name, default, x, weights, mode=None):
@@ -198,42 +191,10 @@ NAMES["convolve"] = functools.partial(_filter, "convolve", "full")
 NAMES["correlate"] = functools.partial(_filter, "correlate", "valid")
 
 
-def _sampling(method="linear", boundary="constant", fill_value=0.0):
-    return {"order": ORDERS[method], "mode": NDIMAGE_MODES[boundary], "cval": fill_value}
-
-
-@define
-def map_coordinates(x, coordinates, **options):
-    return ndimage.map_coordinates(x, np.broadcast_arrays(*coordinates), **_sampling(**options))
-
-
-@define
-def resize(x, lengths, *, method, boundary="edge"):
-    factors = np.divide(lengths, x.shape)
-    return ndimage.zoom(x, factors, grid_mode=True, **_sampling(method, boundary))
-
-
-@define
-def rotate(x, degrees, **options):
-    return ndimage.rotate(x, degrees, reshape=False, **_sampling(**options))
-
-
-@define
-def affine_transform(x, matrix, **options):
-    return ndimage.affine_transform(x, matrix, **_sampling(**options))
-
-
-@define
-def bilateral(x, sigma_space, sigma_value, *, radius):
-    padded = np.pad(x, radius, mode="edge")
-    total, weights = np.zeros_like(x), np.zeros_like(x)
-    for i, j in itertools.product(range(2 * radius + 1), repeat=2):
-        other = padded[i : i + x.shape[0], j : j + x.shape[1]]
-        distance = (i - radius) ** 2 + (j - radius) ** 2
-        weight = np.exp(-distance / (2 * sigma_space**2) - (other - x) ** 2 / (2 * sigma_value**2))
-        total, weights = total + weight * other, weights + weight
-    return total / weights
-
+for _name in ("map_coordinates", "resize", "rotate", "affine_transform", "bilateral"):
+    NAMES[_name] = getattr(interpolation, _name)
+for _name in ("philox", "random_uniform", "random_normal", "random_integers"):
+    NAMES[_name] = getattr(streams, _name)
 
 # ---- Running a formula ----
 
@@ -289,8 +250,20 @@ def widen(value: Any) -> Any:
     return value
 
 
-def difference(actual: np.ndarray, expected: np.ndarray, allowed: Any = 0.0) -> str | None:
-    """In words, how the arrays differ by more than the allowed distance. NaNs match each other."""
+# NumPy does not say which zero these give: it varies with its version and the processor.
+OPEN_ZEROS = re.compile(
+    r"\b(f?min|f?max|minimum|maximum|clip|median|unique\w*|cumulative_m..|m.._by_key|sparse_\w+)\("
+    r"|_to_dense|toarray|scatter_add"
+)
+
+
+def difference(
+    actual: np.ndarray, expected: np.ndarray, allowed: Any = 0.0, *, signed: bool = False
+) -> str | None:
+    """In words, how the arrays differ by more than the allowed distance.
+
+    NaNs match each other. So do the two zeros, unless the comparison is `signed`.
+    """
     if actual.shape != expected.shape or actual.dtype != expected.dtype:
         return f"{actual.dtype}{actual.shape} in place of {expected.dtype}{expected.shape}"
     matches = actual == expected
@@ -298,6 +271,9 @@ def difference(actual: np.ndarray, expected: np.ndarray, allowed: Any = 0.0) -> 
         with np.errstate(all="ignore"):
             matches |= np.isnan(actual) & np.isnan(expected)
             matches |= np.isfinite(expected) & (abs(widen(actual) - widen(expected)) <= allowed)
+    if expected.dtype.kind in "fc" and signed:
+        for got, wanted in ((actual.real, expected.real), (actual.imag, expected.imag)):
+            matches &= (got != 0) | (wanted != 0) | (np.signbit(got) == np.signbit(wanted))
     if matches.all():
         return None
     first = np.unravel_index(np.argmin(matches), actual.shape)

@@ -22,6 +22,7 @@ class Nature(enum.Enum):
     EXACT = "moves values, or rounds correctly"
     SMOOTH = "is right to a few units in the last place"
     SUMMING = "adds terms in an order of its own choice"
+    BLENDING = "weighs neighbouring elements of its first operand"
     JUMPING = "is exact, and magnifies any error in its operands"
 
 
@@ -44,6 +45,10 @@ class Statement:
     @property
     def operands(self) -> list[str]:
         return [name for name in dict.fromkeys(VARIABLE.findall(self.text)) if name != self.name]
+
+    @property
+    def depends_on_order(self) -> bool:
+        return self.nature is Nature.SUMMING or self.expression.startswith("bilateral")
 
     def run(self, operands: dict[str, np.ndarray]) -> np.ndarray:
         (result,) = oracle.evaluate(f"{self.text}; {self.name}", operands)
@@ -72,11 +77,11 @@ def is_dyadic(x: np.ndarray) -> bool:
     return bool(np.all(scaled == np.round(scaled)))
 
 
-def with_other_signs(x: np.ndarray) -> np.ndarray:
-    """Flips zeros and NaNs, whose signs the standard leaves open after most operations."""
+def with_other_signs(x: np.ndarray, of_zeros: bool) -> np.ndarray:
+    """Flips NaNs, whose signs the standard leaves open after most operations, and maybe zeros."""
     if x.dtype.kind == "c":
-        return oracle.complex_(with_other_signs(x.real), with_other_signs(x.imag))
-    return np.where((x == 0) | np.isnan(x), -x, x)
+        return oracle.complex_(*(with_other_signs(part, of_zeros) for part in (x.real, x.imag)))
+    return np.where((x == 0) & of_zeros | np.isnan(x), -x, x)
 
 
 @dataclass
@@ -86,10 +91,12 @@ class Program:
     results: list[str] = field(default_factory=list)
     values: dict[str, np.ndarray] = field(default_factory=dict)
     errors: dict[str, float] = field(default_factory=dict)
+    # Whether the signs of a variable's zeros must be NumPy's.
+    signed: dict[str, bool] = field(default_factory=dict)
 
     def add_input(self, name: str, value: np.ndarray) -> None:
         self.inputs[name] = self.values[name] = value
-        self.errors[name] = 0.0
+        self.errors[name], self.signed[name] = 0.0, True
 
     def add(self, statement: Statement) -> None:
         operands = {name: self.values[name] for name in statement.operands}
@@ -103,11 +110,21 @@ class Program:
             value, error = self._bound(statement, operands, value)
         self.statements.append(statement)
         self.values[statement.name], self.errors[statement.name] = value, error
+        self.signed[statement.name] = not is_float(value) or self._fixes_zeros(statement)
+
+    def _fixes_zeros(self, statement: Statement) -> bool:
+        if statement.nature in (Nature.SUMMING, Nature.BLENDING):
+            return False
+        if statement.nature is Nature.SMOOTH and self.values[statement.name].dtype.kind == "c":
+            return False
+        are_fixed = all(self.signed[name] and not self.errors[name] for name in statement.operands)
+        return are_fixed and not oracle.OPEN_ZEROS.search(statement.expression)
 
     def _check_signs(self, statement: Statement, operands: dict, value: np.ndarray) -> None:
         for name, x in operands.items():
             if is_float(x) and (name not in self.inputs or x.dtype.kind == "c"):
-                flipped = statement.run(operands | {name: with_other_signs(x)})
+                of_zeros = x.dtype.kind == "c" or not self.signed[name] or self.errors[name] > 0
+                flipped = statement.run(operands | {name: with_other_signs(x, of_zeros)})
                 require(not oracle.difference(flipped, value))
 
     def _bound(self, statement: Statement, operands: dict, value: np.ndarray):
@@ -140,10 +157,16 @@ class Program:
         if nature is Nature.SUMMING:
             scale = max(scale, self._scale_of_terms(statement, wide))
             is_small = scale * 256 < 2**limits.nmant
-            only_adds = not re.match("mean|var|std|prod", statement.expression)
+            only_adds = not re.match(r"mean|var|std|\w*prod", statement.expression)
             terms = (precise, *wide.values())
             if are_exact and is_small and only_adds and all(map(is_dyadic, terms)):
                 return precise.astype(value.dtype), 0.0
+        if nature is Nature.BLENDING:
+            source = wide[statement.operands[0]]
+            require(np.isfinite(source).all())
+            # A point's coordinates are rounded to float64, and their error grows with the array.
+            misplacement = max(source.shape) * np.finfo(float).eps / float(limits.eps)
+            scale = max(scale, finite_sizes(source * 1.0).max(initial=0)) * (2 + misplacement)
         require(scale < float(limits.max) / 16)
 
         ulps = 2 if nature is Nature.EXACT or limits.bits == 16 else 16
@@ -189,9 +212,9 @@ class Program:
                 needed.update(statement.operands)
         return needed
 
-    def depends_on_order(self, name: str) -> bool:
+    def statements_behind(self, name: str) -> list[Statement]:
         needed = self.needed_by([name])
-        return any(x.nature is Nature.SUMMING and x.name in needed for x in self.statements)
+        return [each for each in self.statements if each.name in needed]
 
     def rebuilt(self, results: list[str], stored=(), statements=None) -> "Program":
         """Only what the results need, with the variables in `stored` as inputs."""

@@ -6,31 +6,30 @@ import random
 import numpy as np
 from generator import TYPES, Generator, Rule
 from program import Nature, Program, Statement, require
+from routine_rules import ROUTINES, SAMPLING, reducing, scanning
 
-EXACT, SMOOTH, SUMMING, JUMPING = Nature
+EXACT, SMOOTH, SUMMING, BLENDING, JUMPING = Nature
 
 # ---- Elementwise rules ----
-
-
-def is_complex(g: Generator, *expressions: str) -> bool:
-    names = Statement("", " ".join(expressions)).operands
-    return any(g[name].dtype.kind == "c" for name in names)
 
 
 def arithmetic(g: Generator, x: str) -> str:
     y = g.scalar() if g.chance(0.3) else g.partner(g[x].shape)
     x, y = (x, y) if g.chance(0.6) else (y, x)
     sign = g.pick("+ - * + - *")
-    return g.let(f"{x} {sign} {y}", SMOOTH if sign == "*" and is_complex(g, x, y) else EXACT)
+    return g.let(f"{x} {sign} {y}", SMOOTH if sign == "*" and g.is_complex(x, y) else EXACT)
 
 
 def exact_function(g: Generator, x: str) -> str:
     y = g.partner(g[x].shape)
-    if is_complex(g, x, y):
-        return g.let(f"{g.pick('real imag conj negative')}({x})")
-    forms = [f"{name}({x})" for name in ("negative", "abs", "square", "real", "imag")]
-    forms += [f"{name}({x}, {y})" for name in ("minimum", "maximum", "fmin", "fmax")]
-    return g.let(g.choose.choice([*forms, f"clip({x}, {y}, 3)"]))
+    forms = [f"{g.pick('real imag conj negative positive copy asarray')}({x})"]
+    forms += [f"{g.pick('add subtract')}({x}, {y})"]
+    if not g.is_complex(x, y):
+        forms += [f"{g.pick('abs square fabs')}({x})", f"clip({x}, {y}, 3)"]
+        forms += [f"{g.pick('minimum maximum fmin fmax multiply')}({x}, {y})"] * 3
+    if g[x].dtype in ("float32", "float64") and not g.is_complex(y):
+        forms += [f"complex({x}, {y})"]
+    return g.let(g.choose.choice(forms))
 
 
 def smooth_function(g: Generator, x: str) -> str:
@@ -38,8 +37,10 @@ def smooth_function(g: Generator, x: str) -> str:
     forms = [f"{x}/{y}", f"{x}/3", f"abs({x})", f"{x}**{g.pick('2 3 0.5')}"]
     anything = "sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh atan asinh"
     forms += [f"{g.pick(anything)}({x})"] * 6 + [f"{g.pick('asin acos acosh atanh')}({x})"]
-    if not is_complex(g, x, y):
-        forms += [f"{g.pick('hypot atan2 logaddexp pow')}({x}, {y})", f"cbrt({x})"]
+    if not g.is_complex(x, y):
+        forms += [f"{g.pick('hypot atan2 logaddexp pow divide')}({x}, {y})", f"cbrt({x})"]
+    if g[x].dtype.kind in "fc":
+        forms += [f"{g.pick('reciprocal angle')}({x})"]
     if g[x].dtype in ("float32", "float64"):
         forms += [f"{g.pick('erf erfc expit gammaln gamma rsqrt')}({x})"]
     return g.let(g.choose.choice(forms), SMOOTH)
@@ -47,13 +48,17 @@ def smooth_function(g: Generator, x: str) -> str:
 
 def jumping_function(g: Generator, x: str) -> str:
     y = g.scalar() if g.chance(0.3) else g.partner(g[x].shape)
-    require(not is_complex(g, x, y))
-    unary = "floor ceil trunc round sign isnan isinf isfinite signbit logical_not invert"
-    binary = (
-        "equal not_equal less less_equal greater greater_equal logical_and logical_xor copysign"
-    )
-    forms = [f"{g.pick(unary)}({x})", f"{g.pick(binary)}({x}, {y})"]
-    return g.let(g.choose.choice([*forms, f"{x} {g.pick('// % & | ^ << >>')} {y}"]), JUMPING)
+    require(not g.is_complex(x, y))
+    unary = "floor ceil trunc round rint sign isnan isinf isfinite signbit logical_not"
+    bits = "bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift"
+    forms = [
+        f"{g.pick(unary + ' bitwise_invert bitwise_count')}({x})",
+        f"{g.pick('equal not_equal less less_equal greater greater_equal')}({x}, {y})",
+        f"{g.pick('logical_and logical_or logical_xor copysign isclose allclose')}({x}, {y})",
+        f"{g.pick('floor_divide remainder fmod nextafter ' + bits)}({x}, {y})",
+        f"{x} {g.pick('// % & | ^ << >>')} {y}",
+    ]
+    return g.let(g.choose.choice(forms), JUMPING)
 
 
 def selection(g: Generator, x: str) -> str:
@@ -63,17 +68,45 @@ def selection(g: Generator, x: str) -> str:
 
 
 def cast(g: Generator, x: str) -> str:
-    return g.let(f"astype({x}, {g.choose.choice(TYPES)})")
+    if g.chance(0.85):
+        return g.let(f"astype({x}, {g.choose.choice(TYPES)})")
+    require(g[x].dtype.kind in "iuf" and g[x].ndim > 0)
+    return g.let(f"bitcast({x}, {g.pick('int uint')}{8 * g[x].itemsize})", JUMPING)
 
 
 def creation(g: Generator, x: str) -> str:
     shape, dtype = g[x].shape, g.pick("int32 int64 float32")
     forms = [f"iota({shape}, dtype={dtype})", f"full({shape}, {g.scalar()})"]
+    forms += [f"{g.pick('zeros ones')}({shape}, dtype={dtype})"]
+    forms += [g.choose.choice((f"{g.pick('zeros_like ones_like')}({x})", f"full_like({x}, 3)"))]
     if shape:
+        forms += [f"linspace(0, {shape[-1] / 4}, {shape[-1]}, endpoint=False, dtype=float32)"]
         forms += [f"arange({shape[-1]}, dtype={dtype})", f"iota({shape}, axis={g.axis(x)})"]
     if len(shape) > 1:
         forms += [f"eye({shape[-2]}, {shape[-1]}, {g.vary.randint(-2, 2)}, dtype={dtype})"]
+        forms += [f"meshgrid(arange({shape[-1]}), arange({shape[-2]}))[{g.pick('0 1')}]"]
+        forms += [f"identity({shape[-1]}, dtype={dtype})"] * (shape[-1] == shape[-2])
     return g.let(f"{x} + {g.choose.choice(forms)}")
+
+
+def drawing(g: Generator, x: str) -> str:
+    """Streams start at any place in a block, and cross the ends of 32 and 64 bits."""
+    seed = g.vary.choice((0, 7, 2**32 + 1, 2**64 - 1))
+    offset = g.vary.choice((0, 0, 1, 2, 3, 8, 2**32 - 5, 2**34 - 6, 2**64 - 7))
+    stream = f"{g[x].shape}, seed={seed}, offset={offset}"
+    floats = f"{stream}, dtype={g.pick('float32 float32 float16 float64 complex64 complex128')}"
+    dtype = g.pick("int8 uint8 int16 int32 uint32 int64 uint64")
+    low, high = max(np.iinfo(dtype).min, -9), g.vary.choice((2, 17, np.iinfo(dtype).max // 2))
+    counter = f"astype(iota({g[x].shape}), uint32), {g.input(g[x].shape, 'uint32')}"
+    key = g.input((), "uint32")
+    forms = [
+        (f"random_uniform({floats})", EXACT),
+        (f"random_normal({floats})", SMOOTH),
+        (f"random_integers({low}, {high}, {stream}, dtype={dtype})", EXACT),
+        (f"philox(({counter}, {key}, ~{key}), ({key}, ~{key}))[{g.pick('0 1 2 3')}]", EXACT),
+    ]
+    drawn = g.let(*g.choose.choice(forms))
+    return drawn if g.chance(0.2) else g.let(f"{x} + {drawn}")
 
 
 # ---- Views ----
@@ -90,6 +123,9 @@ def reordering(g: Generator, x: str) -> str:
     if g[x].ndim > 1:
         k = g.vary.randint(-2, 2)
         forms += [f"{g.pick('tril triu')}({x}, k={k})", f"diagonal({x}, offset={k})"]
+        one, other = g.axis(x), g.axis(x)
+        forms += [f"{g.pick('moveaxis swapaxes')}({x}, {one}, {other})"]
+        forms += [f"{g.pick('matrix_transpose flipud fliplr')}({x})"]
     return g.let(g.choose.choice(forms))
 
 
@@ -102,7 +138,10 @@ def reshaping(g: Generator, x: str) -> str:
         [*shape[:axis], math.prod(shape[axis : axis + 2]), *shape[axis + 2 :]],
         [*shape[:axis], shape[axis] // divisor, divisor, *shape[axis + 1 :]],
     ]
-    return g.let(f"reshape({x}, {tuple(g.choose.choice(shapes))})")
+    forms = [f"reshape({x}, {tuple(each)})" for each in shapes]
+    rarer = [f"expand_dims({x}, axis={axis})", f"squeeze({x})"]
+    rarer += [f"unstack({x}, axis={axis})[-1]"] * (shape[axis] < 100)
+    return g.let(g.choose.choice([*forms, g.choose.choice(rarer)]))
 
 
 def growing(g: Generator, x: str) -> str:
@@ -117,6 +156,13 @@ def growing(g: Generator, x: str) -> str:
         f"sliding_window_view({x}, {g.vary.randint(2, 3)}, axis={axis})",
         f"diff({x}, axis={axis})",
     ]
+    if g.chance(0.15):
+        require(0 < g[x].size <= 10_000 and (len(shape) > 1 or shape[0] < 100))
+        forms = [
+            f"broadcast_arrays({x}, {g.input((2, *(1 for _ in shape)))})[{g.pick('0 1')}]",
+            f"repeat({x}, {g.store(g.data.integers(0, 4, shape[axis]))}, axis={axis})",
+            f"diag({x}, {g.vary.randint(-2, 2)})",
+        ]
     return g.let(g.choose.choice(forms))
 
 
@@ -126,6 +172,8 @@ def joining(g: Generator, x: str) -> str:
         shape[axis] = g.vary.randint(1, 9)
     parts = [x, *(g.partner(tuple(shape), exactly=True) for _ in range(g.choose.randint(1, 2)))]
     g.choose.shuffle(parts)
+    if g.chance(0.15):
+        return g.let(f"{g.pick('vstack hstack column_stack')}(({', '.join(parts)}))")
     return g.let(f"{function}(({', '.join(parts)}), axis={axis})")
 
 
@@ -145,6 +193,8 @@ def array_index(g: Generator, x: str) -> str:
 
 def gathering(g: Generator, x: str) -> str:
     shape, axis, form = list(g[x].shape), g.axis(x), g.choose.random()
+    if form < 0.1:
+        return g.let(f"take({x}, {g.indices((3, 2), shape[axis])}, axis={axis})")
     if form < 0.5:
         return g.let(f"{x}[{array_index(g, x)}]")
     if form < 0.65:
@@ -182,72 +232,6 @@ def scattering(g: Generator, x: str) -> str:
     length, shape[axis] = shape[axis], count
     values = g.input(tuple(shape), g[x].dtype)
     return g.let(f"scatter_add({x}, {g.indices((count,), length)}, {values}, axis={axis})", SUMMING)
-
-
-# ---- Folds, sorting and products ----
-
-
-def reducing(g: Generator, x: str) -> str:
-    function = g.pick(
-        "sum sum sum mean min max max argmin argmax any all count_nonzero var std prod"
-    )
-    axes = g.axis(x) if function.startswith("arg") else g.axes(x)
-    nature = EXACT if function in ("min", "max") else SUMMING
-    require(g[x].size > 0 or function not in ("mean", "var", "std"))
-    require(not is_complex(g, x) or function not in ("min", "max") or not g.program.errors[x])
-    if function == "prod" and g[x].dtype.kind in "fc":
-        # Whether a long product overflows on its way depends on the order.
-        require(g[x].size <= 6 * np.prod(g[x], axes).size and np.isfinite(g[x]).all())
-    return g.let(f"{function}({x}, axis={axes}, keepdims={g.chance(0.5)})", nature)
-
-
-def scanning(g: Generator, x: str) -> str:
-    fold, axis = g.pick("sum sum sum min max"), g.axis(x)
-    require(fold == "sum" or not is_complex(g, x))
-    option = g.choose.choice(("", "", ", include_initial=True", ", exclusive=True", ", keys="))
-    if option == ", keys=":
-        require(g[x].size > 0)
-        option += g.store(np.cumsum(g.data.random(g[x].shape[axis]) < 0.2))
-    nature = SUMMING if fold == "sum" else EXACT
-    return g.let(f"cumulative_{fold}({x}, axis={axis}{option})", nature)
-
-
-def sorting(g: Generator, x: str) -> str:
-    axis = g.axis(x)
-    forms = [
-        f"{g.pick('sort argsort')}({x}, axis={axis}, descending={g.chance(0.3)})",
-        f"top_k({x}, {min(3, g[x].shape[axis])}, axis={axis}).{g.pick('values indices')}",
-        f"unique_all({x}).{g.pick('values indices inverse_indices counts')}",
-        f"nonzero({x})[{axis}]",
-        f"searchsorted(sort({g.input((g.choose.choice(g.lengths),), g[x].dtype)}), {x})",
-    ]
-    return g.let(g.choose.choice(forms), JUMPING)
-
-
-def multiplying(g: Generator, x: str) -> str:
-    shape, columns = g[x].shape, g.choose.choice(g.lengths)
-    require(shape and g[x].size * columns < 10_000_000)
-    form = g.choose.random()
-    if form < 0.25:
-        return g.let(f"vecdot({x}, {g.partner(shape, exactly=True)}, axis={g.axis(x)})", SUMMING)
-    if form < 0.4 and len(shape) <= 2 and g[x].dtype.kind != "b":
-        require(min(shape) >= 3 and np.isfinite(g[x]).all())
-        weights = g.input(tuple(g.choose.randint(1, 3) for _ in shape), g[x].dtype)
-        require(np.isfinite(g[weights]).all())
-        return g.let(f"convolve({x}, {weights}, '{g.pick('full same valid')}')", SUMMING)
-    other = g.partner((shape[-1],) if form < 0.55 else (shape[-1], columns), exactly=True)
-    return g.let(f"{x} @ {other}", SUMMING)
-
-
-def densifying(g: Generator, x: str) -> str:
-    values, shape = g.let(f"ravel({x})"), (g.vary.randint(1, 40), g.vary.randint(1, 40))
-    require(g[x].dtype.kind != "b")
-    rows, columns = (g.indices(g[values].shape, length, signed=False) for length in shape)
-    if g.chance(0.5):
-        return g.let(f"coo_to_dense({values}, {rows}, {columns}, {shape})", SUMMING)
-    inner = np.sort(g.data.integers(0, g[x].size + 1, shape[0] - 1))
-    starts = g.store(np.concat(([0], inner, [g[x].size])))
-    return g.let(f"csr_to_dense({values}, {columns}, {starts}, {shape})", SUMMING)
 
 
 # ---- The patterns that the planner has rules for ----
@@ -288,7 +272,7 @@ def chain(g: Generator, first: str, others: list[str]) -> str:
 
 
 def feeding_back(g: Generator, x: str) -> str:
-    require(g[x].size > 0 and g[x].ndim > 0 and not is_complex(g, x))
+    require(g[x].size > 0 and g[x].ndim > 0 and not g.is_complex(x))
     axis = random.Random(g.seed + g.chance(0.1)).choice((-1, -1, -1, 0))
     function = g.pick("sum mean max min")
     nature = SUMMING if function in ("sum", "mean") else EXACT
@@ -309,19 +293,20 @@ ELEMENTWISE = [arithmetic] * 4 + [
     jumping_function,
     selection,
     cast,
+    drawing,
 ]
 VIEWS = [slicing] * 3 + [reordering] * 2 + [reshaping, growing, growing, joining, creation]
-ROUTINES = [reducing] * 3 + [scanning] * 2 + [sorting, multiplying, scattering, densifying]
 INDEXING = [gathering, updating, updating]
 
 # Each theme is its rules, the most statements that it takes, and how often it comes up.
 THEMES: dict[str, tuple[list[Rule], int, int]] = {
-    "anything": (ELEMENTWISE + VIEWS + ROUTINES + INDEXING, 8, 8),
+    "anything": (ELEMENTWISE + VIEWS + ROUTINES + INDEXING + [scattering], 8, 9),
     "views": (VIEWS + [arithmetic] * 5 + INDEXING, 9, 5),
     "elements": (ELEMENTWISE + [smooth_function, slicing], 10, 2),
     "updates": (INDEXING * 2 + [arithmetic, slicing, reordering], 7, 3),
     "stencils": ([stencil_step] * 8 + [arithmetic], 9, 3),
     "rows": ([feeding_back] * 6 + [reducing, scanning, slicing, *ELEMENTWISE], 7, 3),
+    "sampling": (SAMPLING + [arithmetic, slicing, reordering, drawing, reducing], 4, 2),
     "inputs": ([many_inputs] * 3 + [slicing, reducing], 3, 1),
 }
 

@@ -1,8 +1,39 @@
 """A short run of the differential tester, and proof that it notices a wrong answer."""
 
+import contextlib
+import re
+from pathlib import Path
+
 import binding
 import differential
 import numpy as np
+import rules
+from generator import Generator
+from program import UnsuitableError
+
+FUNCTION_TABLES = Path(__file__).parents[2] / "frontends/formula/functions"
+# They describe types and shapes, or give no values that could be compared.
+NOT_GENERATED = {"result_type", "can_cast", "isdtype", "finfo", "iinfo", "shape", "ndim", "size"}
+NOT_GENERATED |= {"len", "int", "float", "to_device", "empty", "empty_like"}
+
+
+def test_the_rules_use_every_function():
+    tables = "".join(path.read_text() for path in FUNCTION_TABLES.glob("*.c"))
+    rows = re.findall(r'^    (?:UNARY\(|BINARY\(|\{")(\w+)"?,\s+(?:NULL|")', tables, re.MULTILINE)
+    unused = set(rows) - NOT_GENERATED
+    assert {"add", "bilateral", "philox"} <= unused
+    every_rule = dict.fromkeys(rule for theme, *_ in rules.THEMES.values() for rule in theme)
+    for seed in range(2000):
+        for place, rule in enumerate(every_rule):
+            g = Generator(100 * seed + place, 0, "a", [3, 3])
+            g.variables.append(g.input((3, 3), g.dtype))
+            with contextlib.suppress(UnsuitableError):
+                rule(g, g.variables[0])
+            used = " ".join(each.text for each in g.program.statements)
+            unused -= set(re.findall(r"(\w+)\(", used))
+        if not unused:
+            break
+    assert not unused
 
 
 def test_random_programs_agree_with_numpy(request, tmp_path):
@@ -25,3 +56,14 @@ def test_a_wrong_answer_is_found_and_shrunk(monkeypatch, capsys, tmp_path):
     (command,) = (line for line in capsys.readouterr().out.splitlines() if "kiln eval" in line)
     assert "roll(" in command
     assert command.count(";") == 1
+
+
+def test_a_wrong_sign_of_zero_is_found(monkeypatch, capsys, tmp_path):
+    def evaluate_without_negative_zeros(formula, inputs):
+        results = differential.oracle.evaluate(formula, inputs)
+        return [x + 0.0 if x.dtype.kind == "f" else x for x in results]
+
+    monkeypatch.setattr(binding, "evaluate", evaluate_without_negative_zeros)
+    arguments = ["--most", "1", "--modes", "fused", "--failures", str(tmp_path)]
+    assert differential.run(differential.parse_options(arguments)) == 1
+    assert "0.0 in place of -0.0" in capsys.readouterr().out

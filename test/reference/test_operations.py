@@ -86,7 +86,8 @@ def check(formula: str, inputs: dict, exact: bool) -> None:
     actual = binding.evaluate(formula, inputs)
     described = {name: f"{x.dtype}{x.shape}" for name, x in inputs.items() if np.ndim(x)}
     for place, (got, wanted) in enumerate(zip(actual, expected, strict=True)):
-        fault = oracle.difference(got, wanted, 0.0 if exact else allowance(wanted))
+        signed = exact and wanted.dtype.kind == "f" and not oracle.OPEN_ZEROS.search(formula)
+        fault = oracle.difference(got, wanted, 0.0 if exact else allowance(wanted), signed=signed)
         assert not fault, f"result {place}: {fault}\n{formula}\n{described}"
 
 

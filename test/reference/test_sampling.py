@@ -6,8 +6,16 @@ import binding
 import numpy as np
 import oracle
 import pytest
-from oracle import NDIMAGE_MODES, ORDERS
 from scipy import interpolate, ndimage, signal
+
+NDIMAGE_MODES = {
+    "constant": "grid-constant",
+    "edge": "nearest",
+    "wrap": "grid-wrap",
+    "reflect": "mirror",
+    "symmetric": "reflect",
+}
+ORDERS = {"nearest": 0, "linear": 1, "cubic": 3}
 
 RANDOM = np.random.default_rng(5)
 IMAGE = RANDOM.random((17, 22), np.float32)
