@@ -1,5 +1,6 @@
 #include "codegen/spirv_module.h"
 
+#include "codegen/cpp_memory.h"
 #include "support/integers.h"
 
 #include <spirv-tools/libspirv.h>
@@ -107,44 +108,65 @@ struct code module_assemble(const struct module *module)
     return (struct code){words, count * sizeof *words};
 }
 
-/* ---- SPIRV-Tools. Its objects are freed before the arena, which may jump away, is asked. ---- */
+/* ---- SPIRV-Tools ---- */
 
-const char *module_fault(struct arena *arena, struct code code)
+/* A module, and the text that a tool makes of it: as much as there is room for, and its length. */
+struct report {
+    struct code module;
+    char *text;
+    size_t room;
+    size_t length; /* 0 if there is none */
+};
+
+static void validate(void *argument)
 {
+    struct report *report = argument;
     spv_context context = spvContextCreate(SPV_ENV_OPENCL_1_2);
     spv_diagnostic diagnostic = NULL;
-    const spv_result_t result =
-        spvValidateBinary(context, code.data, code.bytes / sizeof(uint32_t), &diagnostic);
-    char fault[ERROR_TEXT_BYTES];
-    snprintf(fault, sizeof fault, "%s", diagnostic ? diagnostic->error : "no cause is given");
+    if (spvValidateBinary(context, report->module.data, report->module.bytes / sizeof(uint32_t),
+                          &diagnostic) != SPV_SUCCESS)
+        report->length = snprintf(report->text, report->room, "%s",
+                                  diagnostic ? diagnostic->error : "no cause is given");
     spvDiagnosticDestroy(diagnostic);
     spvContextDestroy(context);
-    return result == SPV_SUCCESS ? NULL : arena_format(arena, "%s", fault);
 }
 
-/* Gives the length of the disassembly, or 0 for a bad module, and copies it if there is room. */
-static size_t disassemble(struct code module, char *text, size_t room)
+static void disassemble(void *argument)
 {
     const uint32_t options =
         SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES | SPV_BINARY_TO_TEXT_OPTION_INDENT;
+    struct report *report = argument;
     spv_context context = spvContextCreate(SPV_ENV_OPENCL_1_2);
     spv_diagnostic diagnostic = NULL;
     spv_text result = NULL;
-    spvBinaryToText(context, module.data, module.bytes / sizeof(uint32_t), options, &result,
-                    &diagnostic);
-    const size_t length = result ? (size_t)snprintf(text, room, "%s", result->str) : 0;
+    spvBinaryToText(context, report->module.data, report->module.bytes / sizeof(uint32_t), options,
+                    &result, &diagnostic);
+    if (result)
+        report->length = snprintf(report->text, report->room, "%s", result->str);
     spvTextDestroy(result);
     spvDiagnosticDestroy(diagnostic);
     spvContextDestroy(context);
-    return length;
+}
+
+static struct report run_tool(struct arena *arena, void (*tool)(void *), struct code module,
+                              size_t room)
+{
+    struct report report = {module, arena_allocate(arena, room), room, 0};
+    if (!cpp_run(tool, &report))
+        arena_abandon(arena, error_out_of_memory());
+    return report;
+}
+
+const char *module_fault(struct arena *arena, struct code code)
+{
+    const struct report fault = run_tool(arena, validate, code, ERROR_TEXT_BYTES);
+    return fault.length > 0 ? fault.text : NULL;
 }
 
 const char *disassemble_spirv(struct arena *arena, struct code module)
 {
-    const size_t length = disassemble(module, NULL, 0);
+    const size_t length = run_tool(arena, disassemble, module, 0).length;
     if (length == 0)
         arena_abandon(arena, error_set(KILN_ERROR_INTERNAL, "a module cannot be disassembled"));
-    char *text = arena_allocate(arena, length + 1);
-    disassemble(module, text, length + 1);
-    return text;
+    return run_tool(arena, disassemble, module, length + 1).text;
 }
