@@ -89,8 +89,10 @@ static kiln_status await_outcomes(kiln_device *device, const struct batch *batch
         if (operation->event)
             TRY(backend->wait(device->connection, operation->event, operation->queued_ns != 0,
                               &outcomes[i]));
-        /* The fence is the read that fetched the flags. */
-        if (operation->flag != NO_FLAG && !outcomes[i].failure)
+        /* A queue that has stopped may say so only once. And the fence fetched the flags. */
+        const bool needs_fence =
+            !device->processor.commands_fail_alone || operation->flag != NO_FLAG;
+        if (needs_fence && !outcomes[i].failure)
             outcomes[i].failure = fence.failure;
     }
     return KILN_OK;

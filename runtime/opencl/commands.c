@@ -98,10 +98,13 @@ static void query_times(cl_event event, struct outcome *outcome)
 kiln_status opencl_wait(void *connection, void *event, bool wants_times, struct outcome *outcome)
 {
     const struct opencl_connection *self = connection;
-    /* A wait can succeed on a command that never ran. Only the event's own state tells. */
+    /* Of a command that never ran, PoCL may say so only in the event's state, and Intel's CPU
+     * runtime only in the wait's result. */
     const cl_int code = clWaitForEvents(1, &(cl_event){event});
     cl_int state;
     TRY(query_state(event, &state));
+    if (state >= CL_COMPLETE && code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        state = code;
     if (state >= CL_COMPLETE)
         TRY(opencl_status("clWaitForEvents", code));
     *outcome = (struct outcome){.failure = state < CL_COMPLETE ? opencl_error_name(state) : NULL};
