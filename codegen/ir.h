@@ -264,6 +264,16 @@ static inline ir_value ir_less(struct ir *ir, ir_value a, ir_value b)
     return ir_binary(ir, IR_LESS, a, b);
 }
 
+/* An index that an earlier kernel stored, kept from 0 to below `count`. If that kernel failed, a
+ * driver may still run this one, on whatever the buffer holds. */
+static inline ir_value ir_confine(struct ir *ir, ir_value index, ir_value count)
+{
+    const enum ir_kind kind = ir_type_of(ir, index).kind;
+    const enum ir_kind natural = kind == IR_I32 ? IR_U32 : IR_U64;
+    const ir_value last = ir_convert(ir, ir_with(ir, IR_SUBTRACT, count, 1), natural);
+    return ir_convert(ir, ir_binary(ir, IR_MINIMUM, ir_convert(ir, index, natural), last), kind);
+}
+
 static inline ir_value ir_and(struct ir *ir, ir_value a, ir_value b)
 {
     return ir_binary(ir, IR_AND, a, b);

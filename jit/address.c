@@ -189,6 +189,14 @@ static ir_value derived_value(struct emitter *emitter, const struct atom *atom, 
                    "wrapped");
 }
 
+static ir_value data_value(struct emitter *emitter, const struct atom *atom, int lane)
+{
+    struct ir *ir = emitter->ir;
+    const ir_value index = ir_lane(ir, emit_term(emitter, atom->data).real, lane);
+    return ir_confine(ir, ir_convert(ir, index, emitter->lowering->job.index_kind),
+                      bound_of(emitter, atom));
+}
+
 static ir_value atom_value(struct emitter *emitter, const struct atom *atom, int lane)
 {
     struct ir *ir = emitter->ir;
@@ -201,8 +209,7 @@ static ir_value atom_value(struct emitter *emitter, const struct atom *atom, int
     else if (!atom->argument)
         value = variable_value(emitter, atom->bound);
     else if (atom->kind == ATOM_DATA)
-        value = ir_convert(ir, ir_lane(ir, emit_term(emitter, atom->data).real, lane),
-                           emitter->lowering->job.index_kind);
+        value = data_value(emitter, atom, lane);
     else
         value = derived_value(emitter, atom, lane);
     return note->lanes[lane] = value;

@@ -28,8 +28,15 @@ bool backlog_pays(const struct lines *lines, const struct tiling *tiling)
 
 struct backlog backlog_create(const struct lines *lines, const struct tiling *tiling)
 {
+    const int64_t capacity = unit_count(lines, tiling);
     return (struct backlog){job_scratch(lines->job, 4, true),
-                            job_scratch(lines->job, 4 * unit_count(lines, tiling), false)};
+                            job_scratch(lines->job, 4 * capacity, false), capacity};
+}
+
+static ir_value confined(const struct backlog *backlog, struct job *job, ir_value index)
+{
+    return ir_confine(job->ir, ir_convert(job->ir, index, job->index_kind),
+                      job_size(job, "capacity", backlog->capacity));
 }
 
 void backlog_defer(const struct backlog *backlog, struct seat *seat)
@@ -48,7 +55,7 @@ void backlog_defer(const struct backlog *backlog, struct seat *seat)
     const ir_value place =
         ir_atomic(ir, IR_ADD, count, ir_integer(ir, IR_I32, 0), ir_integer(ir, IR_I32, 1));
     const ir_value unit = ir_with(ir, IR_DIVIDE, seat->line, lanes_across(&seat->tiling));
-    ir_store(ir, units, place, ir_convert(ir, unit, IR_I32), 0);
+    ir_store(ir, units, confined(backlog, job, place), ir_convert(ir, unit, IR_I32), 0);
     ir_end(ir);
 
     seat->to = ir_select(ir, is_long, seat->from, seat->to);
@@ -70,11 +77,13 @@ void backlog_take(const struct backlog *backlog, struct seat *seat)
     struct job *job = seat->lines->job;
     const ir_value count = job_scratch_buffer(job, backlog->count, IR_I32, IR_READ_ONLY, "count");
     const ir_value units = job_scratch_buffer(job, backlog->units, IR_I32, IR_READ_ONLY, "backlog");
-    const ir_value listed = ir_load(ir, count, ir_integer(ir, IR_I32, 0), 1, 0);
-    const ir_value place =
-        ir_for(ir, "place", ir_group_id(ir, job->index_kind),
-               ir_convert(ir, listed, job->index_kind), job_size(job, "groups", group_count(seat)));
-    seat_take(seat, ir_convert(ir, ir_load(ir, units, place, 1, 0), job->index_kind));
+    const ir_value listed =
+        ir_convert(ir, ir_load(ir, count, ir_integer(ir, IR_I32, 0), 1, 0), job->index_kind);
+    const ir_value limit =
+        ir_binary(ir, IR_MINIMUM, listed, job_size(job, "capacity", backlog->capacity));
+    const ir_value place = ir_for(ir, "place", ir_group_id(ir, job->index_kind), limit,
+                                  job_size(job, "groups", group_count(seat)));
+    seat_take(seat, confined(backlog, job, ir_load(ir, units, place, 1, 0)));
 }
 
 void backlog_launch(struct seat *seat)

@@ -9,6 +9,7 @@
 struct backlog {
     struct scratch count;
     struct scratch units;
+    int64_t capacity;
 };
 
 bool backlog_pays(const struct lines *lines, const struct tiling *tiling);

@@ -332,7 +332,8 @@ static void move_alone(const struct radix_chunk *chunk)
     const ir_value index =
         walk_range(chunk->sort->job, ir, "index", chunk->range.start, chunk->range.limit);
     const ir_value word = ir_load(ir, chunk->from[PLANE_WORDS], index, 1, 0);
-    const ir_value place = increment(ir, chunk->cursors, radix_digit(chunk, word));
+    const ir_value cursor = increment(ir, chunk->cursors, radix_digit(chunk, word));
+    const ir_value place = ir_confine(ir, cursor, chunk->to_count);
     for (int plane = 0; plane < chunk->plane_count; plane++)
         ir_store(ir, chunk->to[plane], place, ir_load(ir, chunk->from[plane], index, 1, 0), 0);
     ir_end(ir);
@@ -345,6 +346,7 @@ static void launch_move(const struct radix *radix, int pass)
     const ir_value row = begin_chunk(radix, "sort_move", pass, &chunk);
     for (int plane = 0; plane < radix->plane_count; plane++)
         chunk.to[plane] = plane_buffer(radix, pass + 1, plane, IR_WRITE_ONLY);
+    chunk.to_count = job_size(job, "count", radix->sort->rows * radix->sort->length);
     chunk.cursors = ir_local_array(chunk.ir, job->index_kind, RADIX_DIGITS, "cursors");
 
     set_cursors(radix, &chunk, row);

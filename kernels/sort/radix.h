@@ -25,7 +25,8 @@ struct radix_chunk {
     int plane_count;
     ir_value from[PLANE_COUNT];
     ir_value to[PLANE_COUNT];
-    ir_value cursors; /* local: where the chunk's next word with each digit goes */
+    ir_value to_count; /* the elements of a plane */
+    ir_value cursors;  /* local: where the chunk's next word with each digit goes */
 };
 
 enum ir_kind radix_plane_kind(const struct sort *sort, enum radix_plane plane);

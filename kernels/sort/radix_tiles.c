@@ -252,7 +252,7 @@ static void move_plane(const struct tile *tile, enum radix_plane plane, const ir
         const ir_value slot = striped_slot(tile, i);
         const ir_value origin = ir_with(ir, IR_AND, tags[i], (1 << SLOT_BITS) - 1);
         const ir_value value = ir_load(ir, stage, origin, 1, 0);
-        const ir_value place = place_of(tile, tags[i], slot);
+        const ir_value place = ir_confine(ir, place_of(tile, tags[i], slot), tile->chunk->to_count);
         ir_if(ir, ir_less(ir, slot, tile->length));
         ir_store(ir, tile->chunk->to[plane], place, value, 0);
         ir_end(ir);
