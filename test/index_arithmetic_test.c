@@ -1,6 +1,7 @@
 /* Random chains of index arithmetic: the simplified index must give what plain integers do, and
  * stay inside the range that it claims. */
 #include "jit/index.h"
+#include "test/support/samples.h"
 #include "test/support/test.h"
 
 enum {
@@ -18,8 +19,7 @@ struct sample {
 
 static int64_t random_between(uint64_t *state, int64_t low, int64_t high)
 {
-    *state = *state * 6364136223846793005U + 1442695040888963407U;
-    return low + (int64_t)((*state >> 33) % (uint64_t)(high - low + 1));
+    return low + (int64_t)((next_bits(state) >> 33) % (uint64_t)(high - low + 1));
 }
 
 static int64_t variable_at(int64_t slot, int point)

@@ -1,5 +1,6 @@
 /* What fuses and what is stored. Each value is checked against the unfused one. */
 #include "runtime/runtime.h"
+#include "test/support/samples.h"
 #include "test/support/test.h"
 
 #include <stdlib.h>
@@ -11,10 +12,8 @@ static kiln_array *noise(kiln_list shape, uint64_t seed)
     for (int axis = 0; axis < shape.count; axis++)
         size *= shape.items[axis];
     float *values = malloc(sizeof(float) * (size_t)size);
-    for (int64_t i = 0; i < size; i++) {
-        seed = seed * 6364136223846793005U + 1442695040888963407U;
-        values[i] = 0.5F + (float)(seed >> 40) * 0x1p-24F;
-    }
+    for (int64_t i = 0; i < size; i++)
+        values[i] = 0.5F + (float)(next_bits(&seed) >> 40) * 0x1p-24F;
     kiln_array *array = kiln_from_host(values, KILN_FLOAT32, shape);
     free(values);
     return array;

@@ -1,6 +1,7 @@
 #include "test/support/floats.h"
 
 #include "support/dtype.h"
+#include "test/support/samples.h"
 #include "test/support/test.h"
 
 #include <math.h>
@@ -86,6 +87,5 @@ bool is_same_float(long double a, long double b)
 
 long double next_uniform(uint64_t *state, long double low, long double high)
 {
-    *state = *state * 6364136223846793005U + 1442695040888963407U;
-    return low + (high - low) * ldexpl((long double)*state, -64);
+    return low + (high - low) * ldexpl((long double)next_bits(state), -64);
 }

@@ -14,6 +14,12 @@ uint64_t sample_bits(uint64_t seed, int64_t position)
     return bits ^ bits >> 31;
 }
 
+uint64_t next_bits(uint64_t *state)
+{
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return *state;
+}
+
 double *sample_integers(uint64_t seed, int64_t count, int64_t low, int64_t high)
 {
     double *values = calloc((size_t)count + 1, sizeof *values);

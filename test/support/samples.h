@@ -7,6 +7,9 @@
 /* The same 64 well-mixed bits for the same seed and position. */
 uint64_t sample_bits(uint64_t seed, int64_t position);
 
+/* A repeatable sequence, whose high bits are the best. */
+uint64_t next_bits(uint64_t *state);
+
 /* Whole numbers in [low, high], as doubles. The caller frees them. */
 double *sample_integers(uint64_t seed, int64_t count, int64_t low, int64_t high);
 
