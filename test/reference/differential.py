@@ -137,7 +137,7 @@ def batches(options: argparse.Namespace) -> Iterator[tuple[int, int, list[Progra
     """The programs of a batch start from one shape, so that their results can share kernels."""
     for seed in range(options.seed, sys.maxsize):
         for variant in range(options.variants):
-            lengths = choose_lengths(seed, variant)
+            lengths = choose_lengths(seed, variant // options.alike)
             prefixes = enumerate(string.ascii_lowercase[: options.batch])
             programs = [
                 generate(26 * seed + place, variant, prefix, lengths, options.theme)
@@ -192,6 +192,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop early")
     parser.add_argument("--seed", type=int, default=0, help="the first")
     parser.add_argument("--variants", type=int, default=2, help="of a seed, with other numbers")
+    parser.add_argument("--alike", type=int, default=1, help="variants that share their lengths")
     parser.add_argument("--twins", type=int, default=2, help="of a variant, each one edit away")
     parser.add_argument("--batch", type=int, default=2, help="programs evaluated together")
     parser.add_argument("--theme", choices=THEMES)

@@ -98,6 +98,8 @@ def _scan(ufunc, x, axis=None, dtype=None, *, include_initial=False, exclusive=F
 
 
 def _by_key(fold, keys, x, axis=0, **options):
+    if keys.shape != (x.shape[axis],):
+        raise ValueError("one key is needed for each element")
     starts = _run_starts(keys)
     runs = [fold(run, axis=axis, **options) for run in np.split(x, starts[1:], axis)]
     return namedtuple("Keyed", "keys values")(keys[starts], np.stack(runs, axis))
