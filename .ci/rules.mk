@@ -22,7 +22,7 @@ THREADED_TESTS := $(filter-out test/load_test.c,$(shell grep -l pthread_create t
 check-threads: $(BUILD)/test/load_test $(THREADED_TESTS:test/%.c=run-%)
 	CK_RUN_CASE=threads $<
 
-# It measures Kiln's own work, which is the same for every device and language.
+# It is too slow where lines are counted, so .ci/run runs it apart.
 NON_VALUE_TESTS += $(BUILD)/test/load_test
 
 # ---- Oclgrind runs a kernel of every skeleton, in a CPU's shape and in a GPU's ----

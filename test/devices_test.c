@@ -120,13 +120,13 @@ END_TEST
 
 START_TEST(a_machine_with_no_device_is_told_what_to_install)
 {
-    const char *folder = make_folder();
     char variables[2 * PATH_MAX];
     snprintf(variables, sizeof variables,
-             "KILN_DEVICE= OCL_ICD_VENDORS=%s ZE_ENABLE_ALT_DRIVERS=%s/none.so", folder, folder);
+             "KILN_DEVICE= LD_PRELOAD='%s' ASAN_OPTIONS=verify_asan_link_order=0 "
+             "ZE_ENABLE_ALT_DRIVERS=/dev/null",
+             built_file("libno_platforms.so"));
     const char *output = run_child("prints_settings", variables, false);
     assert_holds(output, "no OpenCL or Level Zero device");
-    remove_folder(folder);
 }
 END_TEST
 

@@ -242,44 +242,32 @@ START_TEST(each_call_of_discovery_fails_in_turn)
 }
 END_TEST
 
-/* ---- Kernels that fail after they were queued ---- */
-
-static void lose_next_kernel(int runtime)
+/* On Level Zero every kernel is SPIR-V, which is validated before the driver sees it. */
+START_TEST(each_allocation_of_spirv_tools_fails_in_turn)
 {
-    use_runtime(runtime);
-    assert_ok(kiln_synchronize(NULL));
-    if (kiln_get_device_info(NULL)->runtime == KILN_RUNTIME_OPENCL)
-        injection_lose_next_launch();
-    else
-        controls->loses_next_kernel = true;
-}
+    use_runtime(1);
+    /* The first module leaves what SPIRV-Tools keeps for good. */
+    assert_values(kiln_arange(1, 3, 1), 1, 2);
+    kiln_device *device = kiln_device_new_queue(kiln_current_device());
+    const int64_t blocks = injection_cpp_blocks();
+    int64_t skipped = 0;
+    for (;; skipped++) {
+        struct kernel *kernel;
+        injection_arm(FAIL_CPP_ALLOCATION, skipped);
+        const kiln_status status = probe_build(device, &kernel);
+        if (!injection_disarm())
+            break;
+        assert_fails(status, KILN_ERROR_MEMORY, "memory");
+        ck_assert_int_eq(injection_cpp_blocks(), blocks);
+    }
+    ck_assert_int_gt(skipped, 100);
 
-START_TEST(a_lost_kernel_spoils_its_result_and_all_that_follows)
-{
-    use_runtime(_i);
-    kiln_array *existing = kiln_from_host(first_values, KILN_INT32, KILN_SHAPE(COUNT));
-    lose_next_kernel(_i);
-    kiln_array *lost = kiln_add(existing, 1);
-    assert_ok(kiln_eval(lost));
-    kiln_array *early = kiln_add(lost, 2);
-    assert_ok(kiln_eval(early));
-
-    assert_error(early, KILN_ERROR_DEVICE, "failed on the device");
-    assert_error(lost, KILN_ERROR_DEVICE, _i ? "DEVICE_LOST" : "CL_OUT_OF_RESOURCES");
-    assert_error(kiln_add(lost, 3), KILN_ERROR_DEVICE, "failed on the device");
-    assert_values(kiln_add(existing, 1), 11, 12, 13, 14, 15, 16);
-}
-END_TEST
-
-START_TEST(with_sync_the_evaluation_itself_names_the_kernel)
-{
-    use_runtime(_i);
-    kiln_array *existing = kiln_from_host(first_values, KILN_INT32, KILN_SHAPE(COUNT));
-    lose_next_kernel(_i);
-    kiln_set_sync(true);
-    const kiln_status status = kiln_eval(kiln_add(existing, 1));
-    kiln_set_sync(false);
-    assert_fails(status, KILN_ERROR_DEVICE, "kernel ");
+    struct buffer *ramp = probe_ramp(device, COUNT);
+    struct buffer *sum = probe_add(device, ramp, COUNT, 5);
+    assert_ramp(sum, COUNT, 5);
+    buffer_release(sum);
+    buffer_release(ramp);
+    assert_ok(kiln_close_device(device));
 }
 END_TEST
 
@@ -316,9 +304,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, each_call_of_discovery_fails_in_turn, 0, runtime_count);
     tcase_add_loop_test(tests, each_allocation_fails_in_turn, 0, sweep_count);
     tcase_add_loop_test(tests, each_driver_call_fails_in_turn, 0, sweep_count);
-    tcase_add_loop_test(tests, a_lost_kernel_spoils_its_result_and_all_that_follows, 0,
-                        runtime_count);
-    tcase_add_loop_test(tests, with_sync_the_evaluation_itself_names_the_kernel, 0, runtime_count);
+    tcase_add_test(tests, each_allocation_of_spirv_tools_fails_in_turn);
     tcase_add_test(tests, when_the_driver_runs_out_the_pool_gives_way);
     return suite;
 }

@@ -51,10 +51,6 @@ static uint64_t ticks(void)
 
 static bool run_kernel(const struct command *command)
 {
-    if (ze_test_controls.loses_next_kernel) {
-        ze_test_controls.loses_next_kernel = false;
-        return false;
-    }
     cl_kernel kernel = command->kernel->kernel;
     cl_int failed = CL_SUCCESS;
     for (uint32_t i = 0; i < command->operand_count; i++) {
@@ -77,7 +73,11 @@ static bool run_kernel(const struct command *command)
 
 static bool execute(const struct command *command)
 {
+    static const char *const names[] = {[COPY] = "copy", [FILL] = "fill", [LAUNCH] = "launch"};
     const struct operand *operands = command->operands;
+    if (command->kind != BARRIER && ze_test_controls.loses &&
+        ze_test_controls.loses(names[command->kind]))
+        return false;
     if (command->kind == COPY)
         memcpy(operands[0].storage, operands[1].storage, command->bytes);
     if (command->kind == FILL)

@@ -10,8 +10,9 @@
 struct ze_test_controls {
     /* Asked at each call that a real driver could fail. Any result but success is returned. */
     ze_result_t (*intercept)(const char *function);
-    /* The next kernel does not run, and the wait that demanded it reports a lost device. */
-    bool loses_next_kernel;
+    /* Asked before a launch, a copy or a fill runs. If it says so the command does not run, and the
+     * wait that demanded it reports a lost device. */
+    bool (*loses)(const char *command);
 
     int64_t live_objects;
     int64_t pending_commands;

@@ -5,7 +5,7 @@
 #   differential         random programs alone; DIFFERENTIAL passes options
 
 PYTEST = KILN_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -p no:cacheprovider test/reference
-REFERENCE_NEEDS = $(BUILD)/libkiln.so $(BUILD)/kiln $(VENV_READY)
+REFERENCE_NEEDS = $(BUILD)/libkiln.so $(BUILD)/kiln $(BUILD)/libno_platforms.so $(VENV_READY)
 
 .PHONY: check-numpy check-numpy-0 check-numpy-1 check-numpy-sample differential
 

@@ -63,8 +63,9 @@ def test_devices(kiln):
     assert binding.device().name.decode() in default
 
 
-def test_a_machine_with_no_device(kiln, tmp_path):
-    no_drivers = {"OCL_ICD_VENDORS": str(tmp_path), "ZE_ENABLE_ALT_DRIVERS": os.devnull}
+def test_a_machine_with_no_device(kiln):
+    no_platforms = str(binding.BUILD / "libno_platforms.so")
+    no_drivers = {"LD_PRELOAD": no_platforms, "ZE_ENABLE_ALT_DRIVERS": os.devnull}
     assert_refused(kiln("devices", environment=no_drivers), 1, "device")
     assert_refused(kiln("eval", "x", "x=x.npy", environment=no_drivers), 1, "device")
 

@@ -18,7 +18,7 @@ static _Atomic int64_t calls_to_skip = -1;
 static const char *_Atomic failed_function;
 static _Atomic int64_t opencl_references;
 static _Thread_local bool is_in_cpp;
-static bool loses_launch;
+static _Atomic int64_t cpp_blocks;
 
 void injection_arm(enum fault_kind kind, int64_t skipped)
 {
@@ -35,7 +35,7 @@ const char *injection_disarm(void)
 
 static bool fails(enum fault_kind kind, const char *function)
 {
-    if (kind != armed_kind || is_in_cpp || calls_to_skip < 0 || calls_to_skip-- != 0)
+    if (kind != armed_kind || calls_to_skip < 0 || calls_to_skip-- != 0)
         return false;
     failed_function = function;
     return true;
@@ -49,9 +49,14 @@ ze_result_t injection_intercept(const char *function)
                                                     : ZE_RESULT_ERROR_UNKNOWN;
 }
 
-void injection_lose_next_launch(void)
+bool injection_loses(const char *command)
 {
-    loses_launch = true;
+    return fails(LOSE_COMMAND, command);
+}
+
+int64_t injection_cpp_blocks(void)
+{
+    return cpp_blocks;
 }
 
 int64_t injection_opencl_references(void)
@@ -67,27 +72,35 @@ int64_t injection_opencl_references(void)
 
 /* ---- The host's memory ---- */
 
-#define WRAP_ALLOCATOR(name)                                                                       \
+#define WRAP_ALLOCATOR(name, is_new_block)                                                         \
     WRAP(name)                                                                                     \
     {                                                                                              \
-        return fails(FAIL_ALLOCATION, #name) ? 0 : __real_##name(ARGUMENTS);                       \
+        if (fails(is_in_cpp ? FAIL_CPP_ALLOCATION : FAIL_ALLOCATION, #name))                       \
+            return 0;                                                                              \
+        cpp_blocks += is_in_cpp && (is_new_block);                                                 \
+        return __real_##name(ARGUMENTS);                                                           \
     }
 
-WRAP_ALLOCATOR(malloc)
-WRAP_ALLOCATOR(calloc)
-WRAP_ALLOCATOR(realloc)
-WRAP_ALLOCATOR(aligned_alloc)
+WRAP_ALLOCATOR(malloc, true)
+WRAP_ALLOCATOR(calloc, true)
+WRAP_ALLOCATOR(realloc, !a)
+WRAP_ALLOCATOR(aligned_alloc, true)
 
 WRAP(mmap)
 {
     return fails(FAIL_ALLOCATION, "mmap") ? -1 : __real_mmap(ARGUMENTS);
 }
 
-/* C++'s `new`, which SPIRV-Tools calls and has no way to see fail. */
-WRAP(_Znwm)
+WRAP(free)
+{
+    cpp_blocks -= is_in_cpp && a;
+    return __real_free(ARGUMENTS);
+}
+
+WRAP(cpp_run)
 {
     is_in_cpp = true;
-    const word result = __real__Znwm(ARGUMENTS);
+    const word result = __real_cpp_run(ARGUMENTS);
     is_in_cpp = false;
     return result;
 }
@@ -127,11 +140,7 @@ WRAP(_Znwm)
 
 WRAP_CALL(clBuildProgram, 0)
 WRAP_CALL(clEnqueueBarrierWithWaitList, d)
-WRAP_CALL(clEnqueueCopyBuffer, i)
-WRAP_CALL(clEnqueueFillBuffer, i)
 WRAP_CALL(clEnqueueMarkerWithWaitList, d)
-WRAP_CALL(clEnqueueReadBuffer, i)
-WRAP_CALL(clEnqueueWriteBuffer, i)
 WRAP_CALL(clFlush, 0)
 WRAP_CALL(clGetCommandQueueInfo, 0)
 WRAP_CALL(clGetDeviceIDs, 0)
@@ -162,27 +171,46 @@ WRAP_RELEASE(clReleaseKernel)
 WRAP_RELEASE(clReleaseMemObject)
 WRAP_RELEASE(clReleaseProgram)
 
-static cl_event failed_event(cl_command_queue queue)
+static cl_event new_user_event(cl_command_queue queue)
 {
     cl_context context = NULL;
     clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
-    cl_event event = clCreateUserEvent(context, NULL);
-    clSetUserEventStatus(event, CL_OUT_OF_RESOURCES);
-    return event;
+    opencl_references++;
+    return clCreateUserEvent(context, NULL);
 }
 
-WRAP(clEnqueueNDRangeKernel)
+/* A command that is to be lost waits for an event that then fails. So it is the driver that drops
+ * it, and that reports this in its own way. The last three parameters are those of the events. */
+static cl_int enqueue(const char *name, word (*real)(PARAMETERS), PARAMETERS)
 {
-    cl_int code = CL_SUCCESS;
-    if (fails(FAIL_DRIVER_CALL, "clEnqueueNDRangeKernel"))
-        code = CL_OUT_OF_RESOURCES;
-    else if (loses_launch && i)
-        *(cl_event *)i = failed_event((cl_command_queue)a);
-    else
-        code = (cl_int)__real_clEnqueueNDRangeKernel(ARGUMENTS);
-    loses_launch = false;
+    if (fails(FAIL_DRIVER_CALL, name))
+        return CL_OUT_OF_RESOURCES;
+    cl_event doomed = NULL;
+    if (i && injection_loses(name)) {
+        clFinish((cl_command_queue)a);
+        doomed = new_user_event((cl_command_queue)a);
+        g = 1;
+        h = (word)&doomed;
+    }
+    const cl_int code = (cl_int)real(ARGUMENTS);
     opencl_references += code == CL_SUCCESS && i;
+    if (doomed) {
+        clSetUserEventStatus(doomed, CL_OUT_OF_RESOURCES);
+        clReleaseEvent(doomed);
+    }
     return code;
 }
+
+#define WRAP_COMMAND(name)                                                                         \
+    WRAP(name)                                                                                     \
+    {                                                                                              \
+        return enqueue(#name, __real_##name, ARGUMENTS);                                           \
+    }
+
+WRAP_COMMAND(clEnqueueCopyBuffer)
+WRAP_COMMAND(clEnqueueFillBuffer)
+WRAP_COMMAND(clEnqueueNDRangeKernel)
+WRAP_COMMAND(clEnqueueReadBuffer)
+WRAP_COMMAND(clEnqueueWriteBuffer)
 
 /* NOLINTEND(bugprone-reserved-identifier,performance-no-int-to-ptr,bugprone-macro-parentheses) */

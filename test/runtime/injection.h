@@ -3,11 +3,14 @@
 #define TEST_RUNTIME_INJECTION_H
 
 #include <level_zero/ze_api.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum fault_kind {
     FAIL_ALLOCATION,
+    FAIL_CPP_ALLOCATION, /* SPIRV-Tools makes thousands for each kernel, so they count apart */
     FAIL_DRIVER_CALL,
+    LOSE_COMMAND, /* the driver accepts a launch, a copy or a fill, and it fails later */
 };
 
 /* Lets `skipped` calls of that kind pass, and fails the next. */
@@ -17,8 +20,10 @@ const char *injection_disarm(void);
 
 /* For the Level Zero test driver to call. */
 ze_result_t injection_intercept(const char *function);
-/* OpenCL accepts the next launch, does not run it, and says so only through its event. */
-void injection_lose_next_launch(void);
+bool injection_loses(const char *command);
+
+/* Blocks of memory that SPIRV-Tools holds. */
+int64_t injection_cpp_blocks(void);
 /* References to OpenCL's objects that Kiln holds. */
 int64_t injection_opencl_references(void);
 

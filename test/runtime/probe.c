@@ -150,19 +150,24 @@ void remove_folder(const char *folder)
     ck_assert_int_eq(nftw(folder, remove_file, 8, FTW_DEPTH | FTW_PHYS), 0);
 }
 
-/* ---- The Level Zero test driver ---- */
-
 static char *own_path(char path[PATH_MAX])
 {
     return realpath("/proc/self/exe", path);
 }
 
+const char *built_file(const char *name)
+{
+    static char path[PATH_MAX];
+    char program[PATH_MAX];
+    snprintf(path, sizeof path, "%s/../%s", dirname(own_path(program)), name);
+    return path;
+}
+
+/* ---- The Level Zero test driver ---- */
+
 void choose_test_driver(void)
 {
-    char program[PATH_MAX];
-    char driver[PATH_MAX];
-    snprintf(driver, sizeof driver, "%s/../libze_test_driver.so", dirname(own_path(program)));
-    setenv("ZE_ENABLE_ALT_DRIVERS", driver, true);
+    setenv("ZE_ENABLE_ALT_DRIVERS", built_file("libze_test_driver.so"), true);
     setenv("ZE_ENABLE_VALIDATION_LAYER", "1", true);
     setenv("ZE_ENABLE_PARAMETER_VALIDATION", "1", true);
 }

@@ -33,6 +33,8 @@ void count_call(void *counter);
 /* A new empty folder, which remove_folder() takes away with all that is in it. */
 const char *make_folder(void);
 void remove_folder(const char *folder);
+/* The path of a file in the build folder, which lasts until the next call. */
+const char *built_file(const char *name);
 
 /* Before the first use of Level Zero: has the loader take the test driver and validate calls. */
 void choose_test_driver(void);

@@ -1,8 +1,13 @@
 # The runtime's own test programs. Those that use Level Zero choose the test driver themselves.
 
-RUNTIME_TESTS := $(patsubst %,$(BUILD)/test/%_test,runtime devices cache level_zero interop faults)
+RUNTIME_TESTS := $(patsubst %,$(BUILD)/test/%_test,\
+	runtime devices cache level_zero interop faults late_faults)
 
 $(RUNTIME_TESTS): $(BUILD)/objects/test/runtime/probe.o | $(BUILD)/libze_test_driver.so
+
+$(BUILD)/test/devices_test: | $(BUILD)/libno_platforms.so
+$(BUILD)/libno_platforms.so: $(BUILD)/objects/test/runtime/no_platforms.o
+	$(LINK) -shared $^ -o $@
 
 $(BUILD)/test/every_skeleton: $(BUILD)/objects/test/runtime/every_skeleton.o $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
@@ -10,8 +15,9 @@ $(BUILD)/test/every_skeleton: $(BUILD)/objects/test/runtime/every_skeleton.o $(L
 
 # Each function that injection.c wraps is one that the linker sends there.
 WRAPPED := $(shell sed -nE 's/^WRAP[A-Z_]*[^A-Z_]([A-Za-z_]+).*/\1/p' test/runtime/injection.c)
-$(BUILD)/test/faults_test: $(BUILD)/objects/test/runtime/injection.o
-$(BUILD)/test/faults_test: private LDLIBS += $(WRAPPED:%=-Wl,--wrap=%)
+INJECTED_TESTS := $(BUILD)/test/faults_test $(BUILD)/test/late_faults_test
+$(INJECTED_TESTS): $(BUILD)/objects/test/runtime/injection.o
+$(INJECTED_TESTS): private LDLIBS += $(WRAPPED:%=-Wl,--wrap=%)
 
 .PHONY: run-example-clblast_interop
 run-examples: run-example-clblast_interop
