@@ -82,13 +82,20 @@ static void bind_positional(struct call *call, struct arguments arguments)
         call->parameters[i].argument = &arguments.items[i];
 }
 
+_Noreturn static void refuse_keyword(const struct call *call, const char *keyword)
+{
+    const char *advice = advice_for_keyword(keyword);
+    refuse_call(call, "it has no keyword '%.80s'%s%s", keyword, advice ? "; write " : "",
+                advice ? advice : "");
+}
+
 static void bind_keywords(struct call *call, struct arguments arguments)
 {
     for (size_t i = 0; i < arguments.keyword_count; i++) {
         const struct value *pair = arguments.items + arguments.count + 2 * i;
         const size_t place = find_parameter(call, pair->word);
         if (place == call->count)
-            refuse_call(call, "it has no keyword '%.80s'", pair->word);
+            refuse_keyword(call, pair->word);
         if (call->parameters[place].argument)
             refuse_call(call, "'%s' is given twice", pair->word);
         call->parameters[place].argument = pair + 1;

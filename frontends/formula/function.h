@@ -57,6 +57,11 @@ _Noreturn void refuse_name(struct evaluation *evaluation, const char *name);
 _Noreturn void refuse_attribute(struct evaluation *evaluation, const struct value *x,
                                 const char *name);
 
+/* ---- What to write in place of something unknown, or NULL (advice.c) ---- */
+
+const char *advice_for_name(const char *name);
+const char *advice_for_keyword(const char *keyword);
+
 /* ---- Calling (call.c) ---- */
 
 struct arguments {

@@ -29,6 +29,9 @@ static const struct {
     {"}", ")"},
 };
 
+/* What comes along when code is copied from a terminal or a page. */
+static const char *const decorations[] = {">>>", "```", "\"\"\"", "'''"};
+
 /* Beside those of ASCII: no-break, thin and zero-width spaces, and the byte order mark. */
 static const char *const wide_spaces[] = {"\u00a0", "\u2009", "\u202f", "\u200b", "\ufeff"};
 
@@ -258,6 +261,8 @@ static size_t blank_length(const struct lexer *lexer)
 static void read_token(struct lexer *lexer)
 {
     const char *next = lexer->next;
+    if (match_any(next, decorations, COUNT_OF(decorations)) > 0)
+        REFUSE(lexer, next, "leave out %.3s, or put '#' in front of a line that is not code", next);
     if (blank_length(lexer) > 0)
         lexer->next += blank_length(lexer);
     else if (strchr(";\r\n", *next))

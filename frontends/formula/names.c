@@ -36,48 +36,6 @@ static const struct {
     {"special", {.kind = VALUE_MODULE}},
 };
 
-/* Names of NumPy, Python and their neighbours that formulas do not have. */
-static const struct {
-    const char *name;
-    const char *replacement;
-} advice[] = {
-    {"accumulate", "cumulative_sum, cumulative_prod, cumulative_min or cumulative_max"},
-    {"append", "concat((a, b))"},
-    {"argwhere", "stack(nonzero(x), axis=1)"},
-    {"at", "x = scatter_add(x, indices, values)"},
-    {"average", "mean(x), or sum(x*weights)/sum(weights)"},
-    {"deg2rad", "x*(pi/180)"},
-    {"degrees", "x*(180/pi)"},
-    {"einsum", "matmul, vecdot or tensordot"},
-    {"false", "False"},
-    {"fill", "x[...] = value"},
-    {"item", "float(x) or int(x)"},
-    {"lgamma", "gammaln"},
-    {"linalg", "matmul, vecdot, outer or sqrt(sum(x*x))"},
-    {"ln", "log"},
-    {"logsumexp", "m = max(x); m + log(sum(exp(x - m)))"},
-    {"math", "the function alone, as in sqrt(2), or 2**0.5 for a plain number"},
-    {"nan_to_num", "where(isnan(x), 0, x)"},
-    {"nanmax", "max(where(isnan(x), -inf, x))"},
-    {"nanmean", "sum(where(isnan(x), 0, x))/sum(~isnan(x))"},
-    {"nanmin", "min(where(isnan(x), inf, x))"},
-    {"nansum", "sum(where(isnan(x), 0, x))"},
-    {"norm", "sqrt(sum(x*x))"},
-    {"print", "the value alone, as the last statement"},
-    {"ptp", "max(x) - min(x)"},
-    {"rad2deg", "x*(180/pi)"},
-    {"radians", "x*(pi/180)"},
-    {"rand", "random_uniform(shape, seed=1)"},
-    {"randn", "random_normal(shape, seed=1)"},
-    {"random", "random_uniform(shape, seed=1), random_normal or random_integers"},
-    {"range", "arange"},
-    {"reduce", "sum, prod, min, max, any or all"},
-    {"relu", "maximum(x, 0)"},
-    {"sigmoid", "expit"},
-    {"softmax", "e = exp(x - max(x, axis=-1, keepdims=True)); e/sum(e, axis=-1, keepdims=True)"},
-    {"true", "True"},
-};
-
 typedef int comparison(const char *a, const char *b);
 
 static const struct function *find_function(const char *name, comparison *compare)
@@ -123,9 +81,9 @@ static int compare_loosely(const char *a, const char *b)
 
 static const char *find_replacement(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(advice); i++)
-        if (strcmp(name, advice[i].name) == 0)
-            return advice[i].replacement;
+    const char *advice = advice_for_name(name);
+    if (advice)
+        return advice;
     for (size_t i = 0; i < COUNT_OF(constants); i++)
         if (name[1] != '\0' && strcasecmp(name, constants[i].name) == 0)
             return constants[i].name;

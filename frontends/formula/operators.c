@@ -138,6 +138,12 @@ struct value apply_binary(struct evaluation *evaluation, enum operator_code code
     if (code == OPERATOR_BITWISE_XOR && (is_inexact(a) || is_inexact(b)))
         evaluation_fail(evaluation, KILN_ERROR_TYPE,
                         "'^' is exclusive or, which floats do not have; for a power write '**'");
+    if ((code == OPERATOR_BITWISE_AND || code == OPERATOR_BITWISE_OR) &&
+        (is_inexact(a) || is_inexact(b)))
+        evaluation_fail(
+            evaluation, KILN_ERROR_TYPE,
+            "floats do not have '%s', which binds before a comparison; write (a < b) %s (b < c)",
+            operators[code].spelling, operators[code].spelling);
     /* NumPy's operator, unlike its pow, takes this as a square, which for bools has another type.
      */
     if (code == OPERATOR_POWER && a->kind == VALUE_ARRAY && b->kind == VALUE_INTEGER &&

@@ -114,6 +114,9 @@ def test_arrays(text):
         "x\u00a0*\u00a02 + 1",
         "y = x*2 + 1",
         "add(x*2, 1,),",
+        "import math, numpy as N\nfrom scipy import special as sp\nN.add(x*2, 1)",
+        "from numpy import (add as subtract,\n    multiply as times)\nsubtract(times(x, 2), 1)",
+        "from scipy.signal import convolve\nfrom math import pi\nx*2 + 1",
     ],
 )
 def test_formulas_as_people_paste_them(text):
@@ -186,6 +189,17 @@ def test_every_array_function_of_the_library_has_a_name():
         ("10.0**400", 5, "too large"),
         ("asarray([[1], [2, 3]])", 1, "differ in length"),
         ("asarray([300], uint8)", 1, "uint8"),
+        ("from scipy.ndimage import convolve; convolve(x, x)", 27, "not the one imported"),
+        ("from scipy.signal import correlate; x", 26, "not the one imported"),
+        ("from scipy.stats import *; gamma(x)", 25, "import by name"),
+        ("from math import sqrt; x*sqrt(2)", 18, "not the one imported"),
+        ("import numpy.ma as np; np.log(x)", 20, "not the one imported"),
+        (">>> x + 1", 1, "leave out >>>"),
+        ("reshape(x, (*x.shape, 1))", 13, "x.shape + (1,)"),
+        ("x > 0 & x < 1", 7, "(a < b) & (b < c)"),
+        ("max(1, 2)", 1, "maximum(a, b)"),
+        ("x.sum(dim=0)", 3, "write axis="),
+        ("sum(x, where=x > 0)", 1, "write where("),
         ("x(0)", 1, "cannot be called"),
         ("y = x; None", 8, "not None"),
         # Limits.
@@ -203,6 +217,27 @@ def test_errors_name_the_place_and_the_cause(text, column, words):
     message = refusal(text)
     assert message.startswith(f"formula, column {column}: ")
     assert words in message
+
+
+NUMPY_CALLS = """
+    array_equal(a, b); argwhere(x); append(a, b); corrcoef(x); cov(x); cross(a, b); deg2rad(x)
+    delete(x, k); diagflat(x); digitize(x, bins); divmod(a, b); fix(x); float_power(a, b)
+    gradient(x); heaviside(a, b); inner(a, b); insert(x, k, a); isin(a, b); isneginf(x); modf(x)
+    nanargmax(x); nanmean(x); nanmedian(x); nanstd(x); percentile(x, q); ptp(x); quantile(x, q)
+    sinc(x); trapezoid(x); tri(n); tril_indices(n); vdot(a, b)
+"""
+
+
+@pytest.mark.parametrize("call", re.split(r"\s*[;\n]\s*", NUMPY_CALLS.strip()))
+def test_what_a_refusal_says_to_write_is_right(call):
+    a, b, x = np.array([2.0, 0, 3]), np.array([3.0, 1, 2]), np.array([0.5, -1.25, 0, 4, 2])
+    inputs = {"a": a, "b": b, "x": x, "bins": np.sort(b), "k": 2, "n": 3, "q": 0.4}
+    if call.startswith(("corrcoef", "cov")):
+        inputs["x"] = np.array([a, b])
+    advice = refusal(call).split("; write ")[1]
+    expected = oracle.evaluate(call, inputs)
+    for got, wanted in zip(binding.evaluate(advice, inputs), expected, strict=True):
+        assert not oracle.difference(got, wanted, 1e-12)
 
 
 def test_errors_count_lines():

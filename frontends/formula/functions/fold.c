@@ -4,7 +4,9 @@
 static struct value call_reduce(struct call *call)
 {
     const struct value *axis = argument(call, "axis");
-    if (axis->kind == VALUE_REAL || (axis->kind == VALUE_ARRAY && kiln_ndim(axis->array) > 0))
+    const bool are_numbers = is_number(argument(call, "x")) && is_number(axis);
+    if (are_numbers || axis->kind == VALUE_REAL ||
+        (axis->kind == VALUE_ARRAY && kiln_ndim(axis->array) > 0))
         refuse_call(call, "the second argument is an axis; to compare two values element by "
                           "element, write minimum(a, b) or maximum(a, b)");
     const kiln_reduce_options options = {
