@@ -1,8 +1,17 @@
 #include "library/arrange.h"
 #include "library/folds.h"
 #include "library/promotion.h"
+#include "support/integers.h"
 
 #include <kiln/kiln.h>
+
+enum {
+    /* Up to these sizes, a variance's second pass costs less than the launch that would save it. */
+    CACHED_ELEMENTS = 1 << 22,
+    CACHED_ROW = 1 << 16,
+    CACHED_COLUMN = 1 << 8,
+    SAMPLE_SHARE = 16,
+};
 
 enum statistic {
     STATISTIC_MEAN,
@@ -86,17 +95,81 @@ static kiln_array *squared_magnitude(kiln_array *x)
     return kiln_add(kiln_square(kiln_real(x)), kiln_square(kiln_imag(x)));
 }
 
-/* A variance takes two passes, as in NumPy: one pass would cancel when the mean is large. */
+static kiln_array *sum_of(kiln_array *x, const struct request *request)
+{
+    return fold_keeping_axes(FOLD_SUM, x, request);
+}
+
+/* Whether a second pass over each line would find it still in registers or in a cache. */
+static bool stays_on_chip(const kiln_array *x, const struct request *request)
+{
+    if (kiln_size(x) < CACHED_ELEMENTS)
+        return true;
+    int last = kiln_ndim(x) - 1;
+    while (kiln_length(x, last) == 1)
+        last--;
+    const int64_t longest_row =
+        larger(CACHED_ROW, rows_longest_held(device_target(kiln_device_of(x))));
+    return request->count <= (double)(request->axes >> last & 1 ? longest_row : CACHED_COLUMN);
+}
+
+/* The axis to cut a sample from: the slowest that is long enough, so that it is read in long runs.
+ */
+static int sampled_axis(const kiln_array *x, unsigned axes)
+{
+    int chosen = 0;
+    int64_t best = 0;
+    for (int axis = 0; axis < kiln_ndim(x); axis++) {
+        const int64_t length = smaller(kiln_length(x, axis), SAMPLE_SHARE);
+        if (axes >> axis & 1 && length > best) {
+            best = length;
+            chosen = axis;
+        }
+    }
+    return chosen;
+}
+
+/* The mean of at least a sixteenth of each line: the middle one, which a trend does not mislead. */
+static kiln_array *sample_mean(kiln_array *x, const struct request *request)
+{
+    const int axis = sampled_axis(x, request->axes);
+    const int64_t length = kiln_length(x, axis);
+    const int64_t taken = divide_up(length, SAMPLE_SHARE);
+    const int64_t start = (length - taken) / 2 / taken * taken;
+    struct request sample = *request;
+    sample.count = request->count / (double)length * (double)taken;
+    return kiln_divide(sum_of(array_part(x, axis, start, taken), &sample), sample.count);
+}
+
+/* The sum of squared deviations from the mean, by way of those from the mean of a sample. Whatever
+ * the values, the sample's own deviations keep that sum within 16 times the true one, so at most
+ * four bits cancel. */
+static kiln_array *squares_in_one_pass(kiln_array *x, const struct request *request)
+{
+    kiln_array *deviations = kiln_subtract(x, sample_mean(x, request));
+    kiln_array *squares = sum_of(squared_magnitude(deviations), request);
+    kiln_array *drift = kiln_divide(sum_of(deviations, request), request->count);
+    kiln_array *excess = kiln_multiply(squared_magnitude(drift), request->count);
+    kiln_array *overflows = kiln_logical_and(kiln_isinf(squares), kiln_isfinite(drift));
+    return kiln_where(overflows, squares, kiln_maximum(kiln_subtract(squares, excess), 0));
+}
+
+static kiln_array *squares_in_two_passes(kiln_array *x, const struct request *request)
+{
+    kiln_array *mean = kiln_divide(sum_of(x, request), request->count);
+    return sum_of(squared_magnitude(kiln_subtract(x, mean)), request);
+}
+
 static kiln_array *statistic_of_floats(enum statistic statistic, kiln_array *x,
                                        const struct request *request)
 {
-    kiln_array *mean = kiln_divide(fold_keeping_axes(FOLD_SUM, x, request), request->count);
+    REQUIRE_ARRAY(x);
     if (statistic == STATISTIC_MEAN)
-        return mean;
-    kiln_array *squares = squared_magnitude(kiln_subtract(x, mean));
+        return kiln_divide(sum_of(x, request), request->count);
+    kiln_array *squares = stays_on_chip(x, request) ? squares_in_two_passes(x, request)
+                                                    : squares_in_one_pass(x, request);
     const double freedom = request->count - request->options.correction;
-    kiln_array *variance =
-        kiln_divide(fold_keeping_axes(FOLD_SUM, squares, request), freedom < 0 ? 0 : freedom);
+    kiln_array *variance = kiln_divide(squares, freedom < 0 ? 0 : freedom);
     return statistic == STATISTIC_VARIANCE ? variance : kiln_sqrt(variance);
 }
 

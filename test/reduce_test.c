@@ -2,7 +2,9 @@
  * the sizes and the kernel shapes. */
 #include "test/support/test.h"
 
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
 static kiln_array *floats(const float *values, kiln_list shape)
 {
@@ -208,6 +210,81 @@ START_TEST(variance_survives_a_large_mean)
 }
 END_TEST
 
+/* Arrays so large that a variance reads them only once. */
+enum {
+    LARGE = 1 << 22,
+    COLUMNS = 16,
+    LONG_COLUMN = LARGE / COLUMNS,
+};
+
+static float large[LONG_COLUMN][COLUMNS];
+
+/* Each column is hard in another way. */
+static void fill_large(void)
+{
+    for (int i = 0; i < LONG_COLUMN; i++) {
+        const float noise = (float)((uint64_t)i * 0x9E3779B97F4A7C15U >> 40) * 0x1p-24F;
+        const bool is_central = i / (LONG_COLUMN / 16) == 7;
+        const float row[COLUMNS] = {
+            1e6F + 4 * noise,
+            -1e12F + 1e6F * noise,
+            i == 0 ? 1e7F : noise,
+            i == LONG_COLUMN - 1 ? -1e7F : noise,
+            i == LONG_COLUMN / 2 - 1 ? 1e7F : noise,
+            (float)i,
+            (float)i * (float)i,
+            is_central ? 1000.1F + noise : noise, /* the sample is as far out as it can be */
+            i < LONG_COLUMN / 16 ? 1000.1F + noise : noise,
+            1234567.9F,
+            0,
+            i == 5 ? NAN : noise,
+            i == 5 ? INFINITY : noise,
+            i == LONG_COLUMN / 2 - 1 ? -INFINITY : noise,
+            is_central ? 0 : 1e25F, /* the squares overflow */
+            1e15F * noise,
+        };
+        memcpy(large[i], row, sizeof row);
+    }
+}
+
+static double variance_of_column(int column)
+{
+    double sum = 0;
+    for (int i = 0; i < LONG_COLUMN; i++)
+        sum += large[i][column];
+    double squares = 0;
+    for (int i = 0; i < LONG_COLUMN; i++)
+        squares += pow(large[i][column] - sum / LONG_COLUMN, 2);
+    return squares > FLT_MAX ? INFINITY : squares / (LONG_COLUMN - 1);
+}
+
+START_TEST(variance_in_one_pass_stays_accurate)
+{
+    fill_large();
+    double expected[COLUMNS];
+    for (int column = 0; column < COLUMNS; column++)
+        expected[column] = variance_of_column(column);
+    kiln_array *x = floats(&large[0][0], KILN_SHAPE(LONG_COLUMN, COLUMNS));
+    assert_close(kiln_var(x, KILN_AXIS(0), .correction = 1), expected, COLUMNS, 5e-6);
+    ck_assert_int_le(launches_since_mark(), 4);
+
+    kiln_array *turns = kiln_astype(kiln_arange(0, LARGE, 1), KILN_FLOAT32);
+    kiln_array *line = kiln_multiply(turns, kiln_operand_complex(3, 4));
+    assert_near(kiln_std(line), 1e-6, 5 * sqrt(((double)LARGE * LARGE - 1) / 12));
+}
+END_TEST
+
+START_TEST(variance_of_lines_on_chip_is_one_launch)
+{
+    kiln_array *steps = kiln_arange(0, 1024, 1, .dtype = KILN_FLOAT32);
+    kiln_array *rows =
+        kiln_var(kiln_broadcast_to(steps, KILN_SHAPE(LARGE / 1024, 1024)), KILN_AXIS(1));
+    assert_ok(kiln_eval(rows));
+    assert_launches(1);
+    assert_near(kiln_max(rows), 1e-6, (1024. * 1024 - 1) / 12);
+}
+END_TEST
+
 START_TEST(bad_calls_name_their_cause)
 {
     kiln_array *x = table();
@@ -241,5 +318,7 @@ Suite *test_suite(void)
     tcase_add_test(accuracy, long_sums_stay_accurate);
     tcase_add_test(accuracy, positions_pass_32_bits);
     tcase_add_test(accuracy, variance_survives_a_large_mean);
+    tcase_add_test(accuracy, variance_in_one_pass_stays_accurate);
+    tcase_add_test(accuracy, variance_of_lines_on_chip_is_one_launch);
     return suite;
 }
