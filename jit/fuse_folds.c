@@ -126,6 +126,11 @@ bool fold_unrolls(const struct vertex *reduction, const struct vertex *reader)
     double evaluations = 0;
     for (const struct term *term = reader->terms; term; term = term->next)
         evaluations += term->evaluations;
+    /* A dear operand would be stored for its many reads, and it is larger than its fold. */
+    const struct vertex *operand = reduction->operands[0];
+    if (!operand->reason &&
+        (double)(fold_length(reduction) - 1) * operand->cost > REPEATED_CODE_COST)
+        return false;
     /* float16 is left to the skeleton, which folds it in float32. */
     return reduction->head.operation <= FOLD_MAXIMUM && reduction->head.dtype != KILN_FLOAT16 &&
            fold_length(reduction) * reader->term_count <= UNROLLED_LENGTH &&

@@ -2,7 +2,8 @@
  *
  * If a stage reads each element of a routine's result exactly once, the routine's skeleton can run
  * that stage. The stage's variables are grouped into the routine's dimensions, and new ones are
- * added for the dimensions that the result lacks.
+ * added for the dimensions that the result lacks. Where the stage reads through a flip, the job
+ * runs through that variable backwards.
  */
 #include "jit/planner.h"
 
@@ -13,7 +14,27 @@ enum {
     TILE_REUSE = 64
 };
 
-bool routine_admits(const struct term *term)
+/* The variables in which the term's coordinates fall, as they do under a flip. */
+static uint32_t falling_variables(const struct term *term)
+{
+    uint32_t variables = 0;
+    for (int axis = 0; axis < term->vertex->head.rank; axis++) {
+        const struct index *coordinate = term->context.coordinates[axis];
+        for (int i = 0; i < coordinate->count; i++)
+            variables |= coordinate->parts[i].factor < 0 ? coordinate->parts[i].atom->variables : 0;
+    }
+    return variables;
+}
+
+/* Whether the term meets each place on the axis once. If so, `slots` is as for index_covers(). */
+static bool covers_axis(struct planner *planner, const struct term *term, int axis, int *slots)
+{
+    const struct index *rising =
+        index_reversed(&planner->indexes, term->context.coordinates[axis], falling_variables(term));
+    return index_covers(rising, term->vertex->shape[axis], slots);
+}
+
+bool routine_admits(struct planner *planner, const struct term *term)
 {
     const struct stage *stage = term->context.stage;
     if (stage->form != FORM_MAP || stage->is_in_place || term->context.guard)
@@ -21,8 +42,7 @@ bool routine_admits(const struct term *term)
     uint32_t covered = 0;
     for (int axis = 0; axis < term->vertex->head.rank; axis++) {
         const struct index *coordinate = term->context.coordinates[axis];
-        if (!index_covers(coordinate, term->vertex->shape[axis], NULL) ||
-            covered & coordinate->variables)
+        if (!covers_axis(planner, term, axis, NULL) || covered & coordinate->variables)
             return false;
         covered |= coordinate->variables;
     }
@@ -61,13 +81,14 @@ void expand_routine(struct planner *planner, struct term *term)
     struct stage *stage = term->context.stage;
     stage->form = FORM_ROUTINE;
     stage->routine = vertex;
+    stage->reversed = falling_variables(term);
 
     const struct index *indexes[JOB_MAX_DIMENSIONS] = {0};
     for (int axis = 0; axis < vertex->head.rank; axis++) {
         const int dimension = dimension_named(routine, routine->result[axis]);
         indexes[dimension] = term->context.coordinates[axis];
         stage->dimensions[dimension].count = indexes[dimension]->count;
-        index_covers(indexes[dimension], vertex->shape[axis], stage->dimensions[dimension].slots);
+        covers_axis(planner, term, axis, stage->dimensions[dimension].slots);
     }
     for (int i = 0; i < vertex->head.operand_count; i++) {
         struct vertex *operand = vertex->operands[i];

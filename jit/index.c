@@ -164,6 +164,22 @@ struct index_division index_divide(struct index_pool *pool, const struct index *
                                    derive(pool, ATOM_REMAINDER, left, divisor, divisor - 1)};
 }
 
+const struct index *index_reversed(struct index_pool *pool, const struct index *index,
+                                   uint32_t variables)
+{
+    if (!(index->variables & variables))
+        return index;
+    struct draft draft;
+    draft_begin(pool, &draft, index->constant, index->count);
+    for (const struct index_part *part = index->parts; part < index->parts + index->count; part++) {
+        const struct atom *atom = part->atom;
+        const bool turns = atom->kind == ATOM_VARIABLE && atom->variables & variables;
+        draft.words[0] += turns ? part->factor * (atom->low + atom->high) : 0;
+        draft_add(&draft, atom, turns ? -part->factor : part->factor);
+    }
+    return draft_finish(pool, &draft);
+}
+
 const struct atom *index_sole_atom(const struct index *index)
 {
     return index->count == 1 && index->parts[0].factor == 1 ? index->parts[0].atom : NULL;

@@ -93,6 +93,11 @@ const struct index *index_flatten(struct index_pool *pool, const struct index *c
 void index_unflatten(struct index_pool *pool, const struct index *position, int rank,
                      const int64_t *shape, const struct index **coordinates);
 
+/* The index with these variables running from their highest value down. Only its linear part
+ * changes: the arguments of other atoms are left as they are. */
+const struct index *index_reversed(struct index_pool *pool, const struct index *index,
+                                   uint32_t variables);
+
 /* The atom, if the index is that atom plus a constant. */
 const struct atom *index_sole_atom(const struct index *index);
 /* Whether its variables take it through 0 to size - 1, each once. If so, `slots` gets theirs, the

@@ -306,9 +306,12 @@ void emit_store(struct emitter *emitter, size_t output)
     const int lanes = emitter->position.lanes;
     const struct element value = emit_term(emitter, stored->value);
 
-    if (motion.is_even && motion.step == 1) {
-        element_store(ir, site.buffer.memory, address_in_lane(emitter, &site, 0),
-                      element_splat(ir, value, lanes), store_flags(emitter, &site, motion));
+    if (motion.is_even && llabs(motion.step) == 1) {
+        const struct element vector = element_splat(ir, value, lanes);
+        const bool rises = motion.step > 0;
+        element_store(
+            ir, site.buffer.memory, address_in_lane(emitter, &site, rises ? 0 : lanes - 1),
+            rises ? vector : reversed(ir, vector, lanes), store_flags(emitter, &site, motion));
         return;
     }
     for (int lane = 0; lane < lanes; lane++) {

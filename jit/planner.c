@@ -9,7 +9,6 @@ enum {
     FREE_COST = 32, /* what a kernel can compute for each element while it waits for memory */
     GPU_LAUNCH_COST = 100 * 1000 * 1000,
     CPU_LAUNCH_COST = 2 * 1000 * 1000,
-    REPEATED_CODE_COST = 400,
     INFLATION = 4,
     SMALL_COST = 16,
     SMALL_ARGUMENT_BYTES = 48,
@@ -80,7 +79,7 @@ static bool is_read_too_indirectly(const struct term *term)
 }
 
 /* A reason that leaves no choice. */
-static const char *why_it_cannot_fuse(const struct planner *planner, const struct vertex *vertex)
+static const char *why_it_cannot_fuse(struct planner *planner, const struct vertex *vertex)
 {
     if (vertex->reason || vertex_is_leaf(vertex))
         return vertex->reason;
@@ -93,7 +92,7 @@ static const char *why_it_cannot_fuse(const struct planner *planner, const struc
     if (vertex->head.kind == NODE_REDUCE && !fold_fuses(planner, vertex))
         return "its readers do not run along its rows";
     if (vertex->head.kind == NODE_ROUTINE &&
-        !(vertex->term_count == 1 && routine_admits(vertex->terms)))
+        !(vertex->term_count == 1 && routine_admits(planner, vertex->terms)))
         return "its readers cannot run in its order";
     return needs_true_values(vertex) ? "it cannot be computed in a tile's halo" : NULL;
 }

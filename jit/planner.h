@@ -23,7 +23,8 @@ enum {
 
 /* In simple instructions. Compile times grow faster than kernels do. */
 enum {
-    KERNEL_COST = 4000
+    KERNEL_COST = 4000,
+    REPEATED_CODE_COST = 400, /* beyond this, a value that is read at several places is stored */
 };
 
 struct vertex {
@@ -132,6 +133,7 @@ struct stage {
     bool folds_columns;
     LIST_OF(struct term *) folds;
     const struct vertex *routine;
+    uint32_t reversed; /* the variables that the routine's job runs through backwards */
     struct tiling *tiling;
 
     /* Estimates, which keep one kernel within the device's and the compiler's means. */
@@ -210,7 +212,7 @@ void expand_reduce(struct planner *planner, struct term *term);
 /* ---- jit/fuse_routines.c ---- */
 
 /* Whether the term's stage can become the term's routine, with the rest fused after it. */
-bool routine_admits(const struct term *term);
+bool routine_admits(struct planner *planner, const struct term *term);
 void expand_routine(struct planner *planner, struct term *term);
 
 /* ---- jit/fuse_tiles.c ---- */

@@ -24,11 +24,11 @@ static bool takes_outputs(const struct planner *planner, const struct stage *sta
            stage->cost < KERNEL_COST * 3 / 4;
 }
 
-static bool can_expand(const struct planner *planner, const struct term *term)
+static bool can_expand(struct planner *planner, const struct term *term)
 {
     if (term->vertex->head.kind == NODE_REDUCE)
         return rows_admit(planner, term, term->vertex);
-    return term->vertex->head.kind != NODE_ROUTINE || routine_admits(term);
+    return term->vertex->head.kind != NODE_ROUTINE || routine_admits(planner, term);
 }
 
 /* Whether the term's stage meets every element of the vertex exactly once. */

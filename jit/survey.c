@@ -59,6 +59,7 @@ const struct index *resolve(struct lowering *lowering, const struct index *index
     if (*slot)
         return *slot;
     struct index_pool *pool = &lowering->indexes;
+    index = index_reversed(&lowering->planner->indexes, index, lowering->stage->reversed);
     const struct index *sum = index_constant(pool, index->constant);
     for (int number = 0; number < JOB_MAX_DIMENSIONS; number++)
         sum = add_dimension(lowering, sum, index, number);

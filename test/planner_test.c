@@ -75,6 +75,11 @@ static const struct fusion_case {
     {"sum(a, axis=1)[argmax(b, axis=1)]", {40, 40}, 2},
     {"sqrt(cumulative_sum(a*b, axis=1)).T + 1", {20, 300}, 1},
 
+    /* A routine stores through a flip of any axes, beside what is read the other way. */
+    {"cumulative_sum(a[::-1])[::-1]", {1000}, 1},
+    {"cumulative_max(a, axis=2)[::-1, :, ::-1] - roll(b, 1, axis=2)", {3, 5, 37}, 1},
+    {"matmul(a, b.T)[::-1].T*a[:, 0]", {20, 9}, 1},
+
     /* With small groups, this frame once had planes that were wider than a work-group. */
     {"b = astype(a, float64); c = b;" COSTLY COSTLY COSTLY COSTLY COSTLY
      "c + roll(c, 1, axis=0) + roll(c, 1, axis=2) + roll(c, -1, axis=2)",
