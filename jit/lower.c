@@ -99,7 +99,7 @@ static const struct job_callbacks callbacks = {
 
 /* ---- Jobs ---- */
 
-static void prepare_job(struct lowering *lowering, const struct dimension *dimensions)
+void prepare_job(struct lowering *lowering, const struct dimension *dimensions)
 {
     struct job *job = &lowering->job;
     memcpy(lowering->dimensions, dimensions, sizeof lowering->dimensions);
@@ -110,81 +110,6 @@ static void prepare_job(struct lowering *lowering, const struct dimension *dimen
     lowering->surveys =
         ARENA_NEW(job->arena, struct survey, (size_t)(job->operand_count - JOB_EVERYTHING));
     job->index_kind = indexes_are_narrow(lowering) ? IR_I32 : IR_I64;
-}
-
-/* The number of phases that must be over before the term is known. */
-static int phases_before(struct term *term, uint64_t visit)
-{
-    if (term->visit != visit) {
-        term->visit = visit;
-        term->phase = 0;
-        for (int i = 0; i < term->operand_count; i++)
-            term->phase = (int)larger(term->phase, phases_before(term->operands[i], visit));
-        term->phase += term->kind == TERM_FOLD;
-    }
-    return term->phase;
-}
-
-/* Puts last whichever axis of a dimension the first fold reads contiguously, as in sum(a.T). */
-static void follow_memory_order(struct lowering *lowering, struct dimension *dimensions, int number)
-{
-    const struct dimension given = dimensions[number];
-    struct dimension best = given;
-    int least = job_layout(&lowering->job, 0, number).scattered_bytes;
-    if (least == 0 || given.count < 2)
-        return;
-    for (int i = given.count - 2; i >= 0 && least > 0; i--) {
-        dimensions[number] = given;
-        dimensions[number].slots[i] = given.slots[given.count - 1];
-        dimensions[number].slots[given.count - 1] = given.slots[i];
-        prepare_job(lowering, dimensions);
-        const int scattered = job_layout(&lowering->job, 0, number).scattered_bytes;
-        if (scattered < least) {
-            least = scattered;
-            best = dimensions[number];
-        }
-    }
-    dimensions[number] = best;
-    prepare_job(lowering, dimensions);
-}
-
-static void prepare_rows(struct lowering *lowering)
-{
-    const struct job *job = &lowering->job;
-    struct dimension dimensions[JOB_MAX_DIMENSIONS];
-    memcpy(dimensions, lowering->stage->dimensions, sizeof dimensions);
-    prepare_job(lowering, dimensions);
-    if (job->storing_phases)
-        return; /* what the loads gained, the stores would lose */
-    follow_memory_order(lowering, dimensions, 0);
-    for (int i = 0; i < job->operand_count; i++) {
-        if (job->operands[i].fold == FOLD_ARGMIN || job->operands[i].fold == FOLD_ARGMAX)
-            return; /* positions count in the order given */
-    }
-    follow_memory_order(lowering, dimensions, 1);
-}
-
-static void lower_rows(struct lowering *lowering, struct job_operand *operands)
-{
-    const struct stage *stage = lowering->stage;
-    struct job *job = &lowering->job;
-    const uint64_t visit = ++lowering->planner->visit;
-    for (size_t i = 0; i < stage->folds.count; i++) {
-        operands[i].fold = stage->folds.items[i]->vertex->head.operation;
-        operands[i].phase = phases_before(stage->folds.items[i], visit) - 1;
-        job->phase_count = (int)larger(job->phase_count, operands[i].phase + 1);
-    }
-    const uint32_t along_row = dimension_variables(&stage->dimensions[1]);
-    for (size_t i = 0; i < stage->outputs.count; i++) {
-        const struct output *output = &stage->outputs.items[i];
-        lowering->output_phases[i] = JOB_ROW_PHASE;
-        if (output->address->variables & along_row) {
-            lowering->output_phases[i] = phases_before(output->value, visit);
-            job->storing_phases |= UINT64_C(1) << lowering->output_phases[i];
-        }
-    }
-    prepare_rows(lowering);
-    skeleton_rows(job);
 }
 
 /* Tries `slot` as the variable along which some loads are contiguous. */

@@ -86,6 +86,12 @@ void plan_add_step(struct arena *arena, struct plan *plan, struct step step);
 void lower_stage(struct arena *arena, struct planner *planner, const struct stage *stage,
                  struct plan *plan);
 bool stores_output(const struct lowering *lowering, const struct output *output);
+/* Says which variables make up each dimension of the job. It may be called again, to try others. */
+void prepare_job(struct lowering *lowering, const struct dimension *dimensions);
+
+/* ---- jit/lower_rows.c ---- */
+
+void lower_rows(struct lowering *lowering, struct job_operand *operands);
 
 /* ---- jit/launch.c ---- */
 

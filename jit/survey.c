@@ -185,6 +185,11 @@ static struct emitter probe(struct lowering *lowering, int dimension, int lanes,
     return emitter;
 }
 
+static bool is_still(struct motion motion)
+{
+    return motion.is_even && motion.step == 0;
+}
+
 static bool is_contiguous(struct motion motion)
 {
     return motion.is_even && llabs(motion.step) == 1;
@@ -241,6 +246,23 @@ static int64_t straight_run(struct emitter *hopeful, const struct index *index, 
     return run;
 }
 
+/* Notes how the accesses that move along the probe's dimension lie along another. */
+static void compare_dimensions(struct emitter *hopeful, const struct survey *survey, int other,
+                               struct layout *layout)
+{
+    struct emitter crossing = probe(hopeful->lowering, other, 2, ASSUME_ALWAYS);
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct access *access = &survey->accesses.items[i];
+        const struct motion here = index_motion(hopeful, access->index);
+        const struct motion there = index_motion(&crossing, access->index);
+        if (access->bytes == 0 || is_still(here) || is_still(there))
+            continue;
+        layout->shared_dimensions |= 1U << other;
+        if (is_scattered(here) && is_contiguous(there))
+            layout->turned_dimensions |= 1U << other;
+    }
+}
+
 struct layout describe_layout(struct job *job, int operand, int dimension)
 {
     struct lowering *lowering = (struct lowering *)job;
@@ -256,13 +278,17 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
         const struct access *access = &survey->accesses.items[i];
         const struct motion motion = index_motion(&hopeful, access->index);
         layout.run = straight_run(&hopeful, access->index, layout.run, seen);
-        if (access->bytes == 0 || (motion.is_even && motion.step == 0))
+        if (access->bytes == 0 || is_still(motion))
             continue;
         *(is_contiguous(motion) ? &layout.contiguous_bytes : &layout.scattered_bytes) +=
             access->bytes;
         layout.rereads |= access->load && access->load->vertex->term_count >= 3;
         layout.narrowest_bytes = (int)smaller(layout.narrowest_bytes, access->bytes);
         layout.widest_access_bytes = (int)larger(layout.widest_access_bytes, access->bytes);
+    }
+    for (int other = 0; other < JOB_MAX_DIMENSIONS; other++) {
+        if (other != dimension && job->extent[other] > 1)
+            compare_dimensions(&hopeful, survey, other, &layout);
     }
     return layout;
 }

@@ -52,6 +52,10 @@ struct layout {
     bool rereads;            /* some array is loaded at three places or more, as by a stencil */
     int cost;                /* about the number of simple instructions */
     int64_t run;             /* how far all accesses go straight, before a row ends or wraps */
+    /* A bit for each other dimension along which an access also moves, and one for each along
+     * which an access that is scattered here is contiguous. */
+    unsigned shared_dimensions;
+    unsigned turned_dimensions;
 };
 
 /* In place of an operand's number. */

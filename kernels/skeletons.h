@@ -18,11 +18,28 @@ enum {
 };
 void skeleton_permute(struct job *job);
 
-/* Folds and stores over a space of (rows, row), in one launch. Rows that are too few to fill the
- * device are split over several work-groups, and each phase then takes two launches. */
+/* Folds and stores over a space of rows, in one launch. Rows that are too few to fill the device
+ * are split over several work-groups, and each phase then takes two launches. So does a row of
+ * several strands, which only a job of one phase may have, with no results along the row. */
+enum {
+    ROWS_ROWS,
+    ROWS_STEPS,
+    ROWS_STRANDS
+};
 void skeleton_rows(struct job *job);
 /* The longest row of float32 that it keeps on chip by itself, however few the rows. */
 int64_t rows_longest_held(const struct target *target);
+
+/* Plain folds whose rows are all the pairs of a left and a right row, in each of some batches. */
+enum {
+    PAIRS_RIGHT,
+    PAIRS_STEPS,
+    PAIRS_LEFT,
+    PAIRS_BATCHES
+};
+/* Whether skeleton_pairs() can run the job, and is the faster way to. */
+bool pairs_suit(struct job *job);
+void skeleton_pairs(struct job *job);
 
 /* Running folds over (outer, steps, inner). A second operand says where they start again. */
 void skeleton_scan(struct job *job);

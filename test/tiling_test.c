@@ -1,19 +1,13 @@
 /* Reductions, row programs, scans and segments, in every way that lines are dealt out: each shape
  * below runs as the device is, and as if it were a GPU. Values are small integers, so
  * sums are exact in any order. */
+#include "test/support/disguise.h"
 #include "test/support/test.h"
 
-#include "jit/plan.h"
 #include "library/folds.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-enum disguise {
-    AS_IT_IS,
-    AS_GPU,
-    AS_SMALL_GPU, /* groups of 64, 16 KiB of local memory, and no look-back */
-};
 
 /* An array of (outer, length, inner), folded along its middle axis. */
 struct shape {
@@ -45,32 +39,7 @@ struct sample {
     double *expected[3];
 };
 
-static struct target true_target;
 static struct sample sample;
-
-static struct target *current_target(void)
-{
-    return (struct target *)device_target(kiln_current_device());
-}
-
-static void put_on(enum disguise disguise)
-{
-    struct target *target = current_target();
-    true_target = *target;
-    plan_cache_clear();
-    if (disguise == AS_IT_IS)
-        return;
-    target->is_gpu = true;
-    target->vector_bytes = 16;
-    target->compute_units = 16;
-    target->max_group_size = (int)smaller(target->max_group_size, 256);
-    if (disguise == AS_GPU)
-        return;
-    target->max_group_size = (int)smaller(target->max_group_size, 64);
-    target->local_bytes = (int)smaller(target->local_bytes, 16 << 10);
-    target->groups_make_progress = false;
-    target->has_ptx = false;
-}
 
 static int64_t place(int64_t outer, int64_t step, int64_t inner)
 {
@@ -112,7 +81,7 @@ static void begin_with(struct shape shape, enum disguise disguise)
     assert_ok(kiln_eval(sample.x));
     if (shape.roll)
         sample.x = kiln_roll(sample.x, KILN_LIST(shape.roll, shape.roll), KILN_AXES(1, 2));
-    put_on(disguise);
+    disguise_put_on(disguise);
     mark_launches();
 }
 
@@ -125,7 +94,7 @@ static void begin(int number)
 
 static void end(void)
 {
-    *current_target() = true_target;
+    disguise_take_off();
     free(sample.values);
     for (size_t i = 0; i < COUNT_OF(sample.expected); i++)
         free(sample.expected[i]);

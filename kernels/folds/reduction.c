@@ -37,6 +37,7 @@ struct pass {
     const struct backlog *deferring; /* where long lines are listed */
     const struct backlog *deferred;  /* the only lines to fold */
     struct board board;              /* if the tiling uses one */
+    struct divisor inner_count;      /* in a merge that folds inner lines together */
 };
 
 static bool stores_in_phase(const struct pass *pass, int phase)
@@ -121,6 +122,20 @@ static int accumulator_lanes(const struct seat *seat)
     return is_gpu || seat->tiling.across ? seat->at.lanes : seat->tiling.lanes;
 }
 
+/* If inner lines are folded together, a merge steps through those of one part after another. */
+static struct slot slot_to_merge(const struct pass *pass, struct seat seat,
+                                 const struct tally *tally, ir_value step)
+{
+    const struct lines *lines = &pass->reduction->lines;
+    if (pass->reduction->folds_inner) {
+        const struct division entry = job_divide_by(lines->job, step, pass->inner_count);
+        const ir_value first = ir_multiply(seat.ir, seat.line, pass->inner_count.value);
+        seat.line = ir_add(seat.ir, first, entry.remainder);
+        step = entry.quotient;
+    }
+    return ledger_slot(pass->parts_in, &seat, step, tally->first_word);
+}
+
 static struct partial load_chunk(const struct pass *pass, const struct seat *seat,
                                  const struct tally *tally, struct chunk chunk)
 {
@@ -129,7 +144,7 @@ static struct partial load_chunk(const struct pass *pass, const struct seat *sea
     if (pass->parts_in) {
         const ir_value part = chunk.at.index[seat->lines->step_dimension];
         value = partial_load(ir, identity_of(seat, tally, chunk.at.lanes),
-                             ledger_slot(pass->parts_in, seat, part, tally->first_word));
+                             slot_to_merge(pass, *seat, tally, part));
     } else {
         value = fold_element(ir, &tally->folder, chunk_load(seat, tally->operand, chunk.at),
                              chunk_steps(seat, chunk.at));
@@ -323,6 +338,8 @@ static void run_pass(struct pass *pass, const struct lines *lines, const struct 
     struct seat seat = seat_begin(lines, tiling, name);
     if (pass->parts_in)
         ledger_open(pass->parts_in, job, IR_READ_ONLY, "parts");
+    if (pass->parts_in && pass->reduction->folds_inner)
+        pass->inner_count = job_divisor(job, "strands", pass->reduction->lines.inner_count);
     if (pass->parts_out)
         ledger_open(pass->parts_out, job, IR_WRITE_ONLY, "totals");
     if (pass->finished)
@@ -362,8 +379,9 @@ static void reduce_with_backlog(struct pass pass, const struct tiling *tiling, c
 }
 
 /* The entries of a ledger, as lines of their own. */
-static struct lines lines_of_parts(const struct lines *lines, int64_t parts)
+static struct lines lines_of_parts(const struct reduction *reduction, int64_t parts)
 {
+    const struct lines *lines = &reduction->lines;
     const struct layout words = {.aligned_lanes = 1, .narrowest_bytes = 4, .widest_bytes = 4};
     struct lines of_parts = *lines;
     of_parts.purpose = PURPOSE_MERGE;
@@ -374,13 +392,17 @@ static struct lines lines_of_parts(const struct lines *lines, int64_t parts)
     of_parts.along.run = 1;
     of_parts.across.contiguous_bytes = 4;
     of_parts.across.run = lines->inner_count;
+    if (reduction->folds_inner) {
+        of_parts.length *= lines->inner_count;
+        of_parts.inner_count = 1;
+    }
     return of_parts;
 }
 
 static void reduce_in_parts(struct pass pass, const struct tiling *tiling, const char *name)
 {
     const struct lines *lines = &pass.reduction->lines;
-    const struct lines of_parts = lines_of_parts(lines, tiling->parts);
+    const struct lines of_parts = lines_of_parts(pass.reduction, tiling->parts);
     const struct tiling merging = choose_tiling(&of_parts);
     const int phase_count = pass.reduction->phase_count;
     const int phases = phase_count + stores_in_phase(&pass, phase_count);
@@ -425,7 +447,7 @@ void reduce(struct reduction *reduction, const char *name)
     }
 
     const struct tiling tiling = choose_tiling(lines);
-    if (tiling.parts > 1 && !tiling.uses_board)
+    if (reduction->folds_inner || (tiling.parts > 1 && !tiling.uses_board))
         reduce_in_parts(pass, &tiling, name);
     else if (backlog_pays(lines, &tiling))
         reduce_with_backlog(pass, &tiling, name);

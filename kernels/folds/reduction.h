@@ -6,6 +6,7 @@
 
 struct reduction {
     struct lines lines; /* reduce() fills in the words */
+    bool folds_inner;   /* the inner lines are folded together too: one phase, and no positions */
     int operand_count;
     const struct job_operand *operands;
     int phase_count;

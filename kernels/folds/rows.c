@@ -3,12 +3,6 @@
 #include "kernels/skeletons.h"
 #include "support/integers.h"
 
-enum {
-    ROWS,
-    ALONG_ROW,
-    UNUSED
-};
-
 static void store_row(struct job *job, struct position row, const struct element *folds)
 {
     for (int operand = 0; operand < job->operand_count; operand++)
@@ -32,17 +26,21 @@ static struct layout layout_along(struct job *job, int dimension)
 void skeleton_rows(struct job *job)
 {
     const bool one_pass = job->phase_count == 1 && job->storing_phases <= 1;
+    const bool has_strands = job->extent[ROWS_STRANDS] > 1;
+    const int outer = has_strands ? ROWS_ROWS : ROWS_STRANDS;
+    const int inner = has_strands ? ROWS_STRANDS : ROWS_ROWS;
     struct reduction reduction = {
         .lines = {.job = job,
                   .purpose = one_pass ? PURPOSE_FOLD : PURPOSE_PROGRAM,
-                  .outer_dimension = UNUSED,
-                  .inner_dimension = ROWS,
-                  .step_dimension = ALONG_ROW,
-                  .outer_count = 1,
-                  .inner_count = job->extent[ROWS],
-                  .length = job->extent[ALONG_ROW],
-                  .along = layout_along(job, ALONG_ROW),
-                  .across = layout_along(job, ROWS)},
+                  .outer_dimension = outer,
+                  .inner_dimension = inner,
+                  .step_dimension = ROWS_STEPS,
+                  .outer_count = job->extent[outer],
+                  .inner_count = job->extent[inner],
+                  .length = job->extent[ROWS_STEPS],
+                  .along = layout_along(job, ROWS_STEPS),
+                  .across = layout_along(job, inner)},
+        .folds_inner = has_strands,
         .operand_count = job->operand_count,
         .operands = job->operands,
         .phase_count = job->phase_count,

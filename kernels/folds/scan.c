@@ -261,16 +261,22 @@ void skeleton_scan(struct job *job)
                                    .dtype = job->operands[VALUES].dtype,
                                    .is_scan = true,
                                    .segmented = job->operand_count > HEADS}};
+    /* Lanes can lie across inner lines only. In a scan of a.T, the outer ones are the neighbours.
+     */
+    const struct layout along = job_layout(job, JOB_EVERYTHING, STEPS);
+    const bool swaps = job->extent[INNER] == 1 && along.turned_dimensions >> OUTER & 1;
+    const int outer = swaps ? INNER : OUTER;
+    const int inner = swaps ? OUTER : INNER;
     const struct lines lines = {.job = job,
                                 .purpose = PURPOSE_SCAN,
-                                .outer_dimension = OUTER,
-                                .inner_dimension = INNER,
+                                .outer_dimension = outer,
+                                .inner_dimension = inner,
                                 .step_dimension = STEPS,
-                                .outer_count = job->extent[OUTER],
-                                .inner_count = job->extent[INNER],
+                                .outer_count = job->extent[outer],
+                                .inner_count = job->extent[inner],
                                 .length = job->extent[STEPS],
-                                .along = job_layout(job, JOB_EVERYTHING, STEPS),
-                                .across = job_layout(job, JOB_EVERYTHING, INNER),
+                                .along = along,
+                                .across = job_layout(job, JOB_EVERYTHING, inner),
                                 .widest_words = fold_words(&scan.folder),
                                 .total_words = fold_words(&scan.folder)};
     const struct tiling tiling = choose_tiling(&lines);

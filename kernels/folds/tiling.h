@@ -14,6 +14,11 @@ enum {
 struct tiling choose_for_gpu(const struct lines *lines);
 struct tiling choose_for_cpu(const struct lines *lines);
 
+/* On a GPU, some lines are read best neither along nor across, but in patches. False for others. */
+bool try_patches(const struct lines *lines, struct tiling *tiling);
+/* Whether that tiling is better left unsplit. */
+bool patches_fill_device(const struct lines *lines, const struct tiling *tiling);
+
 static inline int64_t line_count(const struct lines *lines)
 {
     return lines->outer_count * lines->inner_count;
@@ -49,6 +54,16 @@ static inline bool is_contiguous_across(const struct lines *lines)
     /* A short sliding window is contiguous both ways. */
     return lines->across.scattered_bytes == lines->along.scattered_bytes && !lines->ragged &&
            lines->along.run < IR_MAX_LANES && lines->across.run >= IR_MAX_LANES;
+}
+
+/* Whether some accesses are contiguous only along the lines and others only across them, and both
+ * ways are long enough for that to matter. */
+static inline bool lies_both_ways(const struct lines *lines)
+{
+    return lines->along.turned_dimensions >> lines->inner_dimension & 1 &&
+           lines->across.turned_dimensions >> lines->step_dimension & 1 && !lines->ragged &&
+           lines->inner_count >= 16 && lines->length >= 8 &&
+           !has_fewer_elements(lines, SMALL_ELEMENTS);
 }
 
 static inline int power_of_two_within(int64_t value, int64_t low, int64_t high)

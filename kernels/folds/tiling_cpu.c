@@ -8,6 +8,7 @@ enum {
     CPU_STRIP_WORDS = 4096,
     CPU_NARROWEST_STRIP = 256,
     CPU_TASKS_PER_UNIT = 4,
+    CPU_CACHE_WAYS = 8,
 };
 
 static int cpu_lanes(const struct lines *lines, const struct layout *layout, int64_t extent)
@@ -42,6 +43,8 @@ static int cpu_chunks(const struct lines *lines)
 static bool wants_strips(const struct lines *lines)
 {
     const int64_t run = smaller(lines->inner_count, lines->across.run);
+    if (lies_both_ways(lines) && run >= CPU_LANES)
+        return true;
     if (!is_contiguous_across(lines))
         return run >= CPU_LANES && lines->length < CPU_FEWEST_LANES && !lines->ragged &&
                !stays_plain(lines);
@@ -56,12 +59,17 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
     tiling->chunks = cpu_chunks(lines);
     if (tiling->chunks > 1 && lines->purpose == PURPOSE_FOLD)
         tiling->chunks *= 2; /* each batch reads and writes the accumulators */
+    if (tiling->chunks > 1 && lies_both_ways(lines)) {
+        /* A batch uses up a cache line for each lane, and those may all fall in one set. */
+        tiling->lanes = (int)smaller(tiling->lanes, CPU_CACHE_WAYS);
+        tiling->chunks = CPU_LANES;
+    }
     tiling->chunks = power_of_two_within(lines->length, 1, tiling->chunks);
     tiling->strip_capacity =
         power_of_two_within(CPU_STRIP_WORDS / lines->total_words, CPU_LANES, CPU_STRIP_WORDS);
 
     int64_t width = run;
-    if (!is_contiguous_across(lines))
+    if (!is_contiguous_across(lines) || lies_both_ways(lines))
         width = 0; /* each step comes back to the same cache lines */
     else if (keeps_elements(lines))
         width = divide_up(run, divide_up(lines->job->target->compute_units, lines->outer_count));

@@ -173,8 +173,8 @@ static void choose_wave(const struct lines *lines, struct tiling *tiling)
     tiling->wave = tiling->team_size;
     if (lines->purpose != PURPOSE_SCAN)
         return;
-    const bool is_narrow =
-        !tiling->across || lines->inner_count * lines->across.narrowest_bytes < GPU_LINE_BYTES / 2;
+    const bool is_narrow = !tiling->across || lies_both_ways(lines) ||
+                           lines->inner_count * lines->across.narrowest_bytes < GPU_LINE_BYTES / 2;
     tiling->wave = 1;
     if (lines->job->target->has_ptx && is_narrow)
         tiling->wave = (int)clamped(WARP_SIZE / tiling->width, 1, tiling->team_size);
@@ -280,13 +280,16 @@ static void split_on_gpu(const struct lines *lines, struct tiling *tiling)
 
 struct tiling choose_for_gpu(const struct lines *lines)
 {
-    struct tiling tiling = is_contiguous_across(lines) ? gpu_across(lines) : gpu_along(lines);
+    struct tiling tiling;
+    const bool in_patches = try_patches(lines, &tiling);
+    if (!in_patches)
+        tiling = is_contiguous_across(lines) ? gpu_across(lines) : gpu_along(lines);
     if (has_fewer_elements(lines, SMALL_ELEMENTS) && lines->purpose != PURPOSE_MERGE)
         tiling.chunks = (int)smaller(tiling.chunks, 2);
     choose_wave(lines, &tiling);
     fit_chunks(lines, &tiling, lines->length);
     split_lines(lines, &tiling, 1);
-    if (tiling.looped && may_split(lines))
+    if (tiling.looped && may_split(lines) && !(in_patches && patches_fill_device(lines, &tiling)))
         split_on_gpu(lines, &tiling);
     tiling.certain_chunks = certain_chunks(lines, &tiling);
     return tiling;

@@ -1,0 +1,155 @@
+/* Lowering a stage of rows: the phases of its folds, and which of its variables make up each
+ * dimension of the job. */
+#include "jit/lower.h"
+
+#include "kernels/job_callbacks.h"
+#include "support/integers.h"
+
+#include <string.h>
+
+enum {
+    /* Shorter axes and rows are served by the caches, whichever way they are read. */
+    LEAST_STRAND = 16,
+    LEAST_STRANDED_ROW = 1 << 17,
+};
+
+/* The number of phases that must be over before the term is known. */
+static int phases_before(struct term *term, uint64_t visit)
+{
+    if (term->visit != visit) {
+        term->visit = visit;
+        term->phase = 0;
+        for (int i = 0; i < term->operand_count; i++)
+            term->phase = (int)larger(term->phase, phases_before(term->operands[i], visit));
+        term->phase += term->kind == TERM_FOLD;
+    }
+    return term->phase;
+}
+
+static void find_phases(struct lowering *lowering, struct job_operand *operands)
+{
+    const struct stage *stage = lowering->stage;
+    struct job *job = &lowering->job;
+    const uint64_t visit = ++lowering->planner->visit;
+    for (size_t i = 0; i < stage->folds.count; i++) {
+        operands[i].fold = stage->folds.items[i]->vertex->head.operation;
+        operands[i].phase = phases_before(stage->folds.items[i], visit) - 1;
+        job->phase_count = (int)larger(job->phase_count, operands[i].phase + 1);
+    }
+    const uint32_t along_row = dimension_variables(&stage->dimensions[ROWS_STEPS]);
+    for (size_t i = 0; i < stage->outputs.count; i++) {
+        const struct output *output = &stage->outputs.items[i];
+        lowering->output_phases[i] = JOB_ROW_PHASE;
+        if (output->address->variables & along_row) {
+            lowering->output_phases[i] = phases_before(output->value, visit);
+            job->storing_phases |= UINT64_C(1) << lowering->output_phases[i];
+        }
+    }
+}
+
+static bool finds_positions(const struct job *job)
+{
+    for (int i = 0; i < job->operand_count; i++) {
+        if (job->operands[i].fold == FOLD_ARGMIN || job->operands[i].fold == FOLD_ARGMAX)
+            return true;
+    }
+    return false;
+}
+
+/* Puts last whichever axis of a dimension the first fold reads contiguously, as in sum(a.T). */
+static void follow_memory_order(struct lowering *lowering, struct dimension *dimensions, int number)
+{
+    const struct dimension given = dimensions[number];
+    struct dimension best = given;
+    int least = job_layout(&lowering->job, 0, number).scattered_bytes;
+    if (least == 0 || given.count < 2)
+        return;
+    for (int i = given.count - 2; i >= 0 && least > 0; i--) {
+        dimensions[number] = given;
+        dimensions[number].slots[i] = given.slots[given.count - 1];
+        dimensions[number].slots[given.count - 1] = given.slots[i];
+        prepare_job(lowering, dimensions);
+        const int scattered = job_layout(&lowering->job, 0, number).scattered_bytes;
+        if (scattered < least) {
+            least = scattered;
+            best = dimensions[number];
+        }
+    }
+    dimensions[number] = best;
+    prepare_job(lowering, dimensions);
+}
+
+/* Moves one variable out of a dimension, and gives it as a dimension of its own. */
+static struct dimension take_variable(struct dimension *dimension, int place)
+{
+    const struct dimension taken = {1, {dimension->slots[place]}};
+    dimension->count--;
+    for (int i = place; i < dimension->count; i++)
+        dimension->slots[i] = dimension->slots[i + 1];
+    return taken;
+}
+
+/* Tries the last two axes of the result as the two sides of its pairs. */
+static bool prepare_pairs(struct lowering *lowering)
+{
+    struct dimension rows = lowering->stage->dimensions[ROWS_ROWS];
+    if (rows.count < 2)
+        return false;
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    dimensions[PAIRS_STEPS] = lowering->stage->dimensions[ROWS_STEPS];
+    dimensions[PAIRS_RIGHT] = take_variable(&rows, rows.count - 1);
+    dimensions[PAIRS_LEFT] = take_variable(&rows, rows.count - 1);
+    dimensions[PAIRS_BATCHES] = rows;
+    prepare_job(lowering, dimensions);
+    return pairs_suit(&lowering->job);
+}
+
+/* In sum(a*b.T), each operand is contiguous along another axis of the row. One of those axes then
+ * counts strands, so that work-items can lie along both. */
+static void find_strands(struct lowering *lowering, const struct dimension *given)
+{
+    struct job *job = &lowering->job;
+    const struct dimension *row = &given[ROWS_STEPS];
+    if (row->count < 2 || job->extent[ROWS_STEPS] < LEAST_STRANDED_ROW ||
+        lowering->stage->extent[row->slots[row->count - 1]] < LEAST_STRAND ||
+        job_layout(job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0)
+        return;
+    for (int i = row->count - 2; i >= 0; i--) {
+        struct dimension dimensions[JOB_MAX_DIMENSIONS];
+        memcpy(dimensions, given, sizeof dimensions);
+        dimensions[ROWS_STRANDS] = take_variable(&dimensions[ROWS_STEPS], i);
+        prepare_job(lowering, dimensions);
+        if (job->extent[ROWS_STRANDS] >= LEAST_STRAND &&
+            job_layout(job, JOB_EVERYTHING, ROWS_STEPS).turned_dimensions >> ROWS_STRANDS & 1)
+            return;
+    }
+    prepare_job(lowering, given);
+}
+
+static void prepare_rows(struct lowering *lowering)
+{
+    const struct job *job = &lowering->job;
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    memcpy(dimensions, lowering->stage->dimensions, sizeof dimensions);
+    prepare_job(lowering, dimensions);
+    if (job->storing_phases)
+        return; /* what the loads gained, the stores would lose */
+    follow_memory_order(lowering, dimensions, ROWS_ROWS);
+    if (finds_positions(job))
+        return; /* they count in the order given */
+    follow_memory_order(lowering, dimensions, ROWS_STEPS);
+    if (job->phase_count == 1)
+        find_strands(lowering, dimensions);
+}
+
+void lower_rows(struct lowering *lowering, struct job_operand *operands)
+{
+    struct job *job = &lowering->job;
+    find_phases(lowering, operands);
+    if (job->phase_count == 1 && !job->storing_phases && prepare_pairs(lowering)) {
+        skeleton_pairs(job);
+        return;
+    }
+    prepare_rows(lowering);
+    skeleton_rows(job);
+}

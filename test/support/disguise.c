@@ -1,0 +1,36 @@
+#include "test/support/disguise.h"
+
+#include "jit/plan.h"
+#include "support/integers.h"
+
+static struct target true_target;
+
+static struct target *current_target(void)
+{
+    return (struct target *)device_target(kiln_current_device());
+}
+
+void disguise_put_on(enum disguise disguise)
+{
+    struct target *target = current_target();
+    true_target = *target;
+    plan_cache_clear();
+    if (disguise == AS_IT_IS)
+        return;
+    target->is_gpu = true;
+    target->vector_bytes = 16;
+    target->compute_units = 16;
+    target->max_group_size = (int)smaller(target->max_group_size, 256);
+    if (disguise == AS_GPU)
+        return;
+    target->max_group_size = (int)smaller(target->max_group_size, 64);
+    target->local_bytes = (int)smaller(target->local_bytes, 16 << 10);
+    target->groups_make_progress = false;
+    target->has_ptx = false;
+}
+
+void disguise_take_off(void)
+{
+    *current_target() = true_target;
+    plan_cache_clear();
+}

@@ -1,0 +1,14 @@
+/* Gives the current device the kernel shapes of a GPU, for the length of a test. */
+#ifndef TEST_SUPPORT_DISGUISE_H
+#define TEST_SUPPORT_DISGUISE_H
+
+enum disguise {
+    AS_IT_IS,
+    AS_GPU,
+    AS_SMALL_GPU, /* groups of 64, 16 KiB of local memory, and no look-back */
+};
+
+void disguise_put_on(enum disguise disguise);
+void disguise_take_off(void);
+
+#endif
