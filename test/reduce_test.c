@@ -233,7 +233,6 @@ static void fill_large(void)
             i == LONG_COLUMN / 2 - 1 ? 1e7F : noise,
             (float)i,
             (float)i * (float)i,
-            is_central ? 1000.1F + noise : noise, /* the sample is as far out as it can be */
             i < LONG_COLUMN / 16 ? 1000.1F + noise : noise,
             1234567.9F,
             0,
@@ -242,6 +241,7 @@ static void fill_large(void)
             i == LONG_COLUMN / 2 - 1 ? -INFINITY : noise,
             is_central ? 0 : 1e25F, /* the squares overflow */
             1e15F * noise,
+            is_central ? 1000.1F + noise : noise, /* the sample is as far out as it can be */
         };
         memcpy(large[i], row, sizeof row);
     }
@@ -265,8 +265,11 @@ START_TEST(variance_in_one_pass_stays_accurate)
     for (int column = 0; column < COLUMNS; column++)
         expected[column] = variance_of_column(column);
     kiln_array *x = floats(&large[0][0], KILN_SHAPE(LONG_COLUMN, COLUMNS));
-    assert_close(kiln_var(x, KILN_AXIS(0), .correction = 1), expected, COLUMNS, 5e-6);
+    kiln_array *variances = kiln_var(x, KILN_AXIS(0), .correction = 1);
+    /* The last column has 16 times the error of one sum, and 30 times that of the other. */
+    assert_close(variances, expected, COLUMNS, 46 * 4e-7);
     ck_assert_int_le(launches_since_mark(), 4);
+    assert_close(kiln_slice(variances, KILN_UNTIL(-1)), expected, COLUMNS - 1, 1e-6);
 
     kiln_array *turns = kiln_astype(kiln_arange(0, LARGE, 1), KILN_FLOAT32);
     kiln_array *line = kiln_multiply(turns, kiln_operand_complex(3, 4));
