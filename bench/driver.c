@@ -48,13 +48,25 @@ cl_event driver_user_event(void)
     return event;
 }
 
+/* As Kiln does, it asks for correctly rounded quotients and roots where the device has them. */
+static const char *build_options(cl_device_id device)
+{
+    cl_device_fp_config floats;
+    require_driver(
+        clGetDeviceInfo(device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL));
+    return floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+               ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
+               : "-w";
+}
+
 cl_kernel driver_kernel(const char *source)
 {
     kiln_opencl_handles lent = handles();
     cl_int status;
     cl_program program = clCreateProgramWithSource(lent.context, 1, &source, NULL, &status);
     require_driver(status);
-    require_driver(clBuildProgram(program, 1, &lent.device, "-w", NULL, NULL));
+    require_driver(
+        clBuildProgram(program, 1, &lent.device, build_options(lent.device), NULL, NULL));
     cl_kernel kernel = clCreateKernel(program, "bare", &status);
     require_driver(status);
     clReleaseProgram(program);

@@ -3,6 +3,7 @@
 #include "bench/heap.h"
 
 #include <ftw.h>
+#include <glob.h>
 #include <limits.h>
 #include <math.h>
 #include <spawn.h>
@@ -156,7 +157,8 @@ static void report_cache_hit(void)
 /* ---- A first evaluation, in a process whose caches are all in one folder ---- */
 
 struct first_evaluation {
-    double kiln_seconds, compile_seconds, bare_seconds;
+    double kiln_seconds, compile_seconds;
+    double same_source_seconds, by_hand_seconds; /* the driver alone */
     int64_t compiles;
 };
 
@@ -168,6 +170,58 @@ static FILE *open_figures(const char *folder, const char *mode)
     if (!file)
         fail("cannot pass figures through the temporary folder");
     return file;
+}
+
+/* Kiln's source for the expression, under another name so that no cache of the driver knows it. */
+static void read_source(struct operands *operands, const char *folder, char *source, size_t room)
+{
+    require(kiln_set_codegen(KILN_CODEGEN_OPENCL_C));
+    require(kiln_set_dump(folder));
+    launch_by_kiln(operands);
+    require(kiln_synchronize(NULL));
+    require(kiln_set_dump("0"));
+
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/*.cl", folder);
+    glob_t found;
+    FILE *file = glob(pattern, 0, NULL, &found) == 0 ? fopen(found.gl_pathv[0], "r") : NULL;
+    if (!file)
+        fail("the kernel was not dumped as OpenCL C");
+    size_t length = (size_t)snprintf(source, room, "#define map bare\n");
+    length += fread(source + length, 1, room - length - 1, file);
+    source[length] = '\0';
+    fclose(file);
+    globfree(&found);
+}
+
+/* Some drivers compile at the first launch. With every number 0, that has nothing to do. */
+static void launch_idly(void *context)
+{
+    const struct bare *bare = context;
+    const cl_uint zero = 0;
+    cl_uint count;
+    size_t group[3];
+    require_driver(clGetKernelInfo(bare->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
+    require_driver(clGetKernelWorkGroupInfo(bare->kernel, NULL, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                            sizeof group, group, NULL));
+    for (cl_uint i = 0; i < count; i++) {
+        if (clSetKernelArg(bare->kernel, i, sizeof zero, &zero) != CL_SUCCESS)
+            require_driver(clSetKernelArg(bare->kernel, i, sizeof(cl_mem), &bare->buffers[0]));
+    }
+    require_driver(
+        clEnqueueNDRangeKernel(bare->queue, bare->kernel, 1, NULL, group, group, 0, NULL, NULL));
+}
+
+static double time_driver_alone(const char *source, evaluation *launch)
+{
+    struct bare bare = make_bare();
+    double begin = now();
+    bare.kernel = driver_kernel(source);
+    launch(&bare);
+    require_driver(clFinish(bare.queue));
+    double seconds = now() - begin;
+    release_bare(&bare);
+    return seconds;
 }
 
 void time_first_evaluation(const char *folder)
@@ -192,15 +246,12 @@ void time_first_evaluation(const char *folder)
     struct first_evaluation figures = {.kiln_seconds = now() - begin};
     figures.compile_seconds = kiln_get_statistics().compile_seconds - before.compile_seconds;
     figures.compiles = kiln_get_statistics().compiles - before.compiles;
-    kiln_scope_close(scope);
 
-    struct bare bare = make_bare();
-    begin = now();
-    bare.kernel = driver_kernel(bare_source);
-    launch_by_hand(&bare);
-    require_driver(clFinish(bare.queue));
-    figures.bare_seconds = now() - begin;
-    release_bare(&bare);
+    char source[1 << 14];
+    read_source(&operands, folder, source, sizeof source);
+    kiln_scope_close(scope);
+    figures.same_source_seconds = time_driver_alone(source, launch_idly);
+    figures.by_hand_seconds = time_driver_alone(bare_source, launch_by_hand);
 
     FILE *file = open_figures(folder, "wb");
     if (fwrite(&figures, sizeof figures, 1, file) != 1 || fclose(file) != 0)
@@ -223,8 +274,10 @@ static void report_fresh_process(const char *name, char *folder)
     REPORT_ROW(TEXT("name", name), NUMBER("Kiln ms", figures.kiln_seconds * 1e3),
                NUMBER("compiling ms", figures.compile_seconds * 1e3),
                WHOLE("compiles", figures.compiles),
-               NUMBER("bare driver ms", figures.bare_seconds * 1e3),
-               NUMBER("ratio", figures.kiln_seconds / figures.bare_seconds));
+               NUMBER("driver, same source ms", figures.same_source_seconds * 1e3),
+               NUMBER("ratio", figures.kiln_seconds / figures.same_source_seconds),
+               NUMBER("driver, by hand ms", figures.by_hand_seconds * 1e3),
+               NUMBER("ratio to that", figures.kiln_seconds / figures.by_hand_seconds));
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
