@@ -14,6 +14,9 @@
 #define SOFTMAX "e = exp(a - max(a, axis=1, keepdims=True)); e/sum(e, axis=1, keepdims=True)"
 #define CENTRE "a - mean(a, axis=1, keepdims=True)"
 #define STENCIL "a[1:-1, 1:-1] + a[:-2, 1:-1] + a[2:, 1:-1] + a[1:-1, :-2] + a[1:-1, 2:]"
+#define STENCIL_3D                                                                                 \
+    "a[2:, 1:-1, 1:-1] + a[:-2, 1:-1, 1:-1] + a[1:-1, 2:, 1:-1] + a[1:-1, :-2, 1:-1] + "           \
+    "a[1:-1, 1:-1, 2:] + a[1:-1, 1:-1, :-2]"
 
 #define F16 KILN_FLOAT16
 #define F32 KILN_FLOAT32
@@ -60,6 +63,7 @@ static const struct sweep_case {
     {"view_5d_slices", F32, {FILL, 20, 30, 31, 50}, {0}, "a[:, 1:, ::-1, :-1, 1:]*2"},
     {"view_5d_outer", F32, {FILL, 20, 30, 31, 50}, {0}, "permute_dims(a, (2, 0, 3, 1, 4))*2"},
     {"view_5d_inner", F32, {FILL, 20, 30, 31, 50}, {0}, "permute_dims(a, (0, 4, 2, 1, 3))*2"},
+    {"view_5d_reversed", F32, {FILL, 20, 30, 31, 10}, {0}, "permute_dims(a, (4, 3, 2, 1, 0))*2"},
 
     {"broadcast_0", F32, {FILL, 300, 301}, {1, 300, 301}, "a*b"},
     {"broadcast_1", F32, {FILL, 300, 301}, {FILL, 1, 301}, "a*b"},
@@ -114,10 +118,17 @@ static const struct sweep_case {
     {"uint8_offsets", U8, {FILL}, {FILL}, "a[1:] - b[:-1]"},
     {"uint8_to_float", U8, {FILL}, {0}, "astype(a, float32)/255"},
     {"uint8_stencil", U8, {FILL, 4096}, {0}, STENCIL},
+    {"uint8_stencil_3d", U8, {FILL, 406, 406}, {0}, STENCIL_3D},
+    {"uint8_concat", U8, {FILL, 1001}, {FILL, 1001}, "concat((a, b), axis=1)"},
+    {"uint8_stack", U8, {FILL}, {FILL}, "stack((a, b, a + b), axis=1)"},
+    {"uint8_5d_outer", U8, {FILL, 20, 30, 31, 50}, {0}, "permute_dims(a, (2, 0, 3, 1, 4))"},
+    {"uint8_channels_first", U8, {FILL, 224, 224, 3}, {0}, "permute_dims(a, (0, 3, 1, 2))"},
+    {"uint8_turned_image", U8, {FILL, 1920, 3}, {0}, "permute_dims(a, (1, 0, 2))"},
     {"uint8_transpose", U8, {FILL, 4096}, {4096, FILL}, "a + b.T"},
     {"uint8_sum", U8, {FILL}, {0}, "sum(a)"},
     {"float16_triad", F16, {FILL}, {FILL}, "a*2 + b"},
     {"float16_offsets", F16, {FILL}, {FILL}, "a[1:] - b[:-1]"},
+    {"float16_stencil", F16, {FILL, 4096}, {0}, STENCIL},
     {"float16_mean", F16, {FILL}, {0}, "mean(a)"},
     {"float16_softmax", F16, {FILL, 1024}, {0}, SOFTMAX},
     {"float64_triad", F64, {FILL}, {FILL}, "a*2 + b"},
