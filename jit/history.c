@@ -5,6 +5,7 @@
  */
 #include "jit/plan.h"
 
+#include "support/hash.h"
 #include "support/integers.h"
 
 enum {
@@ -13,6 +14,8 @@ enum {
     GREATEST_DEPTH = 500,
     PINNED_ARRAYS = 3,
     PINNED_BYTES = 32 << 20,
+    MOST_NEW_CUTS = 5,
+    SMALL_STATE_BYTES = 256 << 10, /* one step on this costs about as much as its launch */
 };
 
 static void evaluate_early(kiln_array *node)
@@ -56,18 +59,48 @@ static int64_t count_pinned_bytes(const struct trace *trace, const kiln_array *r
     return pinned >= PINNED_ARRAYS * largest || node_bytes(result) >= largest ? pinned : 0;
 }
 
-/* Both figures go stale as parts of the history are stored, and as handles are dropped. */
-static void measure(kiln_array *node)
+/* A loop whose steps follow no short pattern would compile a kernel at every cut. So each cut
+ * leaves the next one a note of those before it. */
+static struct rhythm follow_rhythm(const struct trace *trace)
 {
+    struct rhythm before = {0};
+    if (trace->nodes.count == 0)
+        return before;
+    for (size_t i = 0; i < trace->nodes.count; i++) {
+        const kiln_array *node = trace->nodes.items[i].node;
+        /* An array that is still held is mostly no state but an input, unless it was just cut. */
+        const bool is_state =
+            node_handles(node) == 0 || atomic_load_explicit(&node->depth, memory_order_relaxed) > 0;
+        if (is_state && node->rhythm.length > before.length)
+            before = node->rhythm;
+    }
+    if (before.length > MOST_NEW_CUTS)
+        return before;
+
+    const size_t settings_bytes = sizeof(struct trace_settings);
+    const uint16_t mark = (uint16_t)hash_bytes((char *)trace->key.items + settings_bytes,
+                                               trace->key.count * sizeof(int64_t) - settings_bytes);
+    const bool repeats =
+        mark == before.marks[0] || mark == before.marks[1] || mark == before.marks[2];
+    return (struct rhythm){repeats ? 1 : before.length + 1,
+                           {mark, before.marks[0], before.marks[1]}};
+}
+
+/* Both figures go stale as parts of the history are stored, and as handles are dropped. */
+static struct rhythm measure(kiln_array *node)
+{
+    struct rhythm rhythm = {0};
     const struct trace *trace;
     const struct trace_settings settings = {.device = node->device};
     pthread_mutex_lock(device_graph_lock(node->device));
     if (trace_graph(KILN_ARRAYS(node), settings, &trace) == KILN_OK) {
+        rhythm = follow_rhythm(trace);
         refresh_depths(trace);
         atomic_store_explicit(&node->pinned_bytes, count_pinned_bytes(trace, node),
                               memory_order_relaxed);
     }
     pthread_mutex_unlock(device_graph_lock(node->device));
+    return rhythm;
 }
 
 static inline bool pins_too_much(const kiln_array *node)
@@ -129,7 +162,18 @@ void history_carry(kiln_array *node)
     if (atomic_load_explicit(&node->depth, memory_order_relaxed) < STEP_DEPTH)
         return;
     /* Evaluating another part of the same state may just have stored most of this one's history. */
-    measure(node);
-    if (atomic_load_explicit(&node->depth, memory_order_relaxed) >= STEP_DEPTH)
-        evaluate_early(node);
+    const struct rhythm rhythm = measure(node);
+    const bool is_irregular = rhythm.length > MOST_NEW_CUTS;
+    if (!is_irregular && atomic_load_explicit(&node->depth, memory_order_relaxed) < STEP_DEPTH)
+        return;
+    evaluate_early(node);
+    if (node_bytes(node) > SMALL_STATE_BYTES || rhythm.length == 0)
+        return;
+
+    pthread_mutex_lock(device_graph_lock(node->device));
+    node->rhythm = rhythm;
+    pthread_mutex_unlock(device_graph_lock(node->device));
+    /* The next step is then deep enough at once. Single steps have few kernels between them. */
+    if (is_irregular)
+        atomic_store_explicit(&node->depth, STEP_DEPTH, memory_order_relaxed);
 }

@@ -46,11 +46,18 @@ struct node_head {
     uint16_t operation;
 };
 
+/* The latest cuts in the history of a loop's state. */
+struct rhythm {
+    uint16_t length;   /* of the latest run of cuts that each differ from the three before */
+    uint16_t marks[3]; /* hashes of their keys, the newest first */
+};
+
 struct kiln_array {
     /* All references in the low half, and those that are users' handles in the high half. */
     _Atomic uint64_t counts;
     struct node_head head;
     kiln_status status;
+    bool is_large;
     int64_t size;
     kiln_device *device;
     kiln_array *operands[NODE_MAX_OPERANDS];
@@ -59,8 +66,10 @@ struct kiln_array {
         char *message;
         kiln_array *next; /* once dead */
     };
+    struct census_entry *census;
 
     /* For jit/history.c. */
+    struct rhythm rhythm; /* under the graph lock */
     _Atomic int64_t pinned_bytes;
     _Atomic int32_t depth;
     atomic_bool kept;    /* it has had a handle that no scope owned */
@@ -71,8 +80,6 @@ struct kiln_array {
     uint32_t number;
     uint64_t visit;
 
-    bool is_large;
-    struct census_entry *census;
     int64_t words[]; /* the shape, then the parameters */
 };
 

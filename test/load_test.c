@@ -1,4 +1,5 @@
 /* Long loops, many threads and huge arrays. */
+#include "test/support/samples.h"
 #include "test/support/test.h"
 
 #include <malloc.h>
@@ -47,6 +48,25 @@ START_TEST(a_million_steps_run_in_flat_memory)
     }
     ck_assert_uint_le(mallinfo2().uordblks, early_bytes + (16 << 20));
     assert_values(x, after_steps(1, STEPS), after_steps(2, STEPS));
+    ck_assert_int_lt(kernels_made() - kernels, 10);
+    kiln_release(x);
+}
+END_TEST
+
+/* No two stretches of this loop are alike. */
+START_TEST(a_loop_that_branches_at_random_compiles_few_kernels)
+{
+    const int64_t kernels = kernels_made();
+    kiln_array *x = kiln_keep(kiln_from_host((uint32_t[]){1}, KILN_UINT32, KILN_SHAPE(1)));
+    uint32_t expected = 1;
+    for (int step = 0; step < 5000; step++) {
+        const kiln_scope scope = kiln_scope_open();
+        const bool adds = sample_bits(0, step) % 2;
+        kiln_set(&x, adds ? kiln_add(x, step) : kiln_multiply(x, 3));
+        kiln_scope_close(scope);
+        expected = adds ? expected + step : expected * 3;
+    }
+    assert_values(x, expected);
     ck_assert_int_lt(kernels_made() - kernels, 10);
     kiln_release(x);
 }
@@ -197,6 +217,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("load");
     TCase *loops = test_case(suite, "loops");
     tcase_add_loop_test(loops, a_million_steps_run_in_flat_memory, 0, 2);
+    tcase_add_test(loops, a_loop_that_branches_at_random_compiles_few_kernels);
     tcase_add_test(loops, two_fields_are_cut_together);
     tcase_add_test(loops, a_watched_loop_does_not_replay_its_history);
     tcase_add_test(loops, fresh_arrays_do_not_pile_up);
