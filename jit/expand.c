@@ -185,7 +185,7 @@ void term_expand(struct planner *planner, struct term *term)
 {
     if (!vertex_is_leaf(term->vertex))
         term_release_arguments(term);
-    term->context.stage->cost += 1 + vertex_own_cost(term->vertex);
+    term->context.stage->cost += 1 + vertex_code_size(term->vertex);
     term->kind = expansions[term->vertex->head.kind].kind;
     expansions[term->vertex->head.kind].expand(planner, term);
 }

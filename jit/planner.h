@@ -163,6 +163,8 @@ void vertices_decode(struct planner *planner, const int64_t *key);
 void vertices_analyse(struct planner *planner);
 /* What one element of the vertex costs once its operands are known. */
 int vertex_own_cost(const struct vertex *vertex);
+/* What it adds to a kernel, whose time to compile grows faster than its size. */
+int vertex_code_size(const struct vertex *vertex);
 int64_t vertex_bytes(const struct vertex *vertex);
 const char *vertex_name(const struct vertex *vertex);
 bool vertex_is_view(const struct vertex *vertex);

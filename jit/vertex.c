@@ -58,6 +58,13 @@ int vertex_own_cost(const struct vertex *vertex)
     return kinds[vertex->head.kind].cost;
 }
 
+int vertex_code_size(const struct vertex *vertex)
+{
+    const bool is_operation = vertex->head.kind == NODE_ELEMENTWISE;
+    return (int)larger(vertex_own_cost(vertex),
+                       is_operation ? operations[vertex->head.operation].code_size : 0);
+}
+
 int64_t vertex_bytes(const struct vertex *vertex)
 {
     return vertex->size * dtypes[vertex->head.dtype].bytes;

@@ -207,11 +207,11 @@ const struct operation_info operations[OP_COUNT] = {
     [OP_ANGLE] = {"angle", 1, RULE_ANGLE, 35,
         .floats = UNARY(real_angle), .complexes = UNARY_ELEMENT(complex_angle)},
 
-    [OP_PHILOX_LOW] = {"philox", 3, RULE_BY_THE_CALL, 60, .emit = emit_philox_low},
-    [OP_PHILOX_HIGH] = {"philox", 3, RULE_BY_THE_CALL, 60, .emit = emit_philox_high},
-    [OP_RANDOM_BITS] = {"random_bits", 2, RULE_BY_THE_CALL, 40, .emit = emit_random_bits},
-    [OP_RANDOM_UNIFORM] = {"random_uniform", 2, RULE_BY_THE_CALL, 40, .emit = emit_random_uniform},
-    [OP_RANDOM_NORMAL] = {"random_normal", 2, RULE_BY_THE_CALL, 100, .emit = emit_random_normal},
+    [OP_PHILOX_LOW] = {"philox", 3, RULE_BY_THE_CALL, 60, .code_size = 150, .emit = emit_philox_low},
+    [OP_PHILOX_HIGH] = {"philox", 3, RULE_BY_THE_CALL, 60, .code_size = 150, .emit = emit_philox_high},
+    [OP_RANDOM_BITS] = {"random_bits", 2, RULE_BY_THE_CALL, 40, .code_size = 400, .emit = emit_random_bits},
+    [OP_RANDOM_UNIFORM] = {"random_uniform", 2, RULE_BY_THE_CALL, 40, .code_size = 400, .emit = emit_random_uniform},
+    [OP_RANDOM_NORMAL] = {"random_normal", 2, RULE_BY_THE_CALL, 100, .code_size = 400, .emit = emit_random_normal},
     [OP_MULTIPLY_HIGH] = {"multiply_high", 2, RULE_SAME, 4,
         .integers = INSTRUCTION(IR_MULTIPLY_HIGH)},
 };

@@ -157,6 +157,7 @@ struct operation_info {
     int arity;
     enum type_rule rule;
     int cost;      /* about the number of simple instructions, for float32 */
+    int code_size; /* where it has far more instructions than one element pays for */
     bool is_exact; /* a float16 result needs no rounding */
     struct form bools;
     struct form integers;
