@@ -9,6 +9,7 @@ and printed as a `kiln eval` command whose inputs are saved as files.
 import argparse
 import dataclasses
 import faulthandler
+import itertools
 import random
 import re
 import shlex
@@ -22,7 +23,7 @@ from pathlib import Path
 import binding
 import numpy as np
 import oracle
-from generator import choose_lengths
+from generator import choose_lengths, stretched
 from mutation import mutated
 from program import VARIABLE, Program, Statement, UnsuitableError, formula_of
 from rules import THEMES, generate
@@ -133,21 +134,25 @@ def report(programs: list[Program], mode: str, fault: str, folder: Path) -> None
 # ---- Running ----
 
 
-def batches(options: argparse.Namespace) -> Iterator[tuple[int, int, list[Program]]]:
+def make_batch(options: argparse.Namespace, seed: int, variant: int, lengths: list[int]):
     """The programs of a batch start from one shape, so that their results can share kernels."""
+    return [
+        generate(26 * seed + place, variant, prefix, lengths, options.theme)
+        for place, prefix in enumerate(string.ascii_lowercase[: options.batch])
+    ]
+
+
+def batches(options: argparse.Namespace) -> Iterator[tuple[int, int, list[Program]]]:
     for seed in range(options.seed, sys.maxsize):
         for variant in range(options.variants):
-            lengths = choose_lengths(seed, variant // options.alike)
-            prefixes = enumerate(string.ascii_lowercase[: options.batch])
-            programs = [
-                generate(26 * seed + place, variant, prefix, lengths, options.theme)
-                for place, prefix in prefixes
-            ]
+            lengths = choose_lengths(seed, variant)
+            programs = make_batch(options, seed, variant, lengths)
             yield seed, variant, programs
             choose = random.Random(f"{seed} {variant}")
             for _ in range(options.twins):
-                twins = [mutated(program, choose) or program for program in programs]
-                yield seed, variant, twins
+                yield seed, variant, [mutated(program, choose) or program for program in programs]
+            for longer in itertools.islice(stretched(lengths), options.stretches):
+                yield seed, variant, make_batch(options, seed, variant, longer)
 
 
 def outline(program: Program) -> str:
@@ -192,7 +197,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop early")
     parser.add_argument("--seed", type=int, default=0, help="the first")
     parser.add_argument("--variants", type=int, default=2, help="of a seed, with other numbers")
-    parser.add_argument("--alike", type=int, default=1, help="variants that share their lengths")
+    parser.add_argument("--stretches", type=int, default=1, help="of a variant, with a longer axis")
     parser.add_argument("--twins", type=int, default=2, help="of a variant, each one edit away")
     parser.add_argument("--batch", type=int, default=2, help="programs evaluated together")
     parser.add_argument("--theme", choices=THEMES)

@@ -8,7 +8,7 @@ programs that should share kernels, and that go wrong if a cache key lacks a fac
 import contextlib
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from program import VARIABLE, Nature, Program, Statement, UnsuitableError, require
@@ -210,3 +210,11 @@ def choose_lengths(seed: int, variant: int) -> list[int]:
     while math.prod(lengths := vary.choices(LENGTHS, k=rank)) > most:
         pass
     return lengths
+
+
+def stretched(lengths: list[int]) -> Iterator[list[int]]:
+    """With the longest axis longer by whole vectors, which mostly needs the same kernels."""
+    axis = lengths.index(max(lengths))
+    while math.prod(lengths) <= 30_000:
+        lengths = [length + 16 * (place == axis) for place, length in enumerate(lengths)]
+        yield lengths
