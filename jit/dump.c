@@ -106,8 +106,11 @@ static void write_file(struct arena *arena, const char *folder, uint64_t hash, c
     FILE *file = fopen(path, "wbe");
     const bool is_written =
         file && fwrite(contents.data, 1, contents.bytes, file) == contents.bytes;
-    if ((file && fclose(file) != 0) || !is_written)
-        fprintf(stderr, "kiln: cannot dump to %s: %m\n", path);
+    if ((!file || fclose(file) == 0) && is_written)
+        return;
+    fprintf(stderr, "kiln: cannot dump to %s: %m\n", path);
+    if (file)
+        remove(path);
 }
 
 static bool dumps_to_stderr(const struct planner *planner)

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -234,12 +235,20 @@ static bool write_entry(const char *folder, struct bytes key, struct bytes file)
     return false;
 }
 
+/* A limit on file sizes cuts a write short, but a limit of 0 ends the process with a signal. */
+static bool may_write(size_t bytes)
+{
+    struct rlimit limit;
+    return bytes <= (size_t)setting_cache_limit() &&
+           (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur > 0);
+}
+
 void disk_cache_store(struct bytes key, struct bytes binary)
 {
     const char *folder = setting_cache_dir();
     struct header header = {.key_bytes = key.count, .binary_bytes = binary.count};
     struct bytes file = {.count = sizeof header + key.count + binary.count};
-    if (!folder || file.count > (size_t)setting_cache_limit() || !(file.data = malloc(file.count)))
+    if (!folder || !may_write(file.count) || !(file.data = malloc(file.count)))
         return;
     memcpy(header.format, format, sizeof format);
     memcpy(file.data, &header, sizeof header);

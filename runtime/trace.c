@@ -35,7 +35,9 @@ static void close_file(void)
     if (!file)
         return;
     fputs("\n]\n", file);
-    fclose(file);
+    const bool is_whole = !ferror(file);
+    if (fclose(file) != 0 || !is_whole)
+        fputs("kiln: the trace could not be written in full\n", stderr);
     file = NULL;
 }
 

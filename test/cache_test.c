@@ -173,7 +173,7 @@ START_TEST(a_full_disk_leaves_no_file)
 {
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){BINARY_BYTES / 2, usual.rlim_max});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){_i * BINARY_BYTES / 2, usual.rlim_max});
     store(1);
     setrlimit(RLIMIT_FSIZE, &usual);
     ck_assert_uint_eq(contents().count, 0);
@@ -272,7 +272,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_entry_under_another_keys_name_is_a_miss);
     tcase_add_test(tests, entries_are_private_and_only_private_ones_count);
     tcase_add_test(tests, the_least_recently_used_go_first_and_other_files_stay);
-    tcase_add_test(tests, a_full_disk_leaves_no_file);
+    tcase_add_loop_test(tests, a_full_disk_leaves_no_file, 0, 2);
     tcase_add_test(tests, processes_share_it_and_may_die);
     tcase_add_test(tests, a_second_process_compiles_nothing);
     tcase_add_test(tests, a_folder_that_cannot_be_written_costs_a_compile);

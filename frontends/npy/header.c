@@ -156,6 +156,11 @@ kiln_status npy_parse_header(const char *text, struct npy_header *header)
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (!seen[i])
             return error_set(KILN_ERROR_FILE, "its header has no '%s'", fields[i].key);
+    /* The newline that follows would be taken for the first byte of the values. */
+    if (*text != '\0' && text[strlen(text) - 1] == '\r')
+        return error_set(
+            KILN_ERROR_FILE,
+            "its line ends were converted, as if it were text; copy it again as a binary file");
     accept(&text, "");
     return *text == '\0' ? KILN_OK : damaged("nothing after the dictionary");
 }

@@ -19,8 +19,9 @@ static const struct {
     const char *magic;
     const char *advice;
 } other_formats[] = {
-    {"PK", "it is an .npz (zip) archive, not a .npy file; unzip it, or save one array with "
-           "numpy.save"},
+    {"PK\3\4", "it is an .npz (zip) archive, not a .npy file; unzip it, or save one array with "
+               "numpy.save"},
+    {"PK\5\6", "it is an empty .npz (zip) archive, not a .npy file"},
     {"\x1f\x8b", "it is compressed with gzip, not a .npy file; unpack it first"},
     {"\x89HDF", "it is an HDF5 file, not a .npy file; save the array with numpy.save"},
     {"\x89PNG", "it is a PNG image, not a .npy file; save its pixels with numpy.save"},

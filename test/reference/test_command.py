@@ -222,6 +222,8 @@ BAD_FILES = {
     "empty": b"",
     ".npz": archive(),
     "text file": b"1.0,2.0\r\n3.0,4.0\r\n",
+    "a text file": b"PKa,PKb\n1,2\n",
+    "line ends": saved(X).replace(b"\n", b"\r\n"),
     "pickle": pickle.dumps(X),
     "magic": bytes(range(64)),
     "version is 4.0": b"\x93NUMPY\4\0" + bytes(64),
