@@ -190,6 +190,11 @@ ir_value ir_atomic(struct ir *ir, enum ir_op op, ir_value memory, ir_value index
                        OPERANDS(memory, index, value)));
 }
 
+void ir_prefetch(struct ir *ir, ir_value buffer, ir_value index)
+{
+    EMIT(ir, OP_PREFETCH, OPERANDS(buffer, index));
+}
+
 void ir_barrier(struct ir *ir)
 {
     EMIT(ir, OP_BARRIER, .detail = false);

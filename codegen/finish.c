@@ -13,6 +13,7 @@ static bool is_visible(const struct ir *ir, const struct instruction *instructio
     switch (instruction->opcode) {
     case OP_STORE:
     case OP_ATOMIC:
+    case OP_PREFETCH:
         return operand_of(ir, instruction, 0)->opcode == OP_BUFFER;
     case OP_LOAD:
         return instruction->detail & IR_VOLATILE;

@@ -26,10 +26,11 @@ enum {
     OP_ANY,
     OP_ALL,
 
-    OP_LOAD,    /* memory, index; `detail` is the flags */
-    OP_STORE,   /* memory, index, value; likewise */
-    OP_ATOMIC,  /* memory, index, value; `detail` is the operation */
-    OP_BARRIER, /* `detail` says whether it orders global memory too */
+    OP_LOAD,     /* memory, index; `detail` is the flags */
+    OP_STORE,    /* memory, index, value; likewise */
+    OP_ATOMIC,   /* memory, index, value; `detail` is the operation */
+    OP_PREFETCH, /* memory, index */
+    OP_BARRIER,  /* `detail` says whether it orders global memory too */
     OP_FENCE,
     OP_WARP_SHUFFLE, /* value, place; `detail` is the mode */
     OP_WARP_BALLOT,

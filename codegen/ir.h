@@ -146,7 +146,7 @@ enum ir_access {
 };
 
 ir_value ir_argument(struct ir *ir, enum ir_kind kind, const char *name, struct ir_binding binding);
-/* Global memory. A buffer that is written is no other argument's buffer. */
+/* Global memory. What is written through one argument is touched through no other. */
 ir_value ir_buffer(struct ir *ir, enum ir_kind kind, enum ir_access access, const char *name,
                    struct ir_binding binding);
 /* Both are aligned for any vector, and start undefined. */
@@ -206,6 +206,8 @@ void ir_store(struct ir *ir, ir_value memory, ir_value index, ir_value value, un
 /* IR_ADD, IR_MINIMUM, IR_MAXIMUM or IR_OR on a 32-bit integer in global or local memory.
  * Gives the old value. */
 ir_value ir_atomic(struct ir *ir, enum ir_op op, ir_value memory, ir_value index, ir_value value);
+/* A hint, which only NVIDIA's GPUs take: to bring an element of a buffer into the shared cache. */
+void ir_prefetch(struct ir *ir, ir_value buffer, ir_value index);
 /* Waits for the work-group, and orders its accesses to local memory. */
 void ir_barrier(struct ir *ir);
 /* As ir_barrier(), and orders the group's accesses to global memory too. */

@@ -132,6 +132,7 @@ const struct opcode_info ir_opcodes[OP_COUNT] = {
     [OP_LOAD] = PLAIN("load", 0),
     [OP_STORE] = PLAIN("store", 0),
     [OP_ATOMIC] = PLAIN("atomic", 0),
+    [OP_PREFETCH] = PLAIN("prefetch", 0),
     [OP_BARRIER] = PLAIN("barrier", 0),
     [OP_FENCE] = PLAIN("fence", 0),
     [OP_WARP_SHUFFLE] = PLAIN("warp_shuffle", 0),

@@ -22,6 +22,7 @@ enum helper {
     HELPER_LOAD,
     HELPER_STORE,
     HELPER_STREAM,
+    HELPER_PREFETCH,
     HELPER_LOAD_HALVES,
     HELPER_STORE_HALVES,
     HELPER_ROUND_HALF, /* and one more for each doubling of the lanes */

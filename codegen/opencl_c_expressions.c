@@ -483,6 +483,9 @@ static struct expression work(struct c_printer *printer, const struct instructio
         return store(printer, instruction);
     case OP_ATOMIC:
         return atomic(printer, instruction);
+    case OP_PREFETCH:
+        return CALL(printer, "%s(%s)", c_helper(printer, HELPER_PREFETCH),
+                    access_of(printer, instruction, 1).address.text);
     case OP_BARRIER:
         return CALL(printer, "barrier(CLK_LOCAL_MEM_FENCE%s)",
                     instruction->detail ? " | CLK_GLOBAL_MEM_FENCE" : "");

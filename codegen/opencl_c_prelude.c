@@ -54,6 +54,14 @@ static const struct {
         "#define STREAM(p, v) (*(p) = (v))\n"
         "#endif\n"},
 
+    /* NVIDIA's prefetch() does nothing. */
+    [HELPER_PREFETCH] = {"PREFETCH",
+        IF_NVIDIA
+        "#define PREFETCH(p) __asm__ volatile(\"prefetch.global.L2 [%0];\" : : \"l\"(p))\n"
+        "#else\n"
+        "#define PREFETCH(p)\n"
+        "#endif\n"},
+
     /* The bits move in one access, as whole words, and are converted in registers. */
     [HELPER_LOAD_HALVES] = {"LOAD_HALVES",
         IF_NVIDIA

@@ -375,6 +375,8 @@ static void print_effect(struct printer *printer, const struct instruction *inst
     case OP_STORE:
         store(printer, instruction);
         break;
+    case OP_PREFETCH:
+        break;
     case OP_BARRIER:
     case OP_FENCE:
         synchronise(printer, instruction);

@@ -55,7 +55,8 @@ static bool is_place(const struct instruction *operand)
 static const char *operand_fault(const struct ir *ir, const struct instruction *user)
 {
     const int opcode = user->opcode;
-    const bool takes_memory = opcode == OP_LOAD || opcode == OP_STORE || opcode == OP_ATOMIC;
+    const bool takes_memory =
+        opcode == OP_LOAD || opcode == OP_STORE || opcode == OP_ATOMIC || opcode == OP_PREFETCH;
     const bool takes_variable = opcode == OP_READ || opcode == OP_ASSIGN;
     if (takes_memory && !has_trait(operand_of(ir, user, 0), TRAIT_MEMORY))
         return "needs a buffer or an array";
@@ -151,6 +152,10 @@ static const char *type_fault(const struct ir *ir, const struct instruction *ins
     case OP_STORE:
     case OP_ATOMIC:
         return access_fault(ir, instruction);
+    case OP_PREFETCH:
+        return unless(first->opcode == OP_BUFFER &&
+                          is_scalar_integer(operand_of(ir, instruction, 1)),
+                      "needs a buffer and a scalar integer");
     case OP_ASSIGN:
         return unless(same_type(first, operand_of(ir, instruction, 1)),
                       "needs a value of the variable's type");
