@@ -73,6 +73,8 @@ static void store(struct job *job, int phase, struct position position, struct e
                 continue;
             if (pass == 0)
                 emit_term(&emitter, stage->outputs.items[i].value);
+            else if (position.relay.cell)
+                emit_into_relay(&emitter, i);
             else
                 emit_store(&emitter, i);
         }
@@ -92,7 +94,10 @@ static const struct job_callbacks callbacks = {
     .target_buffer = target_buffer,
     .layout = describe_layout,
     .load = load,
+    .prefetch = emit_prefetch,
     .store = store,
+    .relay_bytes = find_relay_bytes,
+    .store_relayed = emit_from_relay,
     .is_regular = emit_regular,
     .give = give,
 };
@@ -180,13 +185,26 @@ static void lower_routine(struct lowering *lowering, struct job_operand *operand
     routines[routine->head.operation].skeleton(&lowering->job);
 }
 
+static struct job_operand describe_operand(const struct vertex *vertex)
+{
+    const struct vertex *source = vertex;
+    while (vertex_is_view(source))
+        source = source->operands[0];
+    if (source->head.kind == NODE_ELEMENTWISE && source->head.operation == OP_ASTYPE)
+        source = source->operands[0];
+    const kiln_dtype dtype = source->head.dtype;
+    return (struct job_operand){.dtype = vertex->head.dtype,
+                                .is_small = !dtype_is_inexact(vertex->head.dtype) &&
+                                            !dtype_is_inexact(dtype) && dtypes[dtype].bytes <= 2};
+}
+
 void lower_stage(struct arena *arena, struct planner *planner, const struct stage *stage,
                  struct plan *plan)
 {
     struct job_operand *operands = ARENA_NEW(arena, struct job_operand, stage->operands.count);
     for (size_t i = 0; i < stage->operands.count; i++) {
         if (stage->operands.items[i])
-            operands[i].dtype = stage->operands.items[i]->vertex->head.dtype;
+            operands[i] = describe_operand(stage->operands.items[i]->vertex);
     }
     struct lowering lowering = {.job = {.arena = arena,
                                         .target = planner->target,

@@ -146,6 +146,14 @@ ir_value emit_guard(struct emitter *emitter, const struct guard *guard);
 struct element emit_load(struct emitter *emitter, struct term *term);
 struct element emit_position(struct emitter *emitter, struct term *term);
 void emit_store(struct emitter *emitter, size_t output);
+void emit_prefetch(struct job *job, struct position position);
+
+/* ---- jit/relay.c ---- */
+
+int find_relay_bytes(struct job *job, int line_dimension, int step_dimension);
+/* In place of emit_store(), for a position with a relay. */
+void emit_into_relay(struct emitter *emitter, size_t number);
+void emit_from_relay(struct job *job, int phase, struct relay relay, ir_value place, int lanes);
 
 /* ---- jit/emit.c ---- */
 

@@ -319,3 +319,29 @@ void emit_store(struct emitter *emitter, size_t output)
         element_store(ir, site.buffer.memory, address, element_lane(ir, value, lane), 0);
     }
 }
+
+/* Smaller arrays are read again and again, and so are in the cache anyway. */
+static bool is_worth_prefetching(const struct job *job, const struct access *access)
+{
+    int64_t points = 1;
+    for (int dimension = 0; dimension < JOB_MAX_DIMENSIONS; dimension++)
+        points *= job->extent[dimension];
+    return access->load && !access->index->has_data && 2 * access->load->vertex->size >= points;
+}
+
+void emit_prefetch(struct job *job, struct position position)
+{
+    struct emitter emitter = emitter_create((struct lowering *)job, position);
+    const struct survey *survey = survey_of(emitter.lowering, JOB_EVERYTHING);
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct access *access = &survey->accesses.items[i];
+        if (!is_worth_prefetching(job, access))
+            continue;
+        const struct vertex *vertex = access->load->vertex;
+        const struct site site = {kernel_input(emitter.lowering, vertex), access->index,
+                                  access->load, vertex};
+        const ir_value address = guarded_address(&emitter, &site, access->load->context.guard, 0);
+        const int parts = dtype_is_complex(vertex->head.dtype) ? 2 : 1;
+        ir_prefetch(job->ir, site.buffer.memory, ir_with(job->ir, IR_MULTIPLY, address, parts));
+    }
+}

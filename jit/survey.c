@@ -282,6 +282,7 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
             continue;
         *(is_contiguous(motion) ? &layout.contiguous_bytes : &layout.scattered_bytes) +=
             access->bytes;
+        layout.loaded_bytes += access->load ? access->bytes : 0;
         layout.rereads |= access->load && access->load->vertex->term_count >= 3;
         layout.narrowest_bytes = (int)smaller(layout.narrowest_bytes, access->bytes);
         layout.widest_access_bytes = (int)larger(layout.widest_access_bytes, access->bytes);

@@ -82,9 +82,24 @@ struct element job_load(struct job *job, int operand, struct position position)
     return job->callbacks->load(job, operand, position);
 }
 
+void job_prefetch(struct job *job, struct position position)
+{
+    job->callbacks->prefetch(job, position);
+}
+
 void job_store(struct job *job, struct position position, struct element result)
 {
     job->callbacks->store(job, 0, position, result);
+}
+
+int job_relay_bytes(struct job *job, int line_dimension, int step_dimension)
+{
+    return job->callbacks->relay_bytes(job, line_dimension, step_dimension);
+}
+
+void job_store_relayed(struct job *job, int phase, struct relay relay, ir_value place, int lanes)
+{
+    job->callbacks->store_relayed(job, phase, relay, place, lanes);
 }
 
 ir_value job_is_regular(struct job *job, int operand, struct position position)

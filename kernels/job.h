@@ -22,6 +22,12 @@ enum {
     JOB_NARROW_LIMIT = 1 << 30
 };
 
+/* A place in local memory, where each result has an array of `capacity` elements. */
+struct relay {
+    ir_value cell;
+    int capacity;
+};
+
 /* Where in the space a callback is to work. Every lane must lie inside the space. */
 struct position {
     /* Scalars of the job's index kind, for the first lane. One that the callback has no use for
@@ -35,6 +41,8 @@ struct position {
     bool windowed; /* the step is larger, but all lanes lie between two multiples of lanes * step */
     bool regular;  /* this code runs only where job_is_regular() held */
 
+    struct relay relay; /* if it has a cell, results go there, until job_store_relayed() */
+
     /* In a job of tiles: see kernels/tile.c. */
     const struct tile_frame *frame;
     ir_value row_cell; /* plus index[along], the position's place in a field's array */
@@ -44,6 +52,7 @@ struct position {
 struct layout {
     int contiguous_bytes; /* accesses that advance by one element, forwards or backwards */
     int scattered_bytes;  /* accesses that advance in any other way */
+    int loaded_bytes;     /* of those two, what is read; the rest is written */
     /* The most lanes for which, at an aligned position, every contiguous access is aligned. */
     int aligned_lanes;
     int narrowest_bytes;     /* the smallest element in memory */
@@ -76,6 +85,7 @@ enum fold {
 
 struct job_operand {
     kiln_dtype dtype;
+    bool is_small; /* an integer that fits in 16 bits, whatever its type */
     /* In a job of rows, each operand is folded along the row. It may depend on the folds of
      * earlier phases. */
     enum fold fold;
@@ -152,9 +162,19 @@ struct layout job_layout(struct job *job, int operand, int dimension);
 /* The operand's value, with exactly the position's number of lanes. */
 struct element job_load(struct job *job, int operand, struct position position);
 
+/* A hint that all that the job reads at this position will soon be loaded. */
+void job_prefetch(struct job *job, struct position position);
+
 /* Gives a routine's own result at a position, and stores what is fused after it. Each position
  * must be stored exactly once. A map has no result of its own, and passes an all-zero element. */
 void job_store(struct job *job, struct position position, struct element result);
+
+/* The local memory that one cell of a relay takes. It is 0, and there can be no relay, unless every
+ * result lies in memory line after line. */
+int job_relay_bytes(struct job *job, int line_dimension, int step_dimension);
+/* Stores a phase's results from a relay. `place` counts steps from the start of the first line;
+ * both it and the cell are multiples of `lanes`. */
+void job_store_relayed(struct job *job, int phase, struct relay relay, ir_value place, int lanes);
 
 /* Rolls, pads and reshapes make a vector's accesses contiguous nearly everywhere. This gives a
  * scalar bool that holds where they are, or 0 if that makes no difference. Under it, set `regular`

@@ -18,8 +18,12 @@ struct job_callbacks {
     ir_value (*target_buffer)(struct job *job, enum ir_kind kind);
     struct layout (*layout)(struct job *job, int operand, int dimension);
     struct element (*load)(struct job *job, int operand, struct position position);
+    void (*prefetch)(struct job *job, struct position position);
     /* Outside a job of rows, everything is stored in phase 0. */
     void (*store)(struct job *job, int phase, struct position position, struct element result);
+    int (*relay_bytes)(struct job *job, int line_dimension, int step_dimension);
+    void (*store_relayed)(struct job *job, int phase, struct relay relay, ir_value place,
+                          int lanes);
     ir_value (*is_regular)(struct job *job, int operand, struct position position);
     void (*give)(struct job *job, int operand, struct element result);
 };

@@ -2,9 +2,18 @@
 
 #include "library/arrange.h"
 #include "library/promotion.h"
+#include "support/integers.h"
 
 #include <kiln/kiln.h>
 #include <math.h>
+
+enum {
+    VECTOR_ELEMENTS = 16,
+    WIDE_COLUMNS = 2048,
+    NARROW_COLUMNS = 512,
+    LEAST_STACKED_ROWS = 64,
+    LEAST_STACKED_SIZE = 1 << 23, /* fewer elements do not repay another launch */
+};
 
 static kiln_dtype widened(kiln_dtype dtype)
 {
@@ -62,6 +71,66 @@ kiln_array *fold_identities(enum fold fold, kiln_array *x, kiln_list shape)
                                       ? kiln_operand_int(fold == FOLD_PRODUCT)
                                       : extreme_number(dtype, fold == FOLD_MINIMUM);
     return node_literal(kiln_device_of(x), identity, dtype, &shape);
+}
+
+/* The shape as (outer, length, inner), with the folded axes in the middle. False if they are not
+ * neighbours. */
+static bool as_lines(const kiln_list *shape, unsigned axes, kiln_list *lines)
+{
+    const int first = __builtin_ctz(axes);
+    const int past = first + __builtin_popcount(axes);
+    *lines = KILN_SHAPE(list_product(shape, 0, first), list_product(shape, first, past),
+                        list_product(shape, past, shape->count));
+    return axes >> past == 0;
+}
+
+/* How many rows to lay end to end, so that they make whole vectors and many columns; 1 for none. */
+static int64_t rows_to_stack(const kiln_array *x, const kiln_list *lines)
+{
+    const int64_t length = lines->items[1];
+    const int64_t inner = lines->items[2];
+    const int64_t rows = power_of_two_at_least(larger(VECTOR_ELEMENTS, WIDE_COLUMNS / inner));
+    const bool is_awkward = inner > 1 && (inner < NARROW_COLUMNS || inner % 4 != 0);
+    const bool stays_aligned = lines->items[0] == 1 || length * inner % VECTOR_ELEMENTS == 0;
+    return is_awkward && stays_aligned && length >= LEAST_STACKED_ROWS * rows &&
+                   node_streams_narrow_elements(x)
+               ? rows
+               : 1;
+}
+
+/* The three channels of an image, say, would be read a byte at a time. */
+static kiln_array *fold_stacked(enum fold fold, kiln_array *x, const kiln_list *lines, int64_t rows)
+{
+    const int64_t outer = lines->items[0];
+    const int64_t stacks = lines->items[1] / rows;
+    const int64_t left_over = lines->items[1] % rows;
+    const int64_t inner = lines->items[2];
+    const kiln_dtype dtype = kiln_dtype_of(x);
+    x = array_reshaped(array_as(x, dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype), *lines);
+
+    kiln_array *stacked =
+        array_reshaped(array_part(x, 1, 0, stacks * rows), KILN_SHAPE(outer, stacks, rows * inner));
+    kiln_array *folded =
+        array_reshaped(node_reduce(fold, stacked, 1U << 1), KILN_SHAPE(outer, rows, inner));
+    if (left_over > 0)
+        folded = kiln_concat(KILN_ARRAYS(folded, array_part(x, 1, stacks * rows, left_over)),
+                             KILN_AXIS(1));
+    return array_as(node_reduce(fold, folded, 1U << 1), dtype);
+}
+
+kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
+{
+    REQUIRE_ARRAY(x);
+    kiln_list shape = kiln_shape(x);
+    kiln_list lines;
+    if (fold > FOLD_MAXIMUM || kiln_size(x) < LEAST_STACKED_SIZE || !as_lines(&shape, axes, &lines))
+        return node_reduce(fold, x, axes);
+    const int64_t rows = rows_to_stack(x, &lines);
+    if (rows == 1)
+        return node_reduce(fold, x, axes);
+    for (int axis = 0; axis < shape.count; axis++)
+        shape.items[axis] = axes >> axis & 1 ? 1 : shape.items[axis];
+    return array_reshaped(fold_stacked(fold, x, &lines, rows), shape);
 }
 
 kiln_array *scan_along(enum fold fold, kiln_array *x, kiln_array *heads, int axis)

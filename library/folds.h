@@ -5,6 +5,9 @@
 
 #include "jit/graph.h"
 
+/* As node_reduce(), but narrow elements in few columns are first folded as many. */
+kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes);
+
 /* The running sum, product, minimum or maximum along an axis. With `heads`, bools of the shape of
  * `x`, it starts again wherever one is true; NULL gives a plain scan. */
 kiln_array *scan_along(enum fold fold, kiln_array *x, kiln_array *heads, int axis);

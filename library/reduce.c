@@ -64,7 +64,7 @@ static kiln_array *fold_keeping_axes(enum fold fold, kiln_array *x, const struct
     REQUIRE_ARRAY(x);
     const bool finds_position = fold == FOLD_ARGMIN || fold == FOLD_ARGMAX;
     if (kiln_size(x) > 0 && request->count > 1)
-        return node_reduce(fold_for_dtype(fold, kiln_dtype_of(x)), x, request->axes);
+        return fold_axes(fold_for_dtype(fold, kiln_dtype_of(x)), x, request->axes);
     if (finds_position)
         return node_literal(kiln_device_of(x), kiln_operand_int(0), KILN_INT64,
                             &request->kept_shape);
@@ -173,6 +173,14 @@ static kiln_array *statistic_of_floats(enum statistic statistic, kiln_array *x,
     return statistic == STATISTIC_VARIANCE ? variance : kiln_sqrt(variance);
 }
 
+/* Small integers are cheaper to add as they are than to convert. */
+static bool sums_exactly(const kiln_array *x, const struct request *request)
+{
+    const kiln_dtype dtype = kiln_dtype_of(x);
+    return request->options.dtype == KILN_DEFAULT_DTYPE && !dtype_is_inexact(dtype) &&
+           dtypes[dtype].bytes <= 2 && request->count < 0x1p47;
+}
+
 static kiln_array *summary(enum statistic statistic, kiln_array *x,
                            const kiln_reduce_options *options)
 {
@@ -192,7 +200,10 @@ static kiln_array *summary(enum statistic statistic, kiln_array *x,
                           kiln_dtype_name(dtype));
 
     kiln_array *result;
-    if (dtype == KILN_FLOAT16) /* its sums would overflow long before its means do */
+    if (statistic == STATISTIC_MEAN && sums_exactly(x, &request))
+        result =
+            kiln_divide(array_as(sum_of(array_as(x, KILN_INT64), &request), dtype), request.count);
+    else if (dtype == KILN_FLOAT16) /* its sums would overflow long before its means do */
         result = array_as(statistic_of_floats(statistic, array_as(values, KILN_FLOAT32), &request),
                           KILN_FLOAT16);
     else

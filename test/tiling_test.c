@@ -28,6 +28,11 @@ static const struct shape shapes[] = {
     {9, 2044, 1, KILN_INT16, 0, AS_GPU},          /* nearly fills a team's registers */
     {2, 70001, 1, KILN_UINT8, 0, AS_SMALL_GPU},   /* too long for registers */
     {1, 50000, 3, KILN_UINT8, 0, AS_IT_IS},       /* too few columns for a vector */
+    {18751, 7, 1, KILN_FLOAT32, 0, AS_GPU}, /* relayed, and the last group ends inside a vector */
+    {6007, 22, 1, KILN_INT16, 0, AS_SMALL_GPU}, /* relayed by teams, as types of two sizes */
+    {1, 100003, 3, KILN_FLOAT32, 0, AS_GPU},    /* columns that look back, and read parts twice */
+    {1, 2003, 300, KILN_FLOAT32, 0, AS_GPU},    /* columns that look back, or meet, in registers */
+    {1, 400003, 1, KILN_UINT8, 0, AS_GPU},      /* bytes that look back, with a tail */
 };
 
 /* What a test works on. The host has it row-major, as doubles. */
@@ -237,6 +242,58 @@ START_TEST(uneven_segments)
 }
 END_TEST
 
+/* Batches of small integers are summed in 32 bits, which their greatest values must not overflow,
+ * and negative ones must come out of as they would from 64. */
+START_TEST(small_integers_at_their_limits)
+{
+    enum {
+        LENGTH = 300001
+    };
+    const kiln_dtype dtype = _i / 2 ? KILN_INT16 : KILN_UINT16;
+    const double limit = _i / 2 ? INT16_MIN : UINT16_MAX;
+    begin_with((struct shape){1, LENGTH, 1, dtype, 0, AS_IT_IS}, _i % 2 ? AS_GPU : AS_IT_IS);
+    kiln_array *x = kiln_astype(kiln_full(KILN_SHAPE(LENGTH), limit, .dtype = KILN_FLOAT32), dtype);
+    assert_ok(kiln_eval(x));
+    double *sums = sample.expected[0];
+    for (int64_t i = 0; i < LENGTH; i++)
+        sums[i] = limit * (double)(i + 1);
+    assert_close(kiln_cumulative_sum(x), sums, LENGTH, 0);
+    assert_close(kiln_sum(x), &sums[LENGTH - 1], 1, 0);
+}
+END_TEST
+
+/* Enough bytes or halves in few columns are folded as many columns first. Rows are left over. */
+START_TEST(narrow_columns)
+{
+    enum {
+        ROWS = 2800003,
+        CHANNELS = 3
+    };
+    uint8_t *pixels = malloc((size_t)ROWS * CHANNELS);
+    double sums[CHANNELS] = {0};
+    for (int64_t i = 0; i < (int64_t)ROWS * CHANNELS; i++) {
+        pixels[i] = (uint8_t)(i == ROWS * CHANNELS - 2 ? 255 : scattered(i, 100) + i % CHANNELS);
+        sums[i % CHANNELS] += pixels[i];
+    }
+    kiln_array *image = kiln_from_host(pixels, KILN_UINT8, KILN_SHAPE(1, ROWS, CHANNELS));
+    free(pixels);
+    kiln_array *halves = kiln_astype(kiln_equal(image, 3), KILN_FLOAT16);
+    assert_ok(kiln_eval(halves));
+    begin_with((struct shape){1, 1, 1, KILN_UINT8, 0, AS_IT_IS}, _i ? AS_GPU : AS_IT_IS);
+
+    kiln_array *sum = kiln_sum(image, KILN_AXES(0, 1), .keepdims = true);
+    kiln_array *greatest = kiln_max(image, KILN_AXES(0, 1));
+    assert_ok(kiln_eval(sum, greatest));
+    ck_assert_int_le(launches_since_mark(), 3);
+    assert_shape(sum, KILN_SHAPE(1, 1, CHANNELS));
+    assert_close(sum, sums, CHANNELS, 0);
+    assert_values(greatest, 99, 255, 101);
+    /* float16 is rounded once. */
+    kiln_array *counts = kiln_count_nonzero(halves, KILN_AXES(0, 1));
+    assert_same(kiln_sum(halves, KILN_AXES(0, 1)), kiln_astype(counts, KILN_FLOAT16), 0);
+}
+END_TEST
+
 static void add_case(Suite *suite, const char *name, const TTest *test, int shape_count)
 {
     TCase *tests = test_case(suite, name);
@@ -250,6 +307,8 @@ Suite *test_suite(void)
     add_case(suite, "reductions", reductions, COUNT_OF(shapes));
     add_case(suite, "row_programs", row_programs, COUNT_OF(shapes));
     add_case(suite, "scans", scans, COUNT_OF(shapes));
+    add_case(suite, "small_integers", small_integers_at_their_limits, 2);
+    add_case(suite, "narrow_columns", narrow_columns, 1);
     add_case(suite, "segments", segments, 4);
     add_case(suite, "uneven_segments", uneven_segments, 2);
     return suite;

@@ -131,7 +131,7 @@ static ir_value part_wins(struct ir *ir, const struct folder *folder, ir_value a
 static ir_value second_wins(struct ir *ir, const struct folder *folder, struct partial a,
                             struct partial b)
 {
-    const ir_value tie = fold_finds_position(folder)
+    const ir_value tie = fold_finds_position(folder) && !folder->in_order
                              ? ir_less(ir, b.parts[PART_TAG], a.parts[PART_TAG])
                              : ir_integer(ir, IR_BOOL, false);
     ir_value wins = tie;
@@ -174,6 +174,31 @@ struct partial fold_combine(struct ir *ir, const struct folder *folder, struct p
     const ir_value head = later.parts[PART_TAG];
     return partial_of(element_select(ir, head, value_of(folder, later), both),
                       either(ir, earlier.parts[PART_TAG], head));
+}
+
+/* ---- Batches of small integers ---- */
+
+struct folder folder_for_batch(const struct folder *folder, bool is_small)
+{
+    struct folder narrow = *folder;
+    if (is_small && folder->fold == FOLD_SUM && dtypes[folder->dtype].bytes == 8)
+        narrow.dtype = KILN_INT32;
+    return narrow;
+}
+
+struct element fold_narrowed(struct ir *ir, const struct folder *for_batch, struct element value)
+{
+    if (value.dtype == for_batch->dtype)
+        return value;
+    return element_convert(ir, for_batch->job->target, value, for_batch->dtype);
+}
+
+struct partial fold_widened(struct ir *ir, const struct folder *folder, struct partial partial)
+{
+    ir_value *sum = &partial.parts[PART_REAL];
+    if (*sum)
+        *sum = ir_convert(ir, *sum, element_value_kind(folder->dtype));
+    return partial;
 }
 
 /* ---- Accumulators: Kahan's summation ---- */
@@ -252,6 +277,15 @@ struct partial fold_lanes(struct ir *ir, const struct folder *folder, struct par
         partial = fold_combine(ir, folder, low, high);
     }
     return partial;
+}
+
+struct partial fold_lanes_in_order(struct ir *ir, const struct folder *folder,
+                                   struct partial partial)
+{
+    struct partial total = {0};
+    for (int lane = 0; lane < partial_lanes(ir, partial); lane++)
+        total = fold_combine(ir, folder, total, partial_lane(ir, partial, lane));
+    return total;
 }
 
 /* A GPU's lanes are separate registers, so the fewest operations are the fastest. */

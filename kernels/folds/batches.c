@@ -74,7 +74,8 @@ static struct chunk whole_chunk(const struct seat *seat, ir_value step, int lane
     return (struct chunk){position_at_step(seat, step, lanes), always, always};
 }
 
-ir_value chunk_steps(const struct seat *seat, struct position at)
+/* The step of each lane. */
+static ir_value chunk_steps(const struct seat *seat, struct position at)
 {
     const ir_value step = at.index[seat->lines->step_dimension];
     if (seat->tiling.across)
@@ -128,6 +129,31 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
     const ir_value inside = ir_less(ir, step, vectors_end(seat));
     return (struct chunk){position_at_step(seat, ir_binary(ir, IR_MINIMUM, step, last), lanes),
                           inside, inside};
+}
+
+/* The lanes are numbered by constants, and only the winner's step is worked out. */
+static struct partial best_lane(const struct seat *seat, const struct folder *folder,
+                                struct element values, struct position at)
+{
+    struct ir *ir = seat->ir;
+    ir_value *step = &at.index[seat->lines->step_dimension];
+    const ir_value first = *step;
+    *step = seat_constant(seat, 0);
+    struct partial best =
+        fold_lanes_in_order(ir, folder, fold_element(ir, folder, values, chunk_steps(seat, at)));
+    best.parts[PART_TAG] = ir_add(ir, first, best.parts[PART_TAG]);
+    return best;
+}
+
+struct partial chunk_partial(const struct seat *seat, const struct folder *folder, int operand,
+                             struct position at, int lanes)
+{
+    struct ir *ir = seat->ir;
+    const struct element values = fold_narrowed(ir, folder, chunk_load(seat, operand, at));
+    if (at.lanes > lanes && fold_finds_position(folder))
+        return best_lane(seat, folder, values, at);
+    const struct partial partial = fold_element(ir, folder, values, chunk_steps(seat, at));
+    return at.lanes > lanes ? fold_lanes(ir, folder, partial) : partial;
 }
 
 static bool always_holds(const struct ir *ir, ir_value condition)

@@ -1,13 +1,13 @@
 /* Groups take their numbers from a ticket, so every group with a lower number has already started.
- * Entries are published sixteen bits to a word, each word with its own ready bit, so that no
- * ordering between writes is needed. Which entries a part folds never depends on timing. */
+ * Each word of an entry is published in one store with its own ready bit, so that no ordering
+ * between writes is needed. Which entries a part folds never depends on timing. */
 #include "kernels/folds/board.h"
 
+#define READY (INT64_C(1) << 32)
+
 enum {
-    HALF_BITS = 16,
-    READY = 1 << HALF_BITS,
-    TICKET_WORDS = 32, /* the board starts with the ticket, in a cache line of its own */
-    MAX_HALVES = 2 * MAX_WORDS * IR_MAX_LANES,
+    TICKET_CELLS = 16, /* the board starts with the ticket, in a cache line of its own */
+    MAX_CELLS = MAX_WORDS * IR_MAX_LANES,
 };
 
 enum {
@@ -15,12 +15,12 @@ enum {
     PAGE_PREFIXES
 };
 
-static ir_value draw_ticket(struct ir *ir, ir_value board)
+static ir_value draw_ticket(struct ir *ir, ir_value counter)
 {
     const ir_value zero = ir_integer(ir, IR_I32, 0);
     const ir_value ticket = ir_local_array(ir, IR_U32, 1, "ticket");
     ir_if(ir, ir_with(ir, IR_EQUAL, ir_local_id(ir, IR_I32), 0));
-    ir_store(ir, ticket, zero, ir_atomic(ir, IR_ADD, board, zero, ir_integer(ir, IR_U32, 1)), 0);
+    ir_store(ir, ticket, zero, ir_atomic(ir, IR_ADD, counter, zero, ir_integer(ir, IR_U32, 1)), 0);
     ir_end(ir);
     ir_barrier(ir);
     return ir_load(ir, ticket, zero, 1, 0);
@@ -32,55 +32,51 @@ struct board board_begin(struct seat *seat, int pages)
     struct job *job = lines->job;
     const int64_t line_count = lines->outer_count * lines->inner_count;
     const int64_t page_entries = line_count * seat->tiling.parts;
-    const int64_t words = TICKET_WORDS + pages * page_entries * 2 * lines->widest_words;
-    const struct scratch scratch = job_scratch(job, 4 * words, true);
-    const struct board board = {job_scratch_buffer(job, scratch, IR_U32, IR_READ_WRITE, "board"),
+    const int64_t cells = TICKET_CELLS + pages * page_entries * lines->widest_words;
+    const struct scratch scratch = job_scratch(job, 8 * cells, true);
+    const struct board board = {job_scratch_buffer(job, scratch, IR_U64, IR_READ_WRITE, "board"),
                                 job_size(job, "line_count", line_count),
                                 job_size(job, "page_entries", page_entries)};
-    seat_take(seat, ir_convert(seat->ir, draw_ticket(seat->ir, board.memory), job->index_kind));
+    /* Two arguments for one buffer are safe here, as they share no byte. */
+    const ir_value counter = job_scratch_buffer(job, scratch, IR_U32, IR_READ_WRITE, "tickets");
+    seat_take(seat, ir_convert(seat->ir, draw_ticket(seat->ir, counter), job->index_kind));
     return board;
 }
 
-/* The index of the first half of an entry. Those of its words and lanes follow. */
+/* The index of the first cell of an entry. It has one for each word of each lane. */
 static ir_value entry_index(const struct seat *seat, const struct board *board, ir_value page,
                             ir_value part)
 {
     struct ir *ir = seat->ir;
     ir_value entry = ir_add(ir, ir_multiply(ir, part, board->line_count), seat->line);
     entry = ir_add(ir, entry, ir_multiply(ir, page, board->page_entries));
-    const ir_value index = ir_with(ir, IR_MULTIPLY, entry, 2L * seat->lines->widest_words);
-    return ir_with(ir, IR_ADD, index, TICKET_WORDS);
+    const ir_value index = ir_with(ir, IR_MULTIPLY, entry, seat->lines->widest_words);
+    return ir_with(ir, IR_ADD, index, TICKET_CELLS);
 }
 
-static void publish(const struct seat *seat, const struct board *board, int page,
-                    struct partial value)
+void board_publish(const struct seat *seat, const struct board *board, int page,
+                   struct partial value)
 {
     struct ir *ir = seat->ir;
     ir_if(ir, seat_leads(seat));
     const struct words words = partial_to_words(ir, value);
     const ir_value first = entry_index(seat, board, seat_constant(seat, page), seat->part);
-    for (int half = 0; half < 2 * words.count * seat->at.lanes; half++) {
-        const ir_value word =
-            ir_lane(ir, words.items[half / 2 % words.count], half / 2 / words.count);
-        const ir_value bits = half % 2 ? ir_with(ir, IR_SHIFT_RIGHT, word, HALF_BITS)
-                                       : ir_with(ir, IR_AND, word, READY - 1);
-        ir_store(ir, board->memory, ir_with(ir, IR_ADD, first, half),
-                 ir_with(ir, IR_OR, bits, READY), IR_VOLATILE);
+    for (int cell = 0; cell < words.count * seat->at.lanes; cell++) {
+        const ir_value word = ir_lane(ir, words.items[cell % words.count], cell / words.count);
+        ir_store(ir, board->memory, ir_with(ir, IR_ADD, first, cell),
+                 ir_with(ir, IR_OR, ir_convert(ir, word, IR_U64), READY), IR_VOLATILE);
     }
     ir_end(ir);
 }
 
-static struct partial join_halves(struct ir *ir, struct partial like, const ir_value *halves)
+static struct partial partial_of_cells(struct ir *ir, struct partial like, const ir_value *cells)
 {
     struct words words = partial_to_words(ir, like);
     const int lanes = partial_lanes(ir, like);
     for (int word = 0; word < words.count; word++) {
         ir_value scalars[IR_MAX_LANES];
-        for (int lane = 0; lane < lanes; lane++) {
-            const ir_value *pair = &halves[2L * (lane * words.count + word)];
-            scalars[lane] = ir_binary(ir, IR_OR, ir_with(ir, IR_AND, pair[0], READY - 1),
-                                      ir_with(ir, IR_SHIFT_LEFT, pair[1], HALF_BITS));
-        }
+        for (int lane = 0; lane < lanes; lane++)
+            scalars[lane] = ir_convert(ir, cells[lane * words.count + word], IR_U32);
         words.items[word] = ir_vector(ir, scalars, lanes);
     }
     return partial_from_words(ir, like, &words);
@@ -95,13 +91,13 @@ static struct partial fold_entries(const struct seat *seat, const struct board *
     const struct partial entry = partial_variable(ir, "entry", identity);
     ir_if(ir, exists);
     ir_loop(ir);
-    ir_value halves[MAX_HALVES] = {0};
-    ir_value ready = ir_integer(ir, IR_U32, READY);
-    for (int half = 0; half < 2 * fold_words(folder) * seat->at.lanes; half++) {
-        halves[half] = ir_load(ir, board->memory, ir_with(ir, IR_ADD, first, half), 1, IR_VOLATILE);
-        ready = ir_and(ir, ready, halves[half]);
+    ir_value cells[MAX_CELLS] = {0};
+    ir_value ready = ir_integer(ir, IR_U64, READY);
+    for (int cell = 0; cell < fold_words(folder) * seat->at.lanes; cell++) {
+        cells[cell] = ir_load(ir, board->memory, ir_with(ir, IR_ADD, first, cell), 1, IR_VOLATILE);
+        ready = ir_and(ir, ready, cells[cell]);
     }
-    partial_assign(ir, entry, join_halves(ir, identity, halves));
+    partial_assign(ir, entry, partial_of_cells(ir, identity, cells));
     ir_break_if(ir, ir_with(ir, IR_NOT_EQUAL, ready, 0));
     ir_end(ir);
     ir_end(ir);
@@ -120,7 +116,8 @@ struct partial board_look_back(const struct seat *seat, const struct board *boar
 {
     struct ir *ir = seat->ir;
     ir_comment(ir, "Look back");
-    publish(seat, board, PAGE_TOTALS, total);
+    board_publish(seat, board, PAGE_TOTALS, total);
+    seat_prefetch(seat);
     const ir_value window = ir_with(ir, IR_SUBTRACT, seat->part, seat->team.size);
     const ir_value part = ir_add(ir, window, seat->member);
     const ir_value page =
@@ -129,14 +126,14 @@ struct partial board_look_back(const struct seat *seat, const struct board *boar
     const ir_value exists = ir_with(ir, IR_GREATER_EQUAL, part, 0);
     const struct partial before =
         fold_entries(seat, board, folder, exists, entry_index(seat, board, page, part));
-    publish(seat, board, PAGE_PREFIXES, fold_combine(ir, folder, before, total));
+    board_publish(seat, board, PAGE_PREFIXES, fold_combine(ir, folder, before, total));
     return before;
 }
 
 struct partial board_meet(const struct seat *seat, const struct board *board, int page,
-                          const struct folder *folder, struct partial total)
+                          const struct folder *folder)
 {
-    publish(seat, board, page, total);
+
     const ir_value parts = job_size(seat->lines->job, "parts", seat->tiling.parts);
     const ir_value exists = ir_less(seat->ir, seat->member, parts);
     return fold_entries(seat, board, folder, exists,

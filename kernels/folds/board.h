@@ -23,9 +23,12 @@ struct board board_begin(struct seat *seat, int pages);
 struct partial board_look_back(const struct seat *seat, const struct board *board,
                                const struct folder *folder, struct partial total);
 
-/* Publishes the total of the seat's part, and gives the fold of the whole line. Its parts must be
+/* Publishes the total of the seat's part. */
+void board_publish(const struct seat *seat, const struct board *board, int page,
+                   struct partial total);
+/* Waits for all parts of the line to publish theirs, and gives the fold of them. The parts must be
  * no more than the team's members, and must all be able to run at once. */
 struct partial board_meet(const struct seat *seat, const struct board *board, int page,
-                          const struct folder *folder, struct partial total);
+                          const struct folder *folder);
 
 #endif

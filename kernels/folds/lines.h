@@ -58,6 +58,7 @@ struct tiling {
     int strip_capacity; /* 0 unless a work-item takes a strip */
     bool looped;        /* otherwise one batch covers a part, which stays in registers */
     bool peels;         /* whole batches have a loop of their own, with no masks */
+    bool relays;        /* results are stored by way of local memory: see relay.h */
     bool uses_board;    /* the parts of a line wait for each other's totals, in one launch */
 
     int64_t parts;
@@ -83,10 +84,12 @@ struct seat {
     struct team team;
 
     struct position at; /* of the line, with no step */
+    ir_value group;     /* its number, or its ticket */
     ir_value line;      /* outer * inner_count + inner */
     ir_value active;    /* past the last line, work-items repeat it, and must not store */
     ir_value member;
     ir_value part;
+
     ir_value from; /* the part's steps */
     ir_value to;
     bool whole_batch;   /* the current batch is known to lie inside the part */
@@ -99,6 +102,9 @@ struct seat seat_begin(const struct lines *lines, const struct tiling *tiling, c
 /* Finds the line and the part of a work-item in this group. Ragged lines still need seat_bound().
  */
 void seat_take(struct seat *seat, ir_value group);
+/* Starts fetching the part that a later group will take, so that the memory bus has work while this
+ * one waits at a board. */
+void seat_prefetch(const struct seat *seat);
 void seat_bound(struct seat *seat, ir_value start, ir_value end);
 /* Ends the kernel, and launches it for this many of the parts. */
 void seat_launch(struct seat *seat, int64_t parts);
@@ -131,8 +137,9 @@ struct batches {
 struct batches batches_of(const struct seat *seat);
 bool batches_next(struct batches *batches);
 struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number);
-/* The step of each lane. */
-ir_value chunk_steps(const struct seat *seat, struct position at);
+/* An operand's chunk as a partial. If it has more than `lanes` lanes, they are folded into one. */
+struct partial chunk_partial(const struct seat *seat, const struct folder *folder, int operand,
+                             struct position at, int lanes);
 /* ir_if() and ir_end(), which emit nothing for a condition that is known to hold. */
 void guard_begin(struct ir *ir, ir_value condition);
 void guard_end(struct ir *ir, ir_value condition);

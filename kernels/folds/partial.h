@@ -26,6 +26,7 @@ struct folder {
     enum fold fold;
     kiln_dtype dtype;
     bool is_scan;   /* partials are combined in order */
+    bool in_order;  /* a later partial never has an earlier position, so ties need no test */
     bool segmented; /* a head cuts off what came before it */
 };
 
@@ -43,6 +44,12 @@ bool fold_finds_position(const struct folder *folder);
 /* The 32-bit words that one lane of a partial takes in memory. */
 int fold_words(const struct folder *folder);
 
+/* The folder for one batch. If the values are small integers, their sum there fits in 32 bits. */
+struct folder folder_for_batch(const struct folder *folder, bool is_small);
+/* An element as that folder takes it, and one of its partials as `folder` does. */
+struct element fold_narrowed(struct ir *ir, const struct folder *for_batch, struct element value);
+struct partial fold_widened(struct ir *ir, const struct folder *folder, struct partial partial);
+
 /* A partial that any number of others can be added to without its error growing. */
 struct partial fold_accumulator(struct ir *ir, const struct folder *folder, struct partial start);
 struct partial fold_accumulate(struct ir *ir, const struct folder *folder,
@@ -52,6 +59,9 @@ struct partial fold_total(struct partial accumulator);
 
 /* All lanes, as a scalar. Not for scans: the order is lost. */
 struct partial fold_lanes(struct ir *ir, const struct folder *folder, struct partial partial);
+/* The same, one lane after another. */
+struct partial fold_lanes_in_order(struct ir *ir, const struct folder *folder,
+                                   struct partial partial);
 /* Each lane combined with those before it. */
 struct partial scan_lanes(struct ir *ir, const struct folder *folder, struct partial partial);
 

@@ -11,6 +11,7 @@
 
 #include "kernels/folds/backlog.h"
 #include "kernels/folds/board.h"
+#include "kernels/folds/relay.h"
 #include "support/integers.h"
 
 /* One operand's fold, in the current kernel. */
@@ -137,32 +138,33 @@ static struct slot slot_to_merge(const struct pass *pass, struct seat seat,
 }
 
 static struct partial load_chunk(const struct pass *pass, const struct seat *seat,
-                                 const struct tally *tally, struct chunk chunk)
+                                 const struct tally *tally, const struct folder *folder,
+                                 struct chunk chunk)
 {
     struct ir *ir = seat->ir;
+    const ir_value step = chunk.at.index[seat->lines->step_dimension];
     struct partial value;
-    if (pass->parts_in) {
-        const ir_value part = chunk.at.index[seat->lines->step_dimension];
+    if (pass->parts_in)
         value = partial_load(ir, identity_of(seat, tally, chunk.at.lanes),
-                             slot_to_merge(pass, *seat, tally, part));
-    } else {
-        value = fold_element(ir, &tally->folder, chunk_load(seat, tally->operand, chunk.at),
-                             chunk_steps(seat, chunk.at));
-    }
-    if (chunk.at.lanes > accumulator_lanes(seat))
-        value = fold_lanes(ir, &tally->folder, value);
-    return partial_select(ir, chunk.counts, value, identity_of(seat, tally, 1));
+                             slot_to_merge(pass, *seat, tally, step));
+    else
+        value = chunk_partial(seat, folder, tally->operand, chunk.at, accumulator_lanes(seat));
+    return partial_select(ir, chunk.counts, value, fold_identity(ir, folder, 1));
 }
 
 static struct partial fold_batch(const struct pass *pass, const struct seat *seat,
                                  const struct tally *tally, ir_value batch)
 {
+    struct ir *ir = seat->ir;
+    const bool is_small = !pass->parts_in && pass->reduction->operands[tally->operand].is_small;
+    struct folder folder = folder_for_batch(&tally->folder, is_small);
+    folder.in_order = !pass->parts_in;
     struct partial total = {0};
     for (int number = 0; number < seat->tiling.chunks; number++) {
         const struct chunk chunk = chunk_of_batch(seat, batch, number);
-        total = fold_combine(seat->ir, &tally->folder, total, load_chunk(pass, seat, tally, chunk));
+        total = fold_combine(ir, &folder, total, load_chunk(pass, seat, tally, &folder, chunk));
     }
-    return total;
+    return fold_widened(ir, &tally->folder, total);
 }
 
 static void store_chunk(const struct seat *seat, int phase, struct chunk chunk)
@@ -170,7 +172,7 @@ static void store_chunk(const struct seat *seat, int phase, struct chunk chunk)
     const ir_value stores = ir_and(seat->ir, seat->active, chunk.inside);
     guard_begin(seat->ir, stores);
     for (struct sweep sweep = sweep_chunk(seat, chunk.at); sweep_next(&sweep);)
-        job_store_elements(seat->lines->job, phase, sweep.seat.at);
+        job_store_elements(seat->lines->job, phase, relay_position(seat, sweep.seat.at));
     guard_end(seat->ir, stores);
 }
 
@@ -180,6 +182,7 @@ static void store_batch(const struct pass *pass, const struct seat *seat, int ph
         return;
     for (int number = 0; number < seat->tiling.chunks; number++)
         store_chunk(seat, phase, chunk_of_batch(seat, batch, number));
+    relay_flush(seat, phase);
 }
 
 /* ---- A team on a line ---- */
@@ -220,7 +223,7 @@ static void fold_tail(const struct pass *pass, const struct seat *seat, int phas
 
     const struct chunk chunk = tail_begin(seat, seat->team.size);
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
-        const struct partial next = load_chunk(pass, seat, tally, chunk);
+        const struct partial next = load_chunk(pass, seat, tally, &tally->folder, chunk);
         partial_assign(ir, tally->value,
                        fold_combine(ir, &tally->folder, partial_read(ir, tally->value), next));
     }
@@ -230,6 +233,16 @@ static void fold_tail(const struct pass *pass, const struct seat *seat, int phas
 
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
         tally->value = partial_read(ir, tally->value);
+}
+
+static void meet_other_parts(const struct pass *pass, const struct seat *seat, int phase)
+{
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+        board_publish(seat, &pass->board, tally->operand, tally->value);
+    if (phase + 1 == pass->reduction->phase_count)
+        seat_prefetch(seat);
+    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
+        tally->value = board_meet(seat, &pass->board, tally->operand, &tally->folder);
 }
 
 static void run_phase_on_line(const struct pass *pass, const struct seat *seat, int phase)
@@ -247,9 +260,7 @@ static void run_phase_on_line(const struct pass *pass, const struct seat *seat, 
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
         tally->value = team_fold(seat->ir, &tally->folder, seat->team, tally->value).total;
     if (seat->tiling.uses_board)
-        for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-            tally->value =
-                board_meet(seat, &pass->board, tally->operand, &tally->folder, tally->value);
+        meet_other_parts(pass, seat, phase);
 }
 
 /* ---- A work-item on a strip ---- */
@@ -351,6 +362,7 @@ static void run_pass(struct pass *pass, const struct lines *lines, const struct 
         pass->board = board_begin(&seat, pass->reduction->operand_count);
     else
         seat_take(&seat, ir_group_id(seat.ir, job->index_kind));
+
     if (lines->ragged)
         pass->reduction->bound(&seat);
     if (pass->deferring)

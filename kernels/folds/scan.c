@@ -5,6 +5,7 @@
  * the device they are cut into parts, which need the fold of the parts before them: from look-back
  * in the same launch where that is safe, and otherwise from a launch that only finds totals. */
 #include "kernels/folds/board.h"
+#include "kernels/folds/relay.h"
 #include "kernels/skeletons.h"
 #include "support/integers.h"
 
@@ -21,6 +22,7 @@ enum {
 
 struct scan {
     struct folder folder;
+    struct folder for_batch;
     struct ledger totals; /* of the parts, if there are several and they do not look back */
     bool only_totals;     /* the current kernel fills that ledger, and stores no result */
 };
@@ -28,31 +30,31 @@ struct scan {
 /* A batch, scanned as if nothing came before it. */
 struct batch {
     struct chunk chunks[MAX_CHUNKS];
-    struct partial values[MAX_CHUNKS]; /* each lacks `before` */
+    struct partial values[MAX_CHUNKS]; /* each lacks `before`, and is yet to be widened */
     struct partial before;             /* the fold of earlier waves */
     struct partial total;
 };
 
 /* ---- One batch ---- */
 
-static struct partial load_chunk(const struct scan *scan, const struct seat *seat,
+static struct partial load_chunk(const struct folder *folder, const struct seat *seat,
                                  struct chunk chunk)
 {
     struct ir *ir = seat->ir;
-    const struct element value = chunk_load(seat, VALUES, chunk.at);
-    const ir_value head = scan->folder.segmented ? chunk_load(seat, HEADS, chunk.at).real : 0;
-    return fold_element(ir, &scan->folder, value, head);
+    const struct element value = fold_narrowed(ir, folder, chunk_load(seat, VALUES, chunk.at));
+    const ir_value head = folder->segmented ? chunk_load(seat, HEADS, chunk.at).real : 0;
+    return fold_element(ir, folder, value, head);
 }
 
 static struct batch scan_batch(const struct scan *scan, const struct seat *seat, ir_value start)
 {
     struct ir *ir = seat->ir;
-    const struct folder *folder = &scan->folder;
+    const struct folder *folder = &scan->for_batch;
     const struct tiling *tiling = &seat->tiling;
     struct batch batch = {0};
     for (int number = 0; number < tiling->chunks; number++) {
         batch.chunks[number] = chunk_of_batch(seat, start, number);
-        batch.values[number] = load_chunk(scan, seat, batch.chunks[number]);
+        batch.values[number] = load_chunk(folder, seat, batch.chunks[number]);
     }
 
     struct team wave = seat->team;
@@ -74,8 +76,8 @@ static struct batch scan_batch(const struct scan *scan, const struct seat *seat,
     waves.size /= wave.size;
     waves.stride *= wave.size;
     const struct team_fold folded = team_fold(ir, folder, waves, running);
-    batch.before = folded.before;
-    batch.total = folded.total;
+    batch.before = fold_widened(ir, &scan->folder, folded.before);
+    batch.total = fold_widened(ir, &scan->folder, folded.total);
     return batch;
 }
 
@@ -98,7 +100,8 @@ static void store_chunk(const struct scan *scan, const struct seat *seat, struct
     guard_begin(ir, stores);
     for (struct sweep sweep = sweep_chunk(seat, chunk.at); sweep_next(&sweep);) {
         const struct partial here = sweep.lane ? lane_of(ir, value, sweep.lane) : value;
-        job_store(seat->lines->job, sweep.seat.at, fold_result(ir, &scan->folder, here));
+        job_store(seat->lines->job, relay_position(seat, sweep.seat.at),
+                  fold_result(ir, &scan->folder, here));
     }
     guard_end(ir, stores);
 }
@@ -109,9 +112,12 @@ static void store_batch(const struct scan *scan, const struct seat *seat, const 
     if (scan->only_totals)
         return;
     const struct partial before = fold_combine(seat->ir, &scan->folder, carry, batch->before);
-    for (int number = 0; number < seat->tiling.chunks; number++)
+    for (int number = 0; number < seat->tiling.chunks; number++) {
+        const struct partial value = fold_widened(seat->ir, &scan->folder, batch->values[number]);
         store_chunk(scan, seat, batch->chunks[number],
-                    fold_combine(seat->ir, &scan->folder, before, batch->values[number]));
+                    fold_combine(seat->ir, &scan->folder, before, value));
+    }
+    relay_flush(seat, 0);
 }
 
 /* Scans and stores a batch that follows `carry`, an accumulator. Gives the next one. */
@@ -126,13 +132,13 @@ static struct partial advance(const struct scan *scan, const struct seat *seat, 
 static void scan_tail(const struct scan *scan, const struct seat *seat, struct partial carry)
 {
     struct ir *ir = seat->ir;
-    if (!has_tail(seat) || scan->only_totals)
+    if (!has_tail(seat))
         return;
     const ir_value leads = seat_leads(seat);
     guard_begin(ir, leads);
     const struct partial running = partial_variable(ir, "running", carry);
     const struct chunk chunk = tail_begin(seat, 1);
-    const struct partial next = load_chunk(scan, seat, chunk);
+    const struct partial next = load_chunk(&scan->folder, seat, chunk);
     const struct partial value = fold_combine(ir, &scan->folder, partial_read(ir, running), next);
     partial_assign(ir, running, value);
     job_store(seat->lines->job, chunk.at, fold_result(ir, &scan->folder, value));
@@ -181,23 +187,64 @@ static void record_total(const struct scan *scan, const struct seat *seat, struc
 
 /* ---- Kernels ---- */
 
-static void scan_line(const struct scan *scan, const struct seat *seat)
+/* Without heads the order does not matter, so members need only meet once, at the end. */
+static struct partial unordered_total(const struct scan *scan, const struct seat *seat,
+                                      ir_value start)
 {
     struct ir *ir = seat->ir;
-    if (!seat->tiling.looped) {
-        const struct batch batch = scan_batch(scan, seat, seat->from);
-        store_batch(scan, seat, &batch, (struct partial){0});
-        scan_tail(scan, seat, batch.total);
-        return;
+    const struct folder *folder = &scan->for_batch;
+    struct partial total = {0};
+    for (int number = 0; number < seat->tiling.chunks; number++) {
+        const struct chunk chunk = chunk_of_batch(seat, start, number);
+        struct partial value = load_chunk(folder, seat, chunk);
+        if (!seat->tiling.across && folder->job->target->is_gpu)
+            value = fold_lanes(ir, folder, value);
+        value = partial_select(ir, chunk.inside, value, fold_identity(ir, folder, 1));
+        total = fold_combine(ir, folder, total, value);
     }
-    const struct partial carry = partial_variable(ir, "carry", first_carry(scan, seat));
+    return fold_widened(ir, &scan->folder,
+                        seat->tiling.across ? total : fold_lanes(ir, folder, total));
+}
+
+/* Of the whole vectors of the seat's part. Only the last part has a tail. */
+static struct partial total_of_part(const struct scan *scan, const struct seat *seat)
+{
+    struct ir *ir = seat->ir;
+    const struct folder *folder = &scan->folder;
+    const struct partial sum = partial_variable(ir, "total", empty_accumulator(scan, seat));
+    for (struct batches batches = batches_of(seat); batches_next(&batches);) {
+        const struct partial next = folder->segmented
+                                        ? scan_batch(scan, &batches.seat, batches.start).total
+                                        : unordered_total(scan, &batches.seat, batches.start);
+        partial_assign(ir, sum, fold_accumulate(ir, folder, partial_read(ir, sum), next));
+    }
+    const struct partial total = fold_total(partial_read(ir, sum));
+    return folder->segmented ? total : team_fold(ir, folder, seat->team, total).total;
+}
+
+/* Scans and stores the seat's part, after the accumulator `first`. */
+static void scan_batches(const struct scan *scan, const struct seat *seat, struct partial first)
+{
+    struct ir *ir = seat->ir;
+    const struct partial carry = partial_variable(ir, "carry", first);
     for (struct batches batches = batches_of(seat); batches_next(&batches);) {
         const struct partial so_far = partial_read(ir, carry);
         partial_assign(ir, carry, advance(scan, &batches.seat, batches.start, so_far));
     }
     scan_tail(scan, seat, fold_total(partial_read(ir, carry)));
-    if (scan->only_totals)
-        record_total(scan, seat, partial_read(ir, carry));
+}
+
+static void scan_line(const struct scan *scan, const struct seat *seat)
+{
+    if (scan->only_totals) {
+        record_total(scan, seat, total_of_part(scan, seat));
+    } else if (seat->tiling.looped) {
+        scan_batches(scan, seat, first_carry(scan, seat));
+    } else {
+        const struct batch batch = scan_batch(scan, seat, seat->from);
+        store_batch(scan, seat, &batch, (struct partial){0});
+        scan_tail(scan, seat, batch.total);
+    }
 }
 
 static struct partial carry_in_strip(const struct scan *scan, const struct seat *seat,
@@ -247,10 +294,17 @@ static void launch_with_look_back(const struct scan *scan, const struct lines *l
 {
     struct seat seat = seat_begin(lines, tiling, "scan");
     const struct board board = board_begin(&seat, LOOK_BACK_PAGES);
-    const struct batch batch = scan_batch(scan, &seat, seat.from);
-    const struct partial carry = board_look_back(&seat, &board, &scan->folder, batch.total);
-    store_batch(scan, &seat, &batch, carry);
-    scan_tail(scan, &seat, fold_combine(seat.ir, &scan->folder, carry, batch.total));
+    const struct folder *folder = &scan->folder;
+    if (tiling->looped) {
+        const struct partial carry =
+            board_look_back(&seat, &board, folder, total_of_part(scan, &seat));
+        scan_batches(scan, &seat, fold_accumulator(seat.ir, folder, carry));
+    } else {
+        const struct batch batch = scan_batch(scan, &seat, seat.from);
+        const struct partial carry = board_look_back(&seat, &board, folder, batch.total);
+        store_batch(scan, &seat, &batch, carry);
+        scan_tail(scan, &seat, fold_combine(seat.ir, folder, carry, batch.total));
+    }
     seat_launch(&seat, tiling->parts);
 }
 
@@ -280,6 +334,8 @@ void skeleton_scan(struct job *job)
                                 .widest_words = fold_words(&scan.folder),
                                 .total_words = fold_words(&scan.folder)};
     const struct tiling tiling = choose_tiling(&lines);
+    const bool is_small = job->operands[VALUES].is_small && batch_length(&tiling) <= 1 << 15;
+    scan.for_batch = folder_for_batch(&scan.folder, is_small);
     if (tiling.uses_board) {
         launch_with_look_back(&scan, &lines, &tiling);
         return;

@@ -3,7 +3,11 @@
 
 enum {
     /* A CPU's work-item takes lines until it has this many elements, to be worth scheduling. */
-    CPU_ITEM_ELEMENTS = 1 << 14
+    CPU_ITEM_ELEMENTS = 1 << 14,
+    /* How far ahead a GPU's groups prefetch, for each compute unit. Much further, and the results
+     * push it out of the cache before it is read. */
+    SCAN_PREFETCH_BYTES = 64 << 10,
+    ROW_PREFETCH_BYTES = 96 << 10,
 };
 
 struct tiling choose_tiling(const struct lines *lines)
@@ -173,11 +177,42 @@ void seat_take(struct seat *seat, ir_value group)
         place = job_divide(job, group, "groups_per_part", groups_per_part(seat));
     }
     seat->part = place.quotient;
+    seat->group = group;
     place_unit(seat, job->target->is_gpu ? take_unit_on_gpu(seat, place.remainder)
                                          : take_units_on_cpu(seat, place.remainder));
     if (!seat->lines->ragged)
         take_part(seat, seat_constant(seat, 0), job_size(job, "length", seat->lines->length),
                   job_size(job, "part_length", seat->tiling.part_length));
+}
+
+static void prefetch_batch(const struct seat *seat, ir_value batch)
+{
+    for (int number = 0; number < seat->tiling.chunks; number++)
+        job_prefetch(seat->lines->job, chunk_of_batch(seat, batch, number).at);
+}
+
+void seat_prefetch(const struct seat *seat)
+{
+    struct ir *ir = seat->ir;
+    struct job *job = seat->lines->job;
+    const struct tiling *tiling = &seat->tiling;
+    const int64_t bytes =
+        seat->lines->purpose == PURPOSE_SCAN ? SCAN_PREFETCH_BYTES : ROW_PREFETCH_BYTES;
+    const int64_t distance =
+        divide_up(job->target->compute_units * bytes, part_loaded_bytes(seat->lines, tiling));
+    const ir_value later = ir_add(ir, seat->group, job_size(job, "groups_ahead", distance));
+    const ir_value groups = job_size(job, "groups", tiling->parts * groups_per_part(seat));
+
+    ir_if(ir, ir_less(ir, later, groups));
+    struct seat ahead = *seat;
+    seat_take(&ahead, later);
+    if (tiling->looped) {
+        for (struct batches batches = batches_of(&ahead); batches_next(&batches);)
+            prefetch_batch(&batches.seat, batches.start);
+    } else {
+        prefetch_batch(&ahead, ahead.from);
+    }
+    ir_end(ir);
 }
 
 void seat_bound(struct seat *seat, ir_value start, ir_value end)

@@ -48,7 +48,8 @@ static void store_segment(struct job *job, struct position segment, const struct
 
 void skeleton_segments(struct job *job)
 {
-    const struct job_operand values = {job->operands[VALUES].dtype, (enum fold)job->variant, 0};
+    struct job_operand values = job->operands[VALUES];
+    values.fold = (enum fold)job->variant;
     struct reduction reduction = {
         .lines = {.job = job,
                   .purpose = PURPOSE_FOLD,

@@ -13,6 +13,8 @@ enum {
 
 struct tiling choose_for_gpu(const struct lines *lines);
 struct tiling choose_for_cpu(const struct lines *lines);
+/* What one group of a GPU reads for one part. */
+int64_t part_loaded_bytes(const struct lines *lines, const struct tiling *tiling);
 
 /* On a GPU, some lines are read best neither along nor across, but in patches. False for others. */
 bool try_patches(const struct lines *lines, struct tiling *tiling);

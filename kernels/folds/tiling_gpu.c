@@ -1,22 +1,16 @@
 /* How a GPU shares lines out. The figures were found on an H100. */
-#include "kernels/folds/tiling.h"
+#include "kernels/folds/tiling_gpu.h"
 
-#include "kernels/skeletons.h"
+#include "kernels/folds/relay.h"
 
 enum {
-    GPU_GROUP_SIZE = 256,
     GPU_BYTES_IN_FLIGHT = 128, /* that a work-item loads before it uses any */
     GPU_CHUNKS = 16,           /* only a row program gains from more */
-    GPU_HELD_WORDS = 32,       /* the registers that a work-item gives to its elements */
     GPU_BATCH_COST = 2048,     /* instructions: unrolling further only slows the compiler */
-    GPU_ITEMS_PER_UNIT = 2048, /* that a compute unit runs at once */
-    GPU_LINE_BYTES = 128,      /* that neighbours must read together to use the memory bus well */
+
+    GPU_SECTOR_BYTES = 32, /* the least that is read or written */
     GPU_UNALIGNED_LANES = 4,
-    /* A part waits for the prefix of the part a team's size before it. That keeps the memory bus
-     * busy if it leaves this many parts in flight, */
-    LOOK_BACK_PARTS = 256,
-    /* and stays accurate if no prefix is more than this many roundings deep. */
-    LOOK_BACK_DEPTH = 256,
+    RELAYED_BYTES = 40, /* of a short line, for each work-item */
 };
 
 int largest_group(const struct lines *lines, int lanes)
@@ -30,7 +24,9 @@ int largest_group(const struct lines *lines, int lanes)
 static int gpu_lanes(const struct lines *lines, const struct layout *layout)
 {
     const int vector_bytes = lines->job->target->vector_bytes;
-    const int64_t most = smaller(vector_bytes / larger(1, layout->narrowest_bytes), IR_MAX_LANES);
+    /* A vector that took two stores would write half of each sector with each. */
+    const int bytes = keeps_elements(lines) ? layout->widest_access_bytes : layout->narrowest_bytes;
+    const int64_t most = smaller(vector_bytes / larger(1, bytes), IR_MAX_LANES);
     const int register_bytes = (keeps_elements(lines) ? 2 : 8) * vector_bytes;
     return power_of_two_within(smaller(layout->aligned_lanes, most), 1,
                                register_bytes / larger(1, layout->widest_bytes));
@@ -49,8 +45,7 @@ static int streamed_chunks(const struct layout *layout, int lanes)
                                smaller(GPU_CHUNKS, affordable_chunks(layout, lanes)));
 }
 
-/* As many as this many registers hold. */
-static int held_chunks(const struct lines *lines, int lanes, int registers)
+int held_chunks(const struct lines *lines, int lanes, int registers)
 {
     const struct layout *layout = &lines->along;
     const bool is_scan = lines->purpose == PURPOSE_SCAN;
@@ -64,24 +59,20 @@ static int held_chunks(const struct lines *lines, int lanes, int registers)
     return power_of_two_within(registers / (lanes * larger(1, words)), 1, most);
 }
 
-static int64_t resident_items(const struct lines *lines)
-{
-    return (int64_t)lines->job->target->compute_units * GPU_ITEMS_PER_UNIT;
-}
-
 /* Lanes that are not aligned are separate accesses, which the caches merge. That still saves a scan
- * most of its shuffles, and a fold of narrow elements most of its addresses. */
+ * most of its shuffles. Bytes are loaded as words, and shifted into place. */
 static int lanes_along_line(const struct lines *lines)
 {
     const struct layout *layout = &lines->along;
+    const int vector_bytes = lines->job->target->vector_bytes;
     if (lines->ragged)
         return 1;
     int64_t unaligned = 1;
     if (lines->purpose == PURPOSE_SCAN)
-        unaligned = lines->job->target->vector_bytes / larger(1, layout->widest_bytes);
+        unaligned = smaller(vector_bytes / larger(1, layout->widest_bytes), GPU_UNALIGNED_LANES);
     else if (lines->purpose == PURPOSE_FOLD && layout->narrowest_bytes == 1)
-        unaligned = GPU_UNALIGNED_LANES;
-    unaligned = smaller(smaller(unaligned, GPU_UNALIGNED_LANES), layout->run / WARP_SIZE);
+        unaligned = layout->widest_access_bytes == 1 ? vector_bytes : GPU_UNALIGNED_LANES;
+    unaligned = smaller(unaligned, layout->run / WARP_SIZE);
     return power_of_two_within(larger(gpu_lanes(lines, layout), unaligned), 1, lines->length);
 }
 
@@ -129,7 +120,8 @@ static int narrowest_width(const struct lines *lines, int lanes, int64_t run)
     int64_t width = smaller(items, WARP_SIZE);
     if (lines->purpose == PURPOSE_FOLD)
         width = WARP_SIZE; /* it can be split cheaply, so has no need of deep teams */
-    else if (lines->purpose == PURPOSE_SCAN && lines->inner_count * element_bytes % 32 != 0)
+    else if (lines->purpose == PURPOSE_SCAN &&
+             lines->inner_count * element_bytes % GPU_SECTOR_BYTES != 0)
         width = larger(WARP_SIZE, 2 * width); /* the sectors at its edges are written twice */
     return (int)power_of_two_at_least(smaller(run, width));
 }
@@ -140,6 +132,7 @@ static struct tiling gpu_across(const struct lines *lines)
     const int words = lines->purpose == PURPOSE_FOLD ? 8 : 4;
     int lanes = power_of_two_within(gpu_lanes(lines, &lines->across), 1,
                                     smaller(4, words / lines->widest_words));
+
     while (lines->inner_count % lanes != 0)
         lanes /= 2;
     const int64_t run = divide_up(clamped(lines->across.run, 1, lines->inner_count), lanes);
@@ -158,11 +151,15 @@ static struct tiling gpu_across(const struct lines *lines)
     if (run >= WARP_SIZE && (lines->purpose != PURPOSE_PROGRAM || team > deepest))
         team = smaller(team, divide_up(resident_items(lines), line_count(lines) / lanes));
     team = smaller(power_of_two_at_least(team), deepest);
+    /* Narrow elements leave no time for masks. */
+    const bool peels =
+        lines->purpose == PURPOSE_FOLD && lanes > 1 && lines->across.narrowest_bytes < 4;
     return (struct tiling){.group_size = group,
                            .team_size = (int)team,
                            .width = (int)smaller(power_of_two_at_least(run), group / team),
                            .lanes = lanes,
                            .chunks = chunks,
+                           .peels = peels,
                            .across = true};
 }
 
@@ -182,8 +179,7 @@ static void choose_wave(const struct lines *lines, struct tiling *tiling)
         tiling->chunks = (int)smaller(tiling->chunks, 8);
 }
 
-/* Drops the chunks that a short part has no use for, and decides whether batches need a loop. */
-static void fit_chunks(const struct lines *lines, struct tiling *tiling, int64_t length)
+void fit_chunks(const struct lines *lines, struct tiling *tiling, int64_t length)
 {
     const int64_t needed = divide_up(length / lanes_along(tiling), tiling->team_size);
     if (needed < tiling->chunks)
@@ -206,76 +202,32 @@ static int certain_chunks(const struct lines *lines, const struct tiling *tiling
     return certain;
 }
 
-/* The groups that are certain to run at once, and may therefore wait for each other both ways. Only
- * NVIDIA's GPUs are known to fill every compute unit while earlier groups are waiting. */
-static int groups_that_can_meet(const struct target *target)
+/* Whether a team would store less than whole sectors at a time, with other teams far off. */
+static bool stores_in_pieces(const struct lines *lines, const struct tiling *tiling)
 {
-    return target->has_ptx && target->groups_make_progress ? target->compute_units : 1;
+    const int64_t bytes = lines->along.widest_access_bytes;
+    const int64_t piece = bytes * tiling->team_size * tiling->lanes;
+    const bool is_aligned = lines->length * bytes % GPU_SECTOR_BYTES == 0;
+    return tiling->chunks > 1 && piece <= GPU_SECTOR_BYTES / (is_aligned ? 2 : 1);
 }
 
-int64_t rows_longest_held(const struct target *target)
+/* With a relay, teams need not be large for the sake of their stores, and small ones have less to
+ * exchange. */
+static void choose_relay(const struct lines *lines, struct tiling *tiling)
 {
-    return (int64_t)groups_that_can_meet(target) * GPU_GROUP_SIZE * GPU_HELD_WORDS;
-}
-
-/* Keeps a row program's long lines in the registers of several groups. A few lines of moderate
- * length do as well in the cache, and columns would exchange more than they save. */
-static bool try_meeting(const struct lines *lines, struct tiling *tiling)
-{
-    const struct target *target = lines->job->target;
-    if (tiling->across || (line_count(lines) < target->compute_units && !repays_launches(lines)))
-        return false;
-    struct tiling parts = *tiling;
-    parts.group_size = parts.team_size = parts.wave = (int)smaller(parts.team_size, GPU_GROUP_SIZE);
-    parts.chunks = held_chunks(lines, parts.lanes, GPU_HELD_WORDS);
-    const int64_t count = divide_up(lines->length, batch_length(&parts));
-    if (count > smaller(groups_that_can_meet(target), parts.team_size))
-        return false;
-    parts.part_length = round_up(divide_up(lines->length, count), parts.lanes);
-    parts.parts = divide_up(lines->length, parts.part_length);
-    parts.uses_board = true;
-    fit_chunks(lines, &parts, parts.part_length);
-    *tiling = parts;
-    return true;
-}
-
-static bool try_look_back(const struct lines *lines, struct tiling *tiling, int64_t groups)
-{
-    if (!lines->job->target->groups_make_progress || groups * tiling->team_size < LOOK_BACK_PARTS)
-        return false;
-    struct tiling parts = *tiling;
-    /* Each part waits once, so larger ones wait less. */
-    if (!parts.across)
-        parts.chunks = held_chunks(lines, parts.lanes, 2 * GPU_HELD_WORDS);
-    split_lines(lines, &parts, lines->length);
-    if (parts.parts > (int64_t)LOOK_BACK_DEPTH * parts.team_size)
-        return false;
-    parts.uses_board = true;
-    parts.looped = false;
-    *tiling = parts;
-    return true;
-}
-
-static void split_on_gpu(const struct lines *lines, struct tiling *tiling)
-{
-    const int64_t compute_units = lines->job->target->compute_units;
-    const int64_t units = line_count(lines) / lanes_across(tiling);
-    const int64_t groups = divide_up(units, tiling->group_size / tiling->team_size);
-    const int64_t resident = resident_items(lines) / tiling->group_size;
-    if (lines->purpose == PURPOSE_FOLD) {
-        if (groups < resident / 2)
-            split_lines(lines, tiling, (tiling->across ? 1 : 2) * resident / groups);
+    if (!keeps_elements(lines) || tiling->across || tiling->looped || tiling->parts > 1 ||
+        has_fewer_elements(lines, SPLIT_ELEMENTS) || !stores_in_pieces(lines, tiling))
         return;
-    }
-    if (lines->purpose == PURPOSE_PROGRAM && try_meeting(lines, tiling))
-        return;
-    /* Enough groups, each going down its whole lines, beat look-back. */
-    const bool keeps_up = groups * tiling->lanes >= 6 * compute_units;
-    if (lines->purpose == PURPOSE_SCAN && !keeps_up && try_look_back(lines, tiling, groups))
-        return;
-    /* This costs another pass over the data. */
-    if (groups < compute_units * 3 / 4 && repays_launches(lines))
-        split_lines(lines, tiling, resident / (lines->purpose == PURPOSE_SCAN ? 2 : 1) / groups);
+    const int64_t share = RELAYED_BYTES / clamped(lines->along.widest_access_bytes, 2, 4);
+    struct tiling relayed = *tiling;
+    relayed.relays = true;
+    relayed.team_size = (int)power_of_two_at_least(divide_up(lines->length, share));
+    relayed.wave = tiling->wave < tiling->team_size ? 1 : relayed.team_size;
+    relayed.chunks = (int)divide_up(lines->length / relayed.lanes, relayed.team_size);
+    if (relayed.team_size <= relayed.group_size &&
+        relayed.chunks <= 2 * affordable_chunks(&lines->along, relayed.lanes) &&
+        relay_fits(lines, &relayed))
+        *tiling = relayed;
 }
 
 struct tiling choose_for_gpu(const struct lines *lines)
@@ -291,6 +243,7 @@ struct tiling choose_for_gpu(const struct lines *lines)
     split_lines(lines, &tiling, 1);
     if (tiling.looped && may_split(lines) && !(in_patches && patches_fill_device(lines, &tiling)))
         split_on_gpu(lines, &tiling);
+    choose_relay(lines, &tiling);
     tiling.certain_chunks = certain_chunks(lines, &tiling);
     return tiling;
 }

@@ -23,6 +23,7 @@ static const char *const formulas[] = {
     "argmax(m, axis=1)",
     "sum(m, axis=0)",
     "e = exp(m - max(m, axis=1, keepdims=True)); e / sum(e, axis=1, keepdims=True)",
+    "p = broadcast_to(v[:, None], (20011, 7)); p - sum(p * m[0, :7], axis=1, keepdims=True)",
     "cumulative_sum(v)",
     "cumulative_max(m, axis=0)",
     "cumulative_sum(m, axis=1, keys=astype(m * 3, int32))",

@@ -1,0 +1,28 @@
+/* What the shaping of a GPU's teams and the cutting of its lines into parts share. */
+#ifndef KERNELS_FOLDS_TILING_GPU_H
+#define KERNELS_FOLDS_TILING_GPU_H
+
+#include "kernels/folds/tiling.h"
+
+enum {
+    GPU_GROUP_SIZE = 256,
+    GPU_LINE_BYTES = 128,      /* that neighbours must read together to use the memory bus well */
+    GPU_HELD_WORDS = 32,       /* the registers that a work-item gives to its elements */
+    GPU_ITEMS_PER_UNIT = 2048, /* that a compute unit runs at once */
+};
+
+static inline int64_t resident_items(const struct lines *lines)
+{
+    return (int64_t)lines->job->target->compute_units * GPU_ITEMS_PER_UNIT;
+}
+
+/* As many as this many registers hold. */
+int held_chunks(const struct lines *lines, int lanes, int registers);
+
+/* Drops the chunks that a short part has no use for, and decides whether batches need a loop. */
+void fit_chunks(const struct lines *lines, struct tiling *tiling, int64_t length);
+
+/* Cuts the lines into parts, if that pays. */
+void split_on_gpu(const struct lines *lines, struct tiling *tiling);
+
+#endif

@@ -1,0 +1,163 @@
+/* How a GPU cuts lines into parts when they are too few to fill it, and how the parts then learn
+ * each other's totals. The figures were found on an H100. */
+#include "kernels/folds/tiling_gpu.h"
+
+#include "kernels/skeletons.h"
+
+enum {
+    LARGEST_WAITING_GROUP = 512, /* two must fit a compute unit, for one to work while one waits */
+    DEEP_TEAM = 64,
+    /* A group waits once for each part, so it should have read this much by then. */
+    LEAST_HELD_BYTES = 24 << 10,
+    REREAD_BYTES = 48 << 10,
+    CACHED_BYTES = 128 << 10, /* that a group can expect to find again in its unit's cache */
+    /* A part waits for the prefix of the part a team's size before it, which takes over a
+     * microsecond. The window of parts between must keep the memory bus busy for as long. */
+    WINDOW_BYTES_PER_UNIT = 36 << 10,
+    LOOK_BACK_DEPTH = 256, /* no prefix is more than this many roundings deep */
+};
+
+int64_t part_loaded_bytes(const struct lines *lines, const struct tiling *tiling)
+{
+    const int64_t group_lines = (int64_t)tiling->width * lanes_across(tiling);
+    return tiling->part_length * smaller(group_lines, line_count(lines)) *
+           larger(1, lines->along.loaded_bytes);
+}
+
+/* ---- Row programs ---- */
+
+/* The groups that are certain to run at once, and may therefore wait for each other both ways. Only
+ * NVIDIA's GPUs are known to fill every compute unit while earlier groups are waiting. */
+static int groups_that_can_meet(const struct target *target)
+{
+    return target->has_ptx && target->groups_make_progress ? target->compute_units : 1;
+}
+
+int64_t rows_longest_held(const struct target *target)
+{
+    const int groups = groups_that_can_meet(target);
+    return (int64_t)groups * (groups > 1 ? LARGEST_WAITING_GROUP : GPU_GROUP_SIZE) * GPU_HELD_WORDS;
+}
+
+static bool try_meeting_in(const struct lines *lines, struct tiling *tiling, int group_size)
+{
+    struct tiling parts = *tiling;
+    parts.group_size = (int)smaller(parts.group_size, group_size);
+    /* Each member reads one part's totals for all its lanes, so deep teams reach further. */
+    parts.width = (int)larger(1, parts.width / 2);
+    parts.team_size = parts.wave = parts.group_size / parts.width;
+    parts.chunks = held_chunks(lines, parts.lanes, GPU_HELD_WORDS);
+    const int64_t count = divide_up(lines->length, batch_length(&parts));
+    if (count < 2 || count > smaller(groups_that_can_meet(lines->job->target), parts.team_size))
+        return false;
+    parts.part_length = round_up(divide_up(lines->length, count), lanes_along(&parts));
+    parts.parts = divide_up(lines->length, parts.part_length);
+    parts.uses_board = true;
+    fit_chunks(lines, &parts, parts.part_length);
+    *tiling = parts;
+    return true;
+}
+
+/* Keeps a row program's long lines in the registers of several groups. Lines that are few or small
+ * do as well in the cache. */
+static bool try_meeting(const struct lines *lines, struct tiling *tiling)
+{
+    const int64_t compute_units = lines->job->target->compute_units;
+    const bool is_cached = tiling->across
+                               ? has_fewer_elements(lines, compute_units * CACHED_BYTES / 4)
+                               : line_count(lines) < compute_units && !repays_launches(lines);
+    return !is_cached && (try_meeting_in(lines, tiling, GPU_GROUP_SIZE) ||
+                          try_meeting_in(lines, tiling, LARGEST_WAITING_GROUP));
+}
+
+/* ---- Scans ---- */
+
+/* How many batches a part needs for a window of parts to be long enough. */
+static int64_t batches_for_window(const struct lines *lines, const struct tiling *tiling)
+{
+    const int64_t bytes = larger(2, lines->along.contiguous_bytes + lines->along.scattered_bytes);
+    const int64_t window = batch_length(tiling) * tiling->team_size * line_count(lines) * bytes;
+    return divide_up((int64_t)WINDOW_BYTES_PER_UNIT * lines->job->target->compute_units, window);
+}
+
+static int held_words(const struct lines *lines, const struct tiling *tiling)
+{
+    return tiling->chunks * tiling->lanes * lines->widest_words;
+}
+
+/* Columns share a group, which leaves each a small team. It grows as narrow and as deep as the
+ * registers allow, since the window grows with the square of its size. */
+static void deepen_columns(const struct lines *lines, struct tiling *tiling)
+{
+    const int64_t item_bytes = tiling->lanes * larger(1, lines->across.narrowest_bytes);
+    /* Where rows are not aligned, the sectors at a group's edges are written twice. */
+    const bool is_ragged = tiling->lanes == 1 && lines->inner_count > GPU_GROUP_SIZE;
+    const int64_t width = GPU_LINE_BYTES / item_bytes * (is_ragged ? 2 : 1);
+    tiling->width = (int)smaller(tiling->width, power_of_two_within(width, 1, tiling->group_size));
+    tiling->team_size = tiling->group_size / tiling->width;
+
+    const int larger_group =
+        (int)smaller(LARGEST_WAITING_GROUP, largest_group(lines, tiling->lanes));
+    if (batches_for_window(lines, tiling) > 1 && tiling->team_size < DEEP_TEAM &&
+        held_words(lines, tiling) <= GPU_HELD_WORDS) {
+        tiling->group_size = larger_group;
+        tiling->team_size = larger_group / tiling->width;
+    }
+    if (batches_for_window(lines, tiling) > 1 && tiling->wave == 1 &&
+        2 * held_words(lines, tiling) <= GPU_HELD_WORDS)
+        tiling->chunks *= 2;
+}
+
+/* A part of one batch stays in registers. A longer one is read twice, the second time from the
+ * cache. */
+static void choose_look_back_parts(const struct lines *lines, struct tiling *tiling)
+{
+    tiling->part_length = batch_length(tiling);
+    const int64_t batch_bytes = part_loaded_bytes(lines, tiling);
+    const int64_t batches = batches_for_window(lines, tiling);
+    tiling->looped = batches > 1 || batch_bytes < LEAST_HELD_BYTES;
+    if (tiling->looped)
+        tiling->part_length *= larger(batches, divide_up(REREAD_BYTES, batch_bytes));
+    tiling->parts = divide_up(lines->length, tiling->part_length);
+}
+
+static bool try_look_back(const struct lines *lines, struct tiling *tiling)
+{
+    struct tiling parts = *tiling;
+    parts.uses_board = true;
+    parts.chunks = held_chunks(lines, parts.lanes, 2 * GPU_HELD_WORDS);
+    if (parts.across)
+        deepen_columns(lines, &parts);
+    choose_look_back_parts(lines, &parts);
+    const bool stays_accurate = !dtype_is_inexact(lines->job->dtype) ||
+                                parts.parts <= (int64_t)LOOK_BACK_DEPTH * parts.team_size;
+    if (!lines->job->target->groups_make_progress || parts.parts == 1 || !stays_accurate ||
+        part_loaded_bytes(lines, &parts) > CACHED_BYTES)
+        return false;
+    *tiling = parts;
+    return true;
+}
+
+/* ---- The choice ---- */
+
+void split_on_gpu(const struct lines *lines, struct tiling *tiling)
+{
+    const int64_t compute_units = lines->job->target->compute_units;
+    const int64_t units = line_count(lines) / lanes_across(tiling);
+    const int64_t groups = divide_up(units, tiling->group_size / tiling->team_size);
+    const int64_t resident = resident_items(lines) / tiling->group_size;
+    if (lines->purpose == PURPOSE_FOLD) {
+        if (groups < resident / 2)
+            split_lines(lines, tiling, (tiling->across ? 1 : 2) * resident / groups);
+        return;
+    }
+    if (lines->purpose == PURPOSE_PROGRAM && try_meeting(lines, tiling))
+        return;
+    /* Enough groups, each going down its whole lines, beat look-back. */
+    const bool keeps_up = groups * smaller(tiling->lanes, 4) >= 6 * compute_units;
+    if (lines->purpose == PURPOSE_SCAN && !keeps_up && try_look_back(lines, tiling))
+        return;
+    /* This costs another pass over the data. */
+    if (groups < compute_units * 3 / 4 && repays_launches(lines))
+        split_lines(lines, tiling, resident / (lines->purpose == PURPOSE_SCAN ? 2 : 1) / groups);
+}
