@@ -6,6 +6,7 @@ from pathlib import Path
 
 import binding
 import differential
+import large
 import numpy as np
 import rules
 from generator import Generator
@@ -42,6 +43,19 @@ def test_random_programs_agree_with_numpy(request, tmp_path):
     if request.config.getoption("sample"):
         options.modes = ["fused"]
     assert differential.run(options) == 0
+
+
+def test_large_cases_agree_with_numpy(request):
+    count = "4" if request.config.getoption("sample") else "24"
+    assert large.run(large.parse_options(["--cases", count, "--elements", "1000000"])) == 0
+
+
+def test_one_wrong_value_in_a_large_case_is_found(monkeypatch):
+    case = large.make_case(0, 1 << 16)
+    results = [np.array(result) for result in large.expected_results(case)]
+    results[-1].flat[-1] = not results[-1].flat[-1]
+    monkeypatch.setattr(binding, "evaluate", lambda *_: results)
+    assert large.find_fault(case).endswith("has 1 wrong values")
 
 
 def test_a_wrong_answer_is_found_and_shrunk(monkeypatch, capsys, tmp_path):

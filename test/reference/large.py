@@ -1,0 +1,142 @@
+"""Random formulas on arrays large enough for the kernel shapes that only size selects.
+
+The values are small whole numbers, so every result is exact in any order of summing.
+"""
+
+import argparse
+import faulthandler
+import math
+import random
+import sys
+import time
+from dataclasses import dataclass
+
+import binding
+import numpy as np
+
+DTYPES = ("bool", "uint8", "int8", "uint16", "int32", "int64", "float16", "float32", "float64")
+
+# Each takes the array x, and most an axis. What they multiply or subtract cannot wrap.
+FOLDS = (
+    "sum(x, axis={axis})",
+    "max(x, axis={axis}), argmin(x, axis={axis})",
+    "argmax(x, axis={axis}), count_nonzero(x, axis={axis})",
+    "sum(x), argmax(x)",
+    "cumsum(x, axis={axis})",
+    "flip(cumsum(flip(x, axis={axis}), axis={axis}), axis={axis})",
+    "where(x == max(x, axis={axis}, keepdims=True), x, roll(x, 1, axis={axis}))",
+    (
+        "d = max(x, axis={axis}, keepdims=True) - x.astype(int32); "
+        "d.astype(int32) - sum(d > 1, axis={axis}, keepdims=True), d"
+    ),
+    "sum(x * transpose(y), axis={axis}), sum(x * transpose(y))",
+    "cumsum(maximum(x, transpose(y)), axis={axis})",
+)
+MAPS = (
+    "maximum(x, transpose(y))",
+    "concatenate((x, flip(x, axis={axis})), axis={axis})",
+    "maximum(roll(x, 1, axis={axis}), maximum(x, roll(x, -1, axis=0)))",
+    "pad(x, 1, mode='edge')",
+    "maximum(x[1:-1, 1:-1] * x[2:, 1:-1], x[:-2, 1:-1] * x[1:-1, :-2] * x[1:-1, 2:])",
+)
+VIEWS = ("a", "a", "a", "a[1:]", "a[..., 1:]", "a[::-1]", "roll(a, 1, axis=-1)")
+
+
+@dataclass
+class Case:
+    formula: str
+    inputs: dict[str, np.ndarray]
+
+    def __str__(self) -> str:
+        return f"{self.formula} with a {self.inputs['a'].dtype} {self.inputs['a'].shape}"
+
+
+def choose_length(choose: random.Random, most: int) -> int:
+    length = round(math.exp(choose.uniform(math.log(3), math.log(max(most, 3)))))
+    step = choose.choice((1, 1, 2, 4, 16, 256))
+    return length // step * step if length > step else length
+
+
+def choose_shape(choose: random.Random, size: int) -> list[int]:
+    shape = []
+    for _ in range(choose.choice((1, 1, 1, 2))):
+        shape.append(choose_length(choose, math.isqrt(size // math.prod(shape))))
+    rest, step = size // math.prod(shape), choose.choice((1, 4, 256))
+    shape.append(max(rest // step * step, 3))
+    choose.shuffle(shape)
+    return shape
+
+
+def choose_values(seed: int, shape: list[int], dtype: str) -> np.ndarray:
+    """Mostly 0 and 1. The rare others put a line's extremes at unknown places."""
+    draws = np.random.default_rng(seed).integers(0, 4000, shape, dtype=np.int16)
+    values = np.where(draws < 3, draws + 5, draws & 1)
+    if np.dtype(dtype).kind in "if":
+        values = np.where(draws & 2, -values, values)
+    return values.astype(dtype)
+
+
+def make_case(seed: int, most_elements: int) -> Case:
+    choose = random.Random(seed)
+    shape = choose_shape(choose, round(most_elements / 2 ** choose.uniform(0, 4)))
+    dtype = choose.choice(DTYPES if binding.device().has_float64 else DTYPES[:-1])
+    body = choose.choice(FOLDS * 2 + MAPS).format(axis=choose.randrange(len(shape)))
+    view = choose.choice(VIEWS)
+    inputs = {"a": choose_values(seed, shape, dtype)}
+    if "(y)" in body:
+        viewed = eval(view, vars(np).copy(), inputs)
+        inputs["y"] = choose_values(seed + 1, list(viewed.shape[::-1]), dtype)
+    return Case(f"x = {view}; {body}", inputs)
+
+
+def expected_results(case: Case) -> tuple[np.ndarray, ...]:
+    """NumPy would round float16 at each step of a sum, where Kiln rounds once."""
+    names = {
+        name: values.astype(np.float32) if values.dtype == np.float16 else values
+        for name, values in case.inputs.items()
+    }
+    *statements, results = case.formula.split("; ")
+    for statement in statements:
+        name, value = statement.split(" = ")
+        names[name] = eval(value, vars(np).copy(), names)
+    return tuple(eval(f"[{results}]", vars(np).copy(), names))
+
+
+def find_fault(case: Case) -> str | None:
+    try:
+        results = binding.evaluate(case.formula, case.inputs)
+    except binding.KilnError as error:
+        return str(error)
+    for number, (result, expected) in enumerate(zip(results, expected_results(case), strict=True)):
+        if result.shape != expected.shape:
+            return f"result {number} has shape {result.shape}, not {expected.shape}"
+        if wrong := np.count_nonzero(result != expected.astype(result.dtype)):
+            return f"result {number} has {wrong} wrong values"
+    return None
+
+
+def run(options: argparse.Namespace) -> int:
+    """Returns the number of failures."""
+    start, count, failures = time.monotonic(), 0, 0
+    while count < options.cases and time.monotonic() - start < options.seconds:
+        case = make_case(options.seed + count, options.elements)
+        if fault := find_fault(case):
+            print(f"seed {options.seed + count}: {case}: {fault}", flush=True)
+            failures += 1
+        count += 1
+    print(f"{count} large cases on {binding.device().name.decode()}: {failures} failures")
+    return failures
+
+
+def parse_options(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cases", type=int, default=100)
+    parser.add_argument("--seconds", type=float, default=math.inf, help="stop early")
+    parser.add_argument("--seed", type=int, default=0, help="the first")
+    parser.add_argument("--elements", type=int, default=1 << 21, help="in the largest input")
+    return parser.parse_args(arguments)
+
+
+if __name__ == "__main__":
+    faulthandler.enable()
+    sys.exit(run(parse_options(sys.argv[1:])) > 0)
