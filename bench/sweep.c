@@ -113,11 +113,7 @@ static const struct sweep_case {
     {"reversed_scan", F32, {FILL}, {0}, "cumulative_sum(a[::-1])[::-1]"},
     {"variance", F32, {FILL}, {0}, "var(a)"},
     {"variance_columns", F32, {FILL, 1000}, {0}, "std(a, axis=0)"},
-    {"nearest_of_8",
-     F32,
-     {FILL, 16},
-     {8, 16},
-     "argmin(sum(square(a[:, None] - b), axis=2), axis=1)"},
+    {"nearest_of_8", F32, {FILL, 16}, {8, 16}, "min(sum(square(a[:, None] - b), axis=2), axis=1)"},
 
     {"uint8_add", U8, {FILL}, {FILL}, "a + b"},
     {"uint8_offsets", U8, {FILL}, {FILL}, "a[1:] - b[:-1]"},

@@ -178,12 +178,20 @@ static void fold_rows(struct planner *planner, struct term *term)
         offer_stage(planner, term->operands[0]);
 }
 
+/* Whether unrolling the reduction would leave too little room to unroll one inside it. */
+static bool crowds_inner_fold(const struct vertex *reduction)
+{
+    const struct vertex *inner = reduction->operands[0]->fold;
+    return inner && fold_length(inner) <= UNROLLED_LENGTH &&
+           fold_length(inner) * fold_length(reduction) > UNROLLED_LENGTH;
+}
+
 void expand_reduce(struct planner *planner, struct term *term)
 {
     const struct vertex *reduction = term->vertex;
     const bool is_tiny = term->context.stage->form != FORM_ROWS && reduction->size >= MANY_ROWS &&
                          fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH &&
-                         fold_unrolls(reduction, reduction);
+                         fold_unrolls(reduction, reduction) && !crowds_inner_fold(reduction);
     /* The planner has stored any reduction that can be neither folded here nor unrolled. */
     const bool is_alone = reduction->term_count == 1 || reduction->stage;
     if (is_alone && !is_tiny && rows_admit(planner, term, reduction))

@@ -9,8 +9,8 @@
 
 enum {
     /* Shorter axes and rows are served by the caches, whichever way they are read. */
-    LEAST_STRAND = 16,
-    LEAST_STRANDED_ROW = 1 << 17,
+    FEWEST_STRANDS = 16,
+    SHORTEST_STRANDED_ROW = 1 << 17,
 };
 
 /* The number of phases that must be over before the term is known. */
@@ -104,23 +104,39 @@ static bool prepare_pairs(struct lowering *lowering)
     return pairs_suit(&lowering->job);
 }
 
+/* Tries the row's axis at `place` against its last. The shorter of them counts the strands, since
+ * one work-group merges those. */
+static bool prepare_strands(struct lowering *lowering, const struct dimension *given, int place)
+{
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    memcpy(dimensions, given, sizeof dimensions);
+    struct dimension *row = &dimensions[ROWS_STEPS];
+    dimensions[ROWS_STRANDS] = take_variable(row, place);
+    int *strands = &dimensions[ROWS_STRANDS].slots[0];
+    int *last = &row->slots[row->count - 1];
+    if (lowering->stage->extent[*strands] > lowering->stage->extent[*last]) {
+        const int longer = *strands;
+        *strands = *last;
+        *last = longer;
+    }
+    if (lowering->stage->extent[*strands] < FEWEST_STRANDS)
+        return false;
+    prepare_job(lowering, dimensions);
+    struct job *job = &lowering->job;
+    return job_layout(job, JOB_EVERYTHING, ROWS_STEPS).turned_dimensions >> ROWS_STRANDS & 1 &&
+           job_layout(job, JOB_EVERYTHING, ROWS_STRANDS).turned_dimensions >> ROWS_STEPS & 1;
+}
+
 /* In sum(a*b.T), each operand is contiguous along another axis of the row. One of those axes then
  * counts strands, so that work-items can lie along both. */
 static void find_strands(struct lowering *lowering, const struct dimension *given)
 {
     struct job *job = &lowering->job;
-    const struct dimension *row = &given[ROWS_STEPS];
-    if (row->count < 2 || job->extent[ROWS_STEPS] < LEAST_STRANDED_ROW ||
-        lowering->stage->extent[row->slots[row->count - 1]] < LEAST_STRAND ||
+    if (job->extent[ROWS_STEPS] < SHORTEST_STRANDED_ROW ||
         job_layout(job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0)
         return;
-    for (int i = row->count - 2; i >= 0; i--) {
-        struct dimension dimensions[JOB_MAX_DIMENSIONS];
-        memcpy(dimensions, given, sizeof dimensions);
-        dimensions[ROWS_STRANDS] = take_variable(&dimensions[ROWS_STEPS], i);
-        prepare_job(lowering, dimensions);
-        if (job->extent[ROWS_STRANDS] >= LEAST_STRAND &&
-            job_layout(job, JOB_EVERYTHING, ROWS_STEPS).turned_dimensions >> ROWS_STRANDS & 1)
+    for (int place = given[ROWS_STEPS].count - 2; place >= 0; place--) {
+        if (prepare_strands(lowering, given, place))
             return;
     }
     prepare_job(lowering, given);

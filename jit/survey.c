@@ -258,6 +258,8 @@ static void compare_dimensions(struct emitter *hopeful, const struct survey *sur
         if (access->bytes == 0 || is_still(here) || is_still(there))
             continue;
         layout->shared_dimensions |= 1U << other;
+        if (is_scattered(here))
+            layout->scattered_dimensions |= 1U << other;
         if (is_scattered(here) && is_contiguous(there))
             layout->turned_dimensions |= 1U << other;
     }

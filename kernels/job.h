@@ -61,10 +61,10 @@ struct layout {
     bool rereads;            /* some array is loaded at three places or more, as by a stencil */
     int cost;                /* about the number of simple instructions */
     int64_t run;             /* how far all accesses go straight, before a row ends or wraps */
-    /* A bit for each other dimension along which an access also moves, and one for each along
-     * which an access that is scattered here is contiguous. */
-    unsigned shared_dimensions;
-    unsigned turned_dimensions;
+    /* Of the accesses that move along this dimension: a bit for each other one along which */
+    unsigned shared_dimensions;    /* one moves too */
+    unsigned scattered_dimensions; /* one that is scattered here moves too */
+    unsigned turned_dimensions;    /* one that is scattered here is contiguous */
 };
 
 /* In place of an operand's number. */

@@ -42,7 +42,7 @@ static const struct matrices {
     int64_t columns;
     enum disguise disguise;
 } matrices[] = {
-    {1, 300, 500, AS_GPU},       /* vectors across the rows */
+    {1, 500, 300, AS_GPU},       /* vectors across the rows */
     {2, 67, 2001, AS_SMALL_GPU}, /* no vectors, and too long for registers */
 };
 

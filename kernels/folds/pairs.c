@@ -16,6 +16,7 @@ enum {
     MOST_WORDS = 2,    /* of all the partials of a pair */
     MOST_STEPS = 32,   /* for each member, which adds them up without compensation */
     SHORT_ROW = 16,
+    STREAMING_TEAM = 8,
     BUSY_ITEMS = 512,       /* for each compute unit */
     LEAST_POINTS = 1 << 20, /* fewer do not repay the compiling of a block */
 };
@@ -55,7 +56,10 @@ static int64_t choose_team(const struct job *job, int64_t vectors)
         return 1;
     const int64_t busy = (int64_t)job->target->compute_units * BUSY_ITEMS;
     const int64_t filling = busy * MOST_HEIGHT * MOST_WIDTH / pair_count(job);
-    const int64_t wanted = clamped(smaller(filling, vectors / 4), 2, WARP_SIZE);
+    /* With so few rows on one side, the other comes from memory, which wants longer reads. */
+    const bool streams = smaller(job->extent[PAIRS_LEFT], job->extent[PAIRS_RIGHT]) <= MOST_HEIGHT;
+    const int64_t wanted =
+        clamped(smaller(larger(filling, streams ? STREAMING_TEAM : 0), vectors / 4), 2, WARP_SIZE);
     return power_of_two_at_least(larger(wanted, divide_up(vectors, MOST_STEPS)));
 }
 

@@ -18,17 +18,34 @@ enum {
     BUSY_ITEMS = 384, /* for each compute unit, if each has much to do at once */
     TABLE_COST = 256, /* for one step of a work-item's lines; more would take too many registers */
     TABLE_CHUNKS = 4,
+    SHORT_LINE =
+        256, /* a group that goes along such lines takes enough of them to use whole sectors */
     SHORTEST_SHARE = 8, /* the steps that repay a member's loading of a line's own operands */
 };
 
-static bool is_table(const struct lines *lines)
+/* Whether some access is different for each step of each line. */
+static bool streams(const struct lines *lines)
 {
+    return lines->along.shared_dimensions >> lines->inner_dimension & 1;
+}
+
+/* Whether most of the work is loads that are scattered along the lines, and the same for all. */
+static bool repeats_loads(const struct lines *lines)
+{
+    const struct layout *along = &lines->along;
     if (lines->purpose == PURPOSE_MERGE || lines->ragged || lines->inner_count == 1 ||
-        has_fewer_elements(lines, SMALL_ELEMENTS))
+        has_fewer_elements(lines, SMALL_ELEMENTS) ||
+        lines->across.run < smaller(lines->inner_count, SHARERS))
         return false;
-    return lines->along.scattered_bytes > 0 &&
-           !(lines->along.shared_dimensions >> lines->inner_dimension & 1) &&
-           lines->across.run >= smaller(lines->inner_count, SHARERS);
+    return along->scattered_bytes > (streams(lines) ? 2 * along->contiguous_bytes : 0) &&
+           !(along->scattered_dimensions >> lines->inner_dimension & 1);
+}
+
+static bool needs_both_ways(const struct lines *lines)
+{
+    if (lies_both_ways(lines))
+        return lines->length > SHORT_LINE || is_contiguous_across(lines);
+    return repeats_loads(lines) && streams(lines) && lines->purpose != PURPOSE_SCAN;
 }
 
 /* Each lane has partials of its own, and no vector may pass the last line. */
@@ -62,9 +79,8 @@ static struct tiling with_members(const struct lines *lines, struct tiling tilin
 
 static struct tiling tile_table(const struct lines *lines)
 {
-    const int64_t lanes =
-        smaller(TABLE_COST / larger(1, lines->along.cost), lines->length / SHORTEST_SHARE);
-    struct tiling tiling = {.lanes = fitting_lanes(lines, lanes)};
+    struct tiling tiling = {.lanes =
+                                fitting_lanes(lines, TABLE_COST / larger(1, lines->along.cost))};
     const int64_t units = lines->inner_count / tiling.lanes;
     tiling.chunks = fitting_chunks(lines, tiling.lanes, TABLE_CHUNKS);
     tiling.width = (int)power_of_two_at_least(smaller(units, SHARERS));
@@ -87,6 +103,12 @@ static struct tiling tile_streamed(const struct lines *lines)
 {
     struct tiling tiling = {.lanes = fitting_lanes(lines, MOST_LANES), .width = patch_width(lines)};
     tiling.chunks = fitting_chunks(lines, tiling.lanes, lines->purpose == PURPOSE_FOLD ? 16 : 8);
+    if (lines->purpose == PURPOSE_PROGRAM) {
+        /* With fewer groups at once, later phases find more of their lines in the cache. */
+        tiling.group_size = 4 * GROUP_SIZE;
+        tiling.chunks = (int)smaller(tiling.chunks, 4);
+        tiling.peels = true;
+    }
     return with_members(lines, tiling,
                         larger(divide_up(lines->length, tiling.chunks), WARP_SIZE / tiling.width));
 }
@@ -114,13 +136,13 @@ static int64_t item_count(const struct lines *lines, const struct tiling *tiling
 bool try_patches(const struct lines *lines, struct tiling *tiling)
 {
     const bool is_program = lines->purpose == PURPOSE_PROGRAM;
-    if (lies_both_ways(lines)) {
+    if (needs_both_ways(lines)) {
         /* Half a sector of each step, read once, is better than all of it read in every phase. */
         if (is_program && (try_holding(lines, 8, 2 * GROUP_SIZE, tiling) ||
                            try_holding(lines, 4, 4 * GROUP_SIZE, tiling)))
             return true;
         *tiling = tile_streamed(lines);
-    } else if (is_table(lines)) {
+    } else if (repeats_loads(lines) && !streams(lines)) {
         *tiling = tile_table(lines);
     } else {
         return false;
@@ -132,7 +154,7 @@ bool try_patches(const struct lines *lines, struct tiling *tiling)
 
 bool patches_fill_device(const struct lines *lines, const struct tiling *tiling)
 {
-    const bool splits_cheaply = lines->purpose == PURPOSE_FOLD && lies_both_ways(lines);
+    const bool splits_cheaply = lines->purpose == PURPOSE_FOLD && streams(lines);
     return !splits_cheaply &&
            item_count(lines, tiling) >= (int64_t)lines->job->target->compute_units * BUSY_ITEMS;
 }
