@@ -4,7 +4,8 @@
  * are three ways round that, and the library chooses one as the variant:
  *
  * - It knows that none meet, if need be by sorting and combining them first.
- * - One work-item takes all the entries of its columns, in order. That suits a CPU.
+ * - One work-item takes all the entries of its columns, or of its range of targets, in order. That
+ *   suits a CPU.
  * - Integers are added atomically, since their sum is the same in any order. With few targets, each
  *   work-group sums in local memory first, where meeting is cheap.
  */
@@ -31,6 +32,13 @@ enum {
     /* Local sums are cleared and handed on cell by cell, which this many entries a cell repay. */
     ENTRIES_PER_LOCAL_CELL = 4,
     CPU_COLUMNS_PER_GROUP = 256,
+    /* Each owner of targets reads every index. That pays where a change costs more: for long rows,
+     * and for targets that outgrow a core's cache. */
+    MOST_OWNERS = 8,
+    OWNED_COLUMNS = 16,
+    OWNED_BYTES = 4 << 20,
+    OWNED_VALUES = 1 << 16,
+    SIFTED_ENTRIES = 1024,
 };
 
 struct scatter {
@@ -52,20 +60,35 @@ static struct scatter begin_scatter(struct job *job, const char *name)
     };
 }
 
-/* Opens an if that holds where the entry has a target, and gives the first cell of that target. */
-static ir_value if_targeted(const struct scatter *scatter, ir_value entry)
+/* Unsigned, so that a negative index is a huge one. */
+static ir_value load_index(const struct scatter *scatter, ir_value entry)
 {
     struct ir *ir = scatter->ir;
     const struct position position = {.index[ENTRIES] = entry};
     const ir_value index = job_load(scatter->job, INDICES, position).real;
+    const bool is_narrow =
+        ir_type_of(ir, index).kind == IR_I32 && scatter->job->index_kind == IR_I32;
+    return ir_convert(ir, index, is_narrow ? IR_U32 : IR_U64);
+}
 
-    /* A negative index becomes a huge one. */
-    const enum ir_kind wide =
-        ir_type_of(ir, index).kind == IR_I32 && scatter->job->index_kind == IR_I32 ? IR_U32
-                                                                                   : IR_U64;
-    ir_if(ir,
-          ir_less(ir, ir_convert(ir, index, wide), ir_convert(ir, scatter->target_count, wide)));
+static ir_value like_index(struct ir *ir, ir_value size, ir_value index)
+{
+    return ir_convert(ir, size, ir_type_of(ir, index).kind);
+}
+
+static ir_value first_cell_of(const struct scatter *scatter, ir_value index)
+{
+    struct ir *ir = scatter->ir;
     return ir_multiply(ir, ir_convert(ir, index, scatter->job->index_kind), scatter->inner);
+}
+
+/* Opens an if that holds where the entry has a target, and gives the first cell of that target. */
+static ir_value if_targeted(const struct scatter *scatter, ir_value entry)
+{
+    struct ir *ir = scatter->ir;
+    const ir_value index = load_index(scatter, entry);
+    ir_if(ir, ir_less(ir, index, like_index(ir, scatter->target_count, index)));
+    return first_cell_of(scatter, index);
 }
 
 static struct element load_value(const struct scatter *scatter, ir_value entry, ir_value column)
@@ -138,7 +161,18 @@ static void scatter_unique(struct job *job, bool adds)
 
 /* ---- One entry after another ---- */
 
-static void scatter_in_order(struct job *job, bool adds)
+static void apply_to_row(const struct scatter *scatter, ir_value target, ir_value entry,
+                         ir_value first_cell, struct range columns, bool adds)
+{
+    struct ir *ir = scatter->ir;
+    const ir_value column = walk_range(scatter->job, ir, "column", columns.start, columns.limit);
+    const struct change change = {ir_add(ir, first_cell, column),
+                                  load_value(scatter, entry, column)};
+    apply(scatter, target, change, adds);
+    ir_end(ir);
+}
+
+static void scatter_by_columns(struct job *job, bool adds)
 {
     const struct scatter scatter = begin_scatter(job, "scatter_in_order");
     struct ir *ir = scatter.ir;
@@ -152,15 +186,80 @@ static void scatter_in_order(struct job *job, bool adds)
         columns = walk_part(job, ir, ir_group_id(ir, job->index_kind), span, inner);
 
     const ir_value entry = ir_for(ir, "entry", zero, entries, ir_integer_like(ir, zero, 1));
-    const ir_value first_cell = if_targeted(&scatter, entry);
-    const ir_value column = walk_range(job, ir, "column", columns.start, columns.limit);
-    const struct change change = {ir_add(ir, first_cell, column),
-                                  load_value(&scatter, entry, column)};
-    apply(&scatter, target, change, adds);
-    ir_end(ir);
+    apply_to_row(&scatter, target, entry, if_targeted(&scatter, entry), columns, adds);
     ir_end(ir);
     ir_end(ir);
     job_launch(job, divide_up(inner, span));
+}
+
+/* The entries of one block that have their targets in a work-item's range. */
+struct sifted {
+    ir_value entries;
+    ir_value first_cells;
+    ir_value count;
+};
+
+/* Every entry is written down, and only the right ones are kept: a branch could not be predicted.
+ */
+static struct sifted sift(const struct scatter *scatter, struct range block, struct range owned)
+{
+    struct ir *ir = scatter->ir;
+    const enum ir_kind kind = scatter->job->index_kind;
+    struct sifted sifted = {.entries = ir_private_array(ir, kind, SIFTED_ENTRIES, "own_entries")};
+    sifted.first_cells = ir_private_array(ir, kind, SIFTED_ENTRIES, "own_cells");
+    const ir_value kept = ir_variable(ir, "kept", ir_integer(ir, kind, 0));
+
+    const ir_value entry = walk_range(scatter->job, ir, "entry", block.start, block.limit);
+    const ir_value index = load_index(scatter, entry);
+    const ir_value offset = ir_subtract(ir, index, like_index(ir, owned.start, index));
+    const ir_value width = like_index(ir, ir_subtract(ir, owned.limit, owned.start), index);
+    const ir_value place = ir_read(ir, kept);
+    ir_store(ir, sifted.entries, place, entry, 0);
+    const ir_value cell = ir_multiply(ir, index, like_index(ir, scatter->inner, index));
+    ir_store(ir, sifted.first_cells, place, ir_convert(ir, cell, kind), 0);
+    ir_assign(ir, kept, ir_add(ir, place, ir_convert(ir, ir_less(ir, offset, width), kind)));
+    ir_end(ir);
+    sifted.count = ir_read(ir, kept);
+    return sifted;
+}
+
+static void scatter_by_owners(struct job *job, bool adds)
+{
+    const struct scatter scatter = begin_scatter(job, "scatter_by_owners");
+    struct ir *ir = scatter.ir;
+    const int64_t targets = job->extent[TARGETS];
+    const int64_t span = divide_up(targets, smaller(job->target->compute_units, MOST_OWNERS));
+    const ir_value target = target_elements(job);
+    const ir_value zero = ir_integer(ir, job->index_kind, 0);
+    const ir_value entries = job_size(job, "entries", job->extent[ENTRIES]);
+    const ir_value step = ir_integer_like(ir, zero, SIFTED_ENTRIES);
+    const struct range owned = walk_part(job, ir, ir_group_id(ir, job->index_kind), span, targets);
+
+    const ir_value first = ir_for(ir, "block", zero, entries, step);
+    const struct range block = {first, ir_binary(ir, IR_MINIMUM, ir_add(ir, first, step), entries)};
+    const struct sifted sifted = sift(&scatter, block, owned);
+    const ir_value place = walk_range(job, ir, "place", zero, sifted.count);
+    const ir_value entry = ir_load(ir, sifted.entries, place, 1, 0);
+    apply_to_row(&scatter, target, entry, ir_load(ir, sifted.first_cells, place, 1, 0),
+                 (struct range){zero, scatter.inner}, adds);
+    ir_end(ir);
+    ir_end(ir);
+    job_launch(job, divide_up(targets, span));
+}
+
+static void scatter_in_order(struct job *job, bool adds)
+{
+    const int64_t inner = job->extent[INNER];
+    const int64_t cores = job->target->compute_units;
+    const bool leaves_cores_idle = !job->target->is_gpu && divide_up(inner, CPU_COLUMNS_PER_GROUP) <
+                                                               smaller(cores, MOST_OWNERS);
+    const bool changes_are_dear =
+        inner >= OWNED_COLUMNS ||
+        job->extent[TARGETS] * inner * dtypes[job->dtype].bytes >= OWNED_BYTES;
+    if (leaves_cores_idle && changes_are_dear && job->extent[ENTRIES] * inner >= OWNED_VALUES)
+        scatter_by_owners(job, adds);
+    else
+        scatter_by_columns(job, adds);
 }
 
 /* ---- Atomic sums ---- */

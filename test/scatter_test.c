@@ -9,11 +9,13 @@ struct problem {
     kiln_dtype dtype;
 };
 
-/* Few and many entries, and targets that do and do not fit on chip. */
+/* Few and many entries, and targets that do and do not fit on chip. A CPU's cores share
+ * out the targets of the last two. */
 static const struct problem problems[] = {
-    {5, 1, 64, KILN_FLOAT32},     {5, 1, 65, KILN_FLOAT32},    {300, 1, 20001, KILN_FLOAT32},
-    {7, 259, 100, KILN_FLOAT32},  {7, 3, 20001, KILN_INT32},   {9000, 1, 20001, KILN_INT32},
-    {2048, 1, 40000, KILN_INT64}, {4097, 1, 9000, KILN_INT64}, {50, 2, 100, KILN_INT16},
+    {5, 1, 64, KILN_FLOAT32},      {5, 1, 65, KILN_FLOAT32},          {300, 1, 20001, KILN_FLOAT32},
+    {7, 259, 100, KILN_FLOAT32},   {7, 3, 20001, KILN_INT32},         {9000, 1, 20001, KILN_INT32},
+    {2048, 1, 40000, KILN_INT64},  {4097, 1, 9000, KILN_INT64},       {50, 2, 100, KILN_INT16},
+    {101, 17, 4001, KILN_FLOAT32}, {1100001, 1, 70001, KILN_FLOAT32},
 };
 
 static void check_scatter(struct problem p, bool adds)
