@@ -3,10 +3,13 @@
  * between writes is needed. Which entries a part folds never depends on timing. */
 #include "kernels/folds/board.h"
 
+#include "support/integers.h"
+
 #define READY (INT64_C(1) << 32)
 
 enum {
     TICKET_CELLS = 16, /* the board starts with the ticket, in a cache line of its own */
+    SECTOR_CELLS = 4,
     MAX_CELLS = MAX_WORDS * IR_MAX_LANES,
 };
 
@@ -26,13 +29,19 @@ static ir_value draw_ticket(struct ir *ir, ir_value counter)
     return ir_load(ir, ticket, zero, 1, 0);
 }
 
+/* A sector that several groups write is slow to read. Lines across share a group. */
+static int64_t entry_cells(const struct seat *seat)
+{
+    return round_up(seat->lines->widest_words, seat->tiling.across ? 1 : SECTOR_CELLS);
+}
+
 struct board board_begin(struct seat *seat, int pages)
 {
     const struct lines *lines = seat->lines;
     struct job *job = lines->job;
     const int64_t line_count = lines->outer_count * lines->inner_count;
     const int64_t page_entries = line_count * seat->tiling.parts;
-    const int64_t cells = TICKET_CELLS + pages * page_entries * lines->widest_words;
+    const int64_t cells = TICKET_CELLS + pages * page_entries * entry_cells(seat);
     const struct scratch scratch = job_scratch(job, 8 * cells, true);
     const struct board board = {job_scratch_buffer(job, scratch, IR_U64, IR_READ_WRITE, "board"),
                                 job_size(job, "line_count", line_count),
@@ -50,7 +59,7 @@ static ir_value entry_index(const struct seat *seat, const struct board *board, 
     struct ir *ir = seat->ir;
     ir_value entry = ir_add(ir, ir_multiply(ir, part, board->line_count), seat->line);
     entry = ir_add(ir, entry, ir_multiply(ir, page, board->page_entries));
-    const ir_value index = ir_with(ir, IR_MULTIPLY, entry, seat->lines->widest_words);
+    const ir_value index = ir_with(ir, IR_MULTIPLY, entry, entry_cells(seat));
     return ir_with(ir, IR_ADD, index, TICKET_CELLS);
 }
 

@@ -129,7 +129,9 @@ static int narrowest_width(const struct lines *lines, int lanes, int64_t run)
 static struct tiling gpu_across(const struct lines *lines)
 {
     /* Each lane has partials of its own, and exchanges them by itself. */
-    const int words = lines->purpose == PURPOSE_FOLD ? 8 : 4;
+    int words = lines->purpose == PURPOSE_FOLD ? 8 : 4;
+    if (lines->purpose == PURPOSE_SCAN && lines->across.widest_access_bytes == 2)
+        words = 2; /* a batch has half the bytes to pay for its exchanges */
     int lanes = power_of_two_within(gpu_lanes(lines, &lines->across), 1,
                                     smaller(4, words / lines->widest_words));
 
