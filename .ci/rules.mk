@@ -33,10 +33,11 @@ OCLGRIND_RUNS := check-oclgrind-cpu check-oclgrind-gpu
 check-oclgrind: $(OCLGRIND_RUNS)
 
 # Oclgrind's exit status does not tell what it found, but its log does. It misreads vectors of bools
-# once they are optimised, and its check for unset values crashes on these kernels, so both are off.
+# once they are optimised, so that is off. Its check for unset values cannot follow a CPU's vectors.
+check-oclgrind-gpu: OCLGRIND_FLAGS := --uninitialized
 $(OCLGRIND_RUNS): check-oclgrind-%: $(BUILD)/test/every_skeleton
 	rm -f $(BUILD)/$@.log
 	KILN_CACHE_DIR= KILN_DEVICE=opencl:0 KILN_TARGET=$(filter gpu,$*) oclgrind --data-races \
-		--build-options -cl-opt-disable --log $(BUILD)/$@.log $<
+		$(OCLGRIND_FLAGS) --build-options -cl-opt-disable --log $(BUILD)/$@.log $<
 	head -n 60 $(BUILD)/$@.log
 	test ! -s $(BUILD)/$@.log

@@ -12,7 +12,13 @@ def pytest_addoption(parser):
     parser.addoption("--shard", default="0/1", metavar="I/N", help="every Nth test, from the Ith")
 
 
+def pytest_configure(config: pytest.Config):
+    config.addinivalue_line("markers", "thorough: left out of --sample")
+
+
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]):
+    if config.getoption("sample"):
+        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
     first, step = map(int, config.getoption("shard").split("/"))
     items[:] = items[first::step]
 

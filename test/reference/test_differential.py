@@ -1,4 +1,4 @@
-"""A short run of the differential tester, and proof that it notices a wrong answer."""
+"""A short run of the differential tester, and proof that it covers and notices enough."""
 
 import contextlib
 import re
@@ -8,6 +8,7 @@ import binding
 import differential
 import large
 import numpy as np
+import pytest
 import rules
 from generator import Generator
 from program import UnsuitableError
@@ -18,6 +19,7 @@ NOT_GENERATED = {"result_type", "can_cast", "isdtype", "finfo", "iinfo", "shape"
 NOT_GENERATED |= {"len", "int", "float", "to_device", "empty", "empty_like"}
 
 
+@pytest.mark.thorough
 def test_the_rules_use_every_function():
     tables = "".join(path.read_text() for path in FUNCTION_TABLES.glob("*.c"))
     rows = re.findall(r'^    (?:UNARY\(|BINARY\(|\{")(\w+)"?,\s+(?:NULL|")', tables, re.MULTILINE)

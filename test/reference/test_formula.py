@@ -228,6 +228,7 @@ NUMPY_CALLS = """
 """
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("call", re.split(r"\s*[;\n]\s*", NUMPY_CALLS.strip()))
 def test_what_a_refusal_says_to_write_is_right(call):
     a, b, x = np.array([2.0, 0, 3]), np.array([3.0, 1, 2]), np.array([0.5, -1.25, 0, 4, 2])
