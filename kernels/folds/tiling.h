@@ -16,11 +16,6 @@ struct tiling choose_for_cpu(const struct lines *lines);
 /* What one group of a GPU reads for one part. */
 int64_t part_loaded_bytes(const struct lines *lines, const struct tiling *tiling);
 
-/* On a GPU, some lines are read best neither along nor across, but in patches. False for others. */
-bool try_patches(const struct lines *lines, struct tiling *tiling);
-/* Whether that tiling is better left unsplit. */
-bool patches_fill_device(const struct lines *lines, const struct tiling *tiling);
-
 static inline int64_t line_count(const struct lines *lines)
 {
     return lines->outer_count * lines->inner_count;

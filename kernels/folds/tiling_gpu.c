@@ -32,7 +32,7 @@ static int gpu_lanes(const struct lines *lines, const struct layout *layout)
                                register_bytes / larger(1, layout->widest_bytes));
 }
 
-static int affordable_chunks(const struct layout *layout, int lanes)
+int affordable_chunks(const struct layout *layout, int lanes)
 {
     return (int)(GPU_BATCH_COST / (lanes * larger(1, layout->cost)));
 }

@@ -16,11 +16,18 @@ static inline int64_t resident_items(const struct lines *lines)
     return (int64_t)lines->job->target->compute_units * GPU_ITEMS_PER_UNIT;
 }
 
+/* The most that are worth unrolling. */
+int affordable_chunks(const struct layout *layout, int lanes);
 /* As many as this many registers hold. */
 int held_chunks(const struct lines *lines, int lanes, int registers);
 
 /* Drops the chunks that a short part has no use for, and decides whether batches need a loop. */
 void fit_chunks(const struct lines *lines, struct tiling *tiling, int64_t length);
+
+/* Some lines are read best neither along nor across, but in patches. False for others. */
+bool try_patches(const struct lines *lines, struct tiling *tiling);
+/* Whether that tiling is better left unsplit. */
+bool patches_fill_device(const struct lines *lines, const struct tiling *tiling);
 
 /* Cuts the lines into parts, if that pays. */
 void split_on_gpu(const struct lines *lines, struct tiling *tiling);

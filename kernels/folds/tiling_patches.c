@@ -7,19 +7,14 @@
  * In a table, such as the distances from points to centres, each operand follows either the lines
  * or the steps. A work-item keeps the former in registers for a few lines, and neighbours that are
  * at the same step share each load of the latter. */
-#include "kernels/folds/tiling.h"
+#include "kernels/folds/tiling_gpu.h"
 
 enum {
-    GROUP_SIZE = 256,
-    MOST_LANES = 4,
-    BATCH_WORDS = 32,
-    BATCH_COST = 2048,
     SHARERS = 8,      /* the neighbours whose vector loads the cache serves together */
-    BUSY_ITEMS = 384, /* for each compute unit, if each has much to do at once */
-    TABLE_COST = 256, /* for one step of a work-item's lines; more would take too many registers */
+    BUSY_ITEMS = 384, /* fill a compute unit, if each has much to do at once */
+    SHORT_LINE = 256, /* a group that goes along such lines has enough of them to share sectors */
+    TABLE_COST = 256, /* of one step of a work-item's lines; more would take too many registers */
     TABLE_CHUNKS = 4,
-    SHORT_LINE =
-        256, /* a group that goes along such lines takes enough of them to use whole sectors */
     SHORTEST_SHARE = 8, /* the steps that repay a member's loading of a line's own operands */
 };
 
@@ -37,7 +32,7 @@ static bool repeats_loads(const struct lines *lines)
         has_fewer_elements(lines, SMALL_ELEMENTS) ||
         lines->across.run < smaller(lines->inner_count, SHARERS))
         return false;
-    return along->scattered_bytes > (streams(lines) ? 2 * along->contiguous_bytes : 0) &&
+    return along->scattered_bytes > (streams(lines) ? 4 * along->contiguous_bytes : 0) &&
            !(along->scattered_dimensions >> lines->inner_dimension & 1);
 }
 
@@ -48,21 +43,21 @@ static bool needs_both_ways(const struct lines *lines)
     return repeats_loads(lines) && streams(lines) && lines->purpose != PURPOSE_SCAN;
 }
 
+static int64_t busy_items(const struct lines *lines)
+{
+    return (int64_t)lines->job->target->compute_units * BUSY_ITEMS;
+}
+
 /* Each lane has partials of its own, and no vector may pass the last line. */
 static int fitting_lanes(const struct lines *lines, int64_t wanted)
 {
-    const int words = (int)larger(lines->widest_words, lines->across.widest_bytes / 4);
-    int lanes = power_of_two_within(wanted, 1, MOST_LANES / words);
+    const int64_t registers = keeps_elements(lines) ? 4 : 8;
+    const int64_t in_vector = lines->job->target->vector_bytes / lines->across.narrowest_bytes;
+    const int64_t words = larger(lines->widest_words, lines->across.widest_bytes / 4);
+    int lanes = power_of_two_within(wanted, 1, smaller(registers / words, in_vector));
     while (lines->inner_count % lanes != 0)
         lanes /= 2;
     return lanes;
-}
-
-static int fitting_chunks(const struct lines *lines, int lanes, int most)
-{
-    const int64_t words = BATCH_WORDS / larger(1, lines->along.widest_bytes / 4);
-    const int64_t affordable = BATCH_COST / larger(1, lines->along.cost);
-    return power_of_two_within(smaller(words, affordable) / lanes, 1, most);
 }
 
 /* Gives the team as many of these members as fit beside the width. */
@@ -70,7 +65,7 @@ static struct tiling with_members(const struct lines *lines, struct tiling tilin
 {
     tiling.across = true;
     tiling.group_size =
-        (int)smaller(larger(tiling.group_size, GROUP_SIZE), largest_group(lines, tiling.lanes));
+        (int)smaller(larger(tiling.group_size, GPU_GROUP_SIZE), largest_group(lines, tiling.lanes));
     tiling.width = (int)smaller(tiling.width, tiling.group_size);
     tiling.team_size =
         (int)smaller(power_of_two_at_least(members), tiling.group_size / tiling.width);
@@ -79,47 +74,57 @@ static struct tiling with_members(const struct lines *lines, struct tiling tilin
 
 static struct tiling tile_table(const struct lines *lines)
 {
-    struct tiling tiling = {.lanes =
-                                fitting_lanes(lines, TABLE_COST / larger(1, lines->along.cost))};
-    const int64_t units = lines->inner_count / tiling.lanes;
-    tiling.chunks = fitting_chunks(lines, tiling.lanes, TABLE_CHUNKS);
-    tiling.width = (int)power_of_two_at_least(smaller(units, SHARERS));
-    const int64_t busy = (int64_t)lines->job->target->compute_units * BUSY_ITEMS;
-    tiling = with_members(
-        lines, tiling, smaller(divide_up(busy, units), divide_up(lines->length, SHORTEST_SHARE)));
+    const int lanes = fitting_lanes(lines, smaller(TABLE_COST / lines->along.cost, 4));
+    const int64_t units = lines->inner_count / lanes;
+    struct tiling tiling = {
+        .lanes = lanes,
+        .chunks = power_of_two_within(affordable_chunks(&lines->along, lanes), 1, TABLE_CHUNKS),
+        .width = (int)power_of_two_at_least(smaller(units, SHARERS))};
+    const int64_t filling = divide_up(busy_items(lines), units);
+    tiling =
+        with_members(lines, tiling, smaller(filling, divide_up(lines->length, SHORTEST_SHARE)));
     tiling.width = (int)smaller(power_of_two_at_least(units), tiling.group_size / tiling.team_size);
     return tiling;
 }
 
-/* Loads that use half a sector find the rest in the cache, so a fold can be wide. Stores cannot. */
+/* Leaves a warp a sector's length of steps. Loads that use half a sector find the rest in the
+ * cache, so a fold can be twice as wide. */
 static int patch_width(const struct lines *lines)
 {
-    if (lines->purpose == PURPOSE_FOLD)
-        return SHARERS;
-    return power_of_two_within(lines->along.narrowest_bytes, 2, 4);
+    const int scale = lines->purpose == PURPOSE_FOLD ? 2 : 1;
+    return power_of_two_within((int64_t)scale * lines->along.narrowest_bytes, 2, 4L * scale);
 }
 
-static struct tiling tile_streamed(const struct lines *lines)
+/* Enough for a batch to cover the line, and for a warp to be one patch. */
+static int64_t covering_members(const struct lines *lines, const struct tiling *tiling)
 {
-    struct tiling tiling = {.lanes = fitting_lanes(lines, MOST_LANES), .width = patch_width(lines)};
-    tiling.chunks = fitting_chunks(lines, tiling.lanes, lines->purpose == PURPOSE_FOLD ? 16 : 8);
+    return larger(divide_up(lines->length, tiling->chunks), WARP_SIZE / tiling->width);
+}
+
+static struct tiling tile_in_batches(const struct lines *lines)
+{
+    const int lanes = fitting_lanes(lines, IR_MAX_LANES);
+    struct tiling tiling = {.lanes = lanes, .width = patch_width(lines)};
+    int chunks = lines->purpose == PURPOSE_FOLD && lanes == 1 ? 16 : 8;
     if (lines->purpose == PURPOSE_PROGRAM) {
         /* With fewer groups at once, later phases find more of their lines in the cache. */
-        tiling.group_size = 4 * GROUP_SIZE;
-        tiling.chunks = (int)smaller(tiling.chunks, 4);
+        tiling.group_size = 4 * GPU_GROUP_SIZE;
         tiling.peels = true;
+        chunks = 4;
     }
-    return with_members(lines, tiling,
-                        larger(divide_up(lines->length, tiling.chunks), WARP_SIZE / tiling.width));
+    tiling.chunks = power_of_two_within(affordable_chunks(&lines->along, lanes), 1, chunks);
+    return with_members(lines, tiling, covering_members(lines, &tiling));
 }
 
-/* A group that holds this many whole lines in its registers, if one of this size can. */
+/* A group of at most this size that holds `count` whole lines in its registers, if there is one. */
 static bool try_holding(const struct lines *lines, int count, int group_size, struct tiling *tiling)
 {
     struct tiling held = {.lanes = fitting_lanes(lines, count / 2)};
     held.width = (int)smaller(count / held.lanes, patch_width(lines));
-    held.chunks = fitting_chunks(lines, held.lanes, MAX_CHUNKS);
-    const int64_t members = larger(divide_up(lines->length, held.chunks), WARP_SIZE / held.width);
+    const int64_t words = held.lanes * larger(1, lines->along.widest_bytes / 4);
+    held.chunks = power_of_two_within(affordable_chunks(&lines->along, held.lanes), 1,
+                                      GPU_HELD_WORDS / words);
+    const int64_t members = covering_members(lines, &held);
     held.group_size = (int)smaller(power_of_two_at_least(members) * held.width, group_size);
     held = with_members(lines, held, members);
     if (held.team_size < members)
@@ -138,10 +143,10 @@ bool try_patches(const struct lines *lines, struct tiling *tiling)
     const bool is_program = lines->purpose == PURPOSE_PROGRAM;
     if (needs_both_ways(lines)) {
         /* Half a sector of each step, read once, is better than all of it read in every phase. */
-        if (is_program && (try_holding(lines, 8, 2 * GROUP_SIZE, tiling) ||
-                           try_holding(lines, 4, 4 * GROUP_SIZE, tiling)))
+        if (is_program && (try_holding(lines, 8, 2 * GPU_GROUP_SIZE, tiling) ||
+                           try_holding(lines, 4, 4 * GPU_GROUP_SIZE, tiling)))
             return true;
-        *tiling = tile_streamed(lines);
+        *tiling = tile_in_batches(lines);
     } else if (repeats_loads(lines) && !streams(lines)) {
         *tiling = tile_table(lines);
     } else {
@@ -155,6 +160,5 @@ bool try_patches(const struct lines *lines, struct tiling *tiling)
 bool patches_fill_device(const struct lines *lines, const struct tiling *tiling)
 {
     const bool splits_cheaply = lines->purpose == PURPOSE_FOLD && streams(lines);
-    return !splits_cheaply &&
-           item_count(lines, tiling) >= (int64_t)lines->job->target->compute_units * BUSY_ITEMS;
+    return !splits_cheaply && item_count(lines, tiling) >= busy_items(lines);
 }
