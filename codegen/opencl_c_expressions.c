@@ -278,11 +278,31 @@ static struct expression lane(const struct c_printer *printer, const struct inst
                                   : CALL(printer, "%s", text);
 }
 
+/* A constant choice between two swizzles. A CPU's compiler makes one permutation of that, and many
+ * steps of a vector that is put together from runs. */
+static struct expression blend(const struct c_printer *printer, const struct instruction *value,
+                               int width, int mask_bytes)
+{
+    struct text mask = {.arena = printer->arena};
+    for (int i = 0; i < value->lanes; i++)
+        text_append(&mask, "%s%d", i > 0 ? ", " : "", -(value->picks[i] / width));
+    const char *sources[2];
+    for (int i = 0; i < 2; i++)
+        sources[i] = swizzle(printer, operand_as(printer, value, i, mask_bytes), value->picks,
+                             value->lanes, width);
+    const enum ir_kind kind = mask_kind(is_mask(value) ? mask_bytes : bytes_of(value));
+    return WRITTEN(printer, PRECEDENCE_CONDITIONAL, "(%s)(%s) ? %s : %s",
+                   type_name(printer, kind, value->lanes), text_string(&mask), sources[1],
+                   sources[0]);
+}
+
 /* Each run of lanes from one vector is a swizzle: (float4)(a.s23, b.s01). */
 static struct expression shuffle(const struct c_printer *printer, const struct instruction *value,
                                  int mask_bytes)
 {
     const int width = operand_of(printer->ir, value, 0)->lanes;
+    if (value->operand_count > 1 && value->lanes >= 8)
+        return blend(printer, value, width, mask_bytes);
     struct text runs = {.arena = printer->arena};
     for (int first = 0, count; first < value->lanes; first += count) {
         const int source = value->picks[first] / width;

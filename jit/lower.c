@@ -58,6 +58,10 @@ bool stores_output(const struct lowering *lowering, const struct output *output)
 /* All values are computed before any is stored, so that no load waits behind a store. */
 static void store(struct job *job, int phase, struct position position, struct element result)
 {
+    if (lowering_of(job)->has_fields) {
+        store_fields(lowering_of(job), position);
+        return;
+    }
     struct emitter emitter = emitter_create(lowering_of(job), position);
     const struct lowering *lowering = emitter.lowering;
     const struct stage *stage = lowering->stage;
@@ -81,6 +85,12 @@ static void store(struct job *job, int phase, struct position position, struct e
     }
 }
 
+static ir_value is_regular(struct job *job, int operand, struct position position)
+{
+    return lowering_of(job)->has_fields ? fields_are_regular(lowering_of(job), position)
+                                        : emit_regular(job, operand, position);
+}
+
 static void give(struct job *job, int operand, struct element value)
 {
     lowering_of(job)->given[operand] = value;
@@ -98,7 +108,7 @@ static const struct job_callbacks callbacks = {
     .store = store,
     .relay_bytes = find_relay_bytes,
     .store_relayed = emit_from_relay,
-    .is_regular = emit_regular,
+    .is_regular = is_regular,
     .give = give,
 };
 
@@ -158,7 +168,8 @@ static void lower_map(struct lowering lowering, uint32_t variables)
         }
     }
     prepare_job(&lowering, (struct dimension[JOB_MAX_DIMENSIONS]){all});
-    skeleton_map(&lowering.job);
+    if (!lower_in_lines(lowering))
+        skeleton_map(&lowering.job);
 }
 
 /* Rows whose folds were all stored elsewhere are left as two maps: by row and by element. */

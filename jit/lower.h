@@ -36,6 +36,7 @@ struct lowering {
     const struct stage *stage;
     struct term **operands;
     bool is_permuting;
+    bool has_fields;    /* see jit/lines.c */
     uint32_t variables; /* in a map: only the outputs over just these are stored */
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     struct index_pool indexes;
@@ -93,6 +94,15 @@ void prepare_job(struct lowering *lowering, const struct dimension *dimensions);
 
 void lower_rows(struct lowering *lowering, struct job_operand *operands);
 
+/* ---- jit/lines.c ---- */
+
+/* Takes a map whose job is flat. Launches it line by line if that is faster, and says so. */
+bool lower_in_lines(struct lowering lowering);
+/* The resolved index with the emitter's field, if it has one, as a constant. */
+const struct index *index_in_field(struct emitter *emitter, const struct index *index);
+ir_value fields_are_regular(struct lowering *lowering, struct position position);
+void store_fields(struct lowering *lowering, struct position position);
+
 /* ---- jit/launch.c ---- */
 
 struct ir *kernel_begin(struct job *job, const char *name, int group_size);
@@ -117,6 +127,7 @@ ir_value kernel_check_flag(struct lowering *lowering);
 
 /* ---- jit/survey.c ---- */
 
+int64_t factor_of_slot(const struct index *index, int slot);
 const struct index *resolve(struct lowering *lowering, const struct index *index);
 const struct survey *survey_of(struct lowering *lowering, int operand);
 struct layout describe_layout(struct job *job, int operand, int dimension);
@@ -145,7 +156,13 @@ ir_value emit_regular(struct job *job, int operand, struct position position);
 ir_value emit_guard(struct emitter *emitter, const struct guard *guard);
 struct element emit_load(struct emitter *emitter, struct term *term);
 struct element emit_position(struct emitter *emitter, struct term *term);
+/* Whether aligned stores of the vertex go past a CPU's caches. */
+bool is_streamed(const struct lowering *lowering, const struct vertex *vertex);
 void emit_store(struct emitter *emitter, size_t output);
+/* Stores adjacent elements of an output, from `offset` past the first lane of a resolved index. The
+ * offset is a multiple of the lanes. */
+void emit_store_run(struct emitter *emitter, size_t output, const struct index *index, int offset,
+                    struct element value);
 void emit_prefetch(struct job *job, struct position position);
 
 /* ---- jit/relay.c ---- */

@@ -11,7 +11,8 @@ enum {
 };
 
 enum {
-    SHORT_STRIDE = 4
+    SHORT_STRIDE = 4,
+    LONGEST_RECORD = 32,
 };
 
 /* An array in memory, and the resolved index into it. */
@@ -29,14 +30,21 @@ static bool guard_is_uniform(struct emitter *emitter, const struct guard *guard)
     return !guard;
 }
 
+/* A test of the field alone is a constant, so each field computes only its own part of a stack. */
+static ir_value test_value(struct emitter *emitter, const struct index *test, int lane)
+{
+    const struct index *known = index_in_field(emitter, test);
+    if (known != test && known->count == 0)
+        return ir_integer(emitter->ir, emitter->lowering->job.index_kind, known->constant);
+    return emit_index(emitter, test, test_is_uniform(emitter, test) ? 0 : lane, "edge", test);
+}
+
 static ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int lane)
 {
     if (!guard)
         return ir_integer(emitter->ir, IR_BOOL, true);
     const ir_value outer = guard_in_lane(emitter, guard->outer, lane);
-    const struct index *test = resolve(emitter->lowering, guard->test);
-    const ir_value value =
-        emit_index(emitter, test, test_is_uniform(emitter, test) ? 0 : lane, "edge", test);
+    const ir_value value = test_value(emitter, resolve(emitter->lowering, guard->test), lane);
     return ir_and(emitter->ir, outer, ir_with(emitter->ir, IR_GREATER_EQUAL, value, 0));
 }
 
@@ -166,21 +174,41 @@ static struct element load_vector(struct emitter *emitter, const struct site *si
     return motion.step > 0 ? value : reversed(emitter->ir, value, lanes);
 }
 
-/* A short stride, as through one channel of an image: loads all that the lanes span, and picks. */
-static struct element load_strided(struct emitter *emitter, const struct site *site, int step)
+/* Whether the index stays in one field of records of this width, and others are read too. */
+static bool shares_records(const struct emitter *emitter, const struct site *site, int width)
+{
+    bool shares = site->vertex->term_count > 1 || emitter->lowering->has_fields;
+    for (int i = 0; i < site->index->count; i++)
+        shares &= site->index->parts[i].factor % width == 0;
+    return shares && site->vertex->size % width == 0;
+}
+
+/* A short stride, as through one channel of an image: loads all that the lanes span, and picks.
+ * Whole records are loaded where they can be, since the IR then keeps one load for all fields. */
+static struct element load_strided(struct emitter *emitter, struct site site,
+                                   const struct guard *guard, struct motion motion)
 {
     struct ir *ir = emitter->ir;
     const int lanes = emitter->position.lanes;
-    const ir_value first = address_in_lane(emitter, site, 0);
+    const int step = (int)llabs(motion.step);
+    int span = (lanes - 1) * step + 1;
+    int field = 0;
+    site.index = index_in_field(emitter, site.index);
+    if (shares_records(emitter, &site, step)) {
+        span = lanes * step;
+        field = (int)modulo(site.index->constant, step);
+        site.index = index_line(&emitter->lowering->indexes, -field, 1, site.index);
+        site.owner = site.vertex;
+    }
+    const ir_value first = guarded_address(emitter, &site, guard, motion.step > 0 ? 0 : lanes - 1);
     struct element picked = {0};
     for (int part = 0; part < step; part++) {
-        /* The last part ends at the last lane, which may be the array's last element. */
-        const int start = (int)smaller(part * lanes, (lanes - 1) * (step - 1));
-        const struct element next = element_load(ir, site->vertex->head.dtype, site->buffer.memory,
+        const int start = (int)smaller(part * lanes, span - lanes);
+        const struct element next = element_load(ir, site.vertex->head.dtype, site.buffer.memory,
                                                  ir_with(ir, IR_ADD, first, start), lanes, 0);
         int picks[IR_MAX_LANES];
         for (int lane = 0; lane < lanes; lane++) {
-            const int place = lane * step - start;
+            const int place = (motion.step > 0 ? lane : lanes - 1 - lane) * step + field - start;
             picks[lane] = place >= 0 && place < lanes ? lanes + place : lane;
         }
         picked = element_shuffle(ir, part > 0 ? picked : next, next, picks, lanes);
@@ -233,6 +261,67 @@ static struct element load_cycle(struct emitter *emitter, const struct site *sit
     return dealt;
 }
 
+/* One of the adjacent elements that a short dimension of the job runs over. */
+struct field {
+    const struct index *record; /* the index of the first of them */
+    int number;
+    int count; /* 0 if the index is no such field */
+};
+
+/* A skeleton that makes a dimension's index a constant goes on to ask for its other values. */
+static struct field field_of(struct emitter *emitter, const struct index *index)
+{
+    struct index_pool *pool = &emitter->lowering->indexes;
+    for (int dimension = 0; dimension < JOB_MAX_DIMENSIONS; dimension++) {
+        const ir_value place = emitter->position.index[dimension];
+        const int64_t count = emitter->lowering->job.extent[dimension];
+        int64_t number;
+        if (dimension == emitter->position.along || count > LONGEST_RECORD ||
+            factor_of_slot(index, dimension) != 1 || !place ||
+            !ir_is_constant(emitter->ir, place, &number))
+            continue;
+        const struct index *record =
+            index_add(pool, index, -1, index_variable(pool, dimension, 0, count - 1));
+        if (!(record->variables & 1U << dimension))
+            return (struct field){record, (int)number, (int)count};
+    }
+    return (struct field){0};
+}
+
+/* One column of a matrix with a vector for each row. Each round joins pairs of vectors, and keeps
+ * what fits of their columns, so that the rounds for neighbouring columns are mostly the same. */
+static struct element column_of(struct ir *ir, struct element *rows, int lanes, int column)
+{
+    int width = element_lanes(ir, rows[0]);
+    for (int joined = 2; joined <= lanes; joined *= 2) {
+        const int kept = (int)smaller(width, lanes / joined);
+        int picks[IR_MAX_LANES];
+        for (int i = 0; i < joined * kept; i++)
+            picks[i] = i / kept * width + column / kept * kept + i % kept;
+        for (size_t i = 0; i < (size_t)(lanes / joined); i++)
+            rows[i] = element_shuffle(ir, rows[2 * i], rows[2 * i + 1], picks, joined * kept);
+        column %= kept;
+        width = kept;
+    }
+    return rows[0];
+}
+
+/* Loads a vector of each lane's record, and turns those over. The IR shares that among fields. */
+static struct element load_field(struct emitter *emitter, struct site site, struct field field)
+{
+    struct ir *ir = emitter->ir;
+    const int lanes = emitter->position.lanes;
+    const int width = (int)smaller(power_of_two_at_most(field.count), lanes);
+    const int first = (int)smaller(field.number / width * width, field.count - width);
+    site.index = field.record;
+    struct element rows[IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        rows[lane] = element_load(ir, site.vertex->head.dtype, site.buffer.memory,
+                                  ir_with(ir, IR_ADD, address_in_lane(emitter, &site, lane), first),
+                                  width, 0);
+    return column_of(ir, rows, lanes, field.number - first);
+}
+
 struct element emit_load(struct emitter *emitter, struct term *term)
 {
     const struct site site = {kernel_input(emitter->lowering, term->vertex),
@@ -240,16 +329,23 @@ struct element emit_load(struct emitter *emitter, struct term *term)
     const struct guard *guard = term->context.guard;
     const struct motion motion = index_motion(emitter, site.index);
     const int lanes = emitter->position.lanes;
-    if (motion.is_even && guard_is_uniform(emitter, guard)) {
-        if (motion.step == 0)
-            return load_scalar(emitter, site, guard, 0);
-        if (llabs(motion.step) == 1 && site.vertex->size >= lanes)
-            return load_vector(emitter, &site, guard, motion);
-    }
     /* A CPU puts a vector together from scalars at more cost than it loads them. */
-    if (!emitter->lowering->job.target->is_gpu && !guard && lanes > SHORT_STRIDE) {
-        if (motion.is_even && motion.step > 1 && motion.step <= SHORT_STRIDE)
-            return load_strided(emitter, &site, (int)motion.step);
+    const bool shuffles = !emitter->lowering->job.target->is_gpu && lanes > SHORT_STRIDE;
+    if (shuffles && !guard && (!motion.is_even || llabs(motion.step) > SHORT_STRIDE)) {
+        const struct field field = field_of(emitter, site.index);
+        if (field.count >= SHORT_STRIDE)
+            return load_field(emitter, site, field);
+    }
+    if (motion.is_even && guard_is_uniform(emitter, guard)) {
+        const int64_t step = llabs(motion.step);
+        if (step == 0)
+            return load_scalar(emitter, site, guard, 0);
+        if (step == 1 && site.vertex->size >= lanes)
+            return load_vector(emitter, &site, guard, motion);
+        if (shuffles && step <= lanes / 2 && site.vertex->size > step * (lanes - 1))
+            return load_strided(emitter, site, guard, motion);
+    }
+    if (shuffles && !guard) {
         const struct index_part *cycle = short_cycle(emitter, site.index);
         if (cycle)
             return load_cycle(emitter, &site, cycle);
@@ -281,32 +377,51 @@ struct element emit_position(struct emitter *emitter, struct term *term)
     return element_convert(ir, job->target, position, term->vertex->head.dtype);
 }
 
+bool is_streamed(const struct lowering *lowering, const struct vertex *vertex)
+{
+    return !lowering->stage->is_in_place && vertex_bytes(vertex) >= STREAMED_BYTES;
+}
+
 static unsigned store_flags(const struct emitter *emitter, const struct site *site,
                             struct motion motion)
 {
-    const struct lowering *lowering = emitter->lowering;
     if (!is_aligned(emitter, site, motion))
         return 0;
-    if (lowering->job.target->is_gpu)
+    if (emitter->lowering->job.target->is_gpu)
         return IR_ALIGNED;
-    return !lowering->stage->is_in_place && vertex_bytes(site->vertex) >= STREAMED_BYTES
-               ? IR_ALIGNED | IR_STREAMING
-               : 0;
+    return is_streamed(emitter->lowering, site->vertex) ? IR_ALIGNED | IR_STREAMING : 0;
+}
+
+static struct site output_site(struct emitter *emitter, size_t output, const struct index *index)
+{
+    const struct stage *stage = emitter->lowering->stage;
+    const struct output *stored = &stage->outputs.items[output];
+    return (struct site){kernel_output(emitter->lowering, output), index,
+                         stage->is_in_place ? stored : NULL, stored->vertex};
+}
+
+void emit_store_run(struct emitter *emitter, size_t output, const struct index *index, int offset,
+                    struct element value)
+{
+    struct ir *ir = emitter->ir;
+    const struct site site = output_site(emitter, output, index);
+    const ir_value address = ir_with(ir, IR_ADD, address_in_lane(emitter, &site, 0), offset);
+    element_store(ir, site.buffer.memory, address,
+                  element_splat(ir, value, emitter->position.lanes),
+                  store_flags(emitter, &site, index_motion(emitter, index)));
 }
 
 void emit_store(struct emitter *emitter, size_t output)
 {
     struct ir *ir = emitter->ir;
-    const struct stage *stage = emitter->lowering->stage;
-    const struct output *stored = &stage->outputs.items[output];
-    const struct site site = {kernel_output(emitter->lowering, output),
-                              resolve(emitter->lowering, stored->address),
-                              stage->is_in_place ? stored : NULL, stored->vertex};
+    const struct output *stored = &emitter->lowering->stage->outputs.items[output];
+    const struct site site =
+        output_site(emitter, output, resolve(emitter->lowering, stored->address));
     const struct motion motion = index_motion(emitter, site.index);
-    const int lanes = emitter->position.lanes;
     const struct element value = emit_term(emitter, stored->value);
 
     if (motion.is_even && llabs(motion.step) == 1) {
+        const int lanes = emitter->position.lanes;
         const struct element vector = element_splat(ir, value, lanes);
         const bool rises = motion.step > 0;
         element_store(
@@ -314,7 +429,7 @@ void emit_store(struct emitter *emitter, size_t output)
             rises ? vector : reversed(ir, vector, lanes), store_flags(emitter, &site, motion));
         return;
     }
-    for (int lane = 0; lane < lanes; lane++) {
+    for (int lane = 0; lane < emitter->position.lanes; lane++) {
         const ir_value address = address_in_lane(emitter, &site, lane);
         element_store(ir, site.buffer.memory, address, element_lane(ir, value, lane), 0);
     }

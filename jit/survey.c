@@ -7,7 +7,7 @@
 
 /* ---- Resolving ---- */
 
-static int64_t factor_of_slot(const struct index *index, int slot)
+int64_t factor_of_slot(const struct index *index, int slot)
 {
     for (int i = 0; i < index->count; i++) {
         const struct atom *atom = index->parts[i].atom;

@@ -21,7 +21,7 @@ enum {
     CPU_SHORTEST_RUN = 1 << 14,
 };
 
-static void store(struct job *job, struct position position, void *context)
+void map_store(struct job *job, struct position position, void *context)
 {
     (void)context;
     job_store(job, position, (struct element){0});
@@ -33,7 +33,7 @@ static int gpu_lanes(const struct job *job, const struct layout *layout)
                         IR_MAX_LANES);
 }
 
-static int cpu_lanes(const struct job *job, const struct layout *layout)
+int map_cpu_lanes(const struct job *job, const struct layout *layout)
 {
     return (int)clamped(2 * job->target->vector_bytes / layout->widest_bytes, 4, IR_MAX_LANES);
 }
@@ -111,7 +111,7 @@ static void map_on_gpu(struct job *job, const struct layout *layout)
     struct ir *ir = job_begin(job, "map", spread.group_size);
     const ir_value count = job_size(job, "count", job->extent[0]);
     spread.position.index[0] = ir_name(ir, first_lane(job, &spread), "i");
-    job_visit_lanes(job, JOB_RESULTS, spread.position, count, store, NULL);
+    job_visit_lanes(job, JOB_RESULTS, spread.position, count, map_store, NULL);
     const int64_t groups =
         divide_up(job->extent[0], (int64_t)spread.group_size * spread.position.lanes);
     job_launch(job, round_up(groups, larger(spread.band_groups, 1)));
@@ -122,7 +122,7 @@ static void map_on_cpu(struct job *job, const struct layout *layout)
     const int64_t count = job->extent[0];
     const int64_t share = count / ((int64_t)job->target->compute_units * CPU_RUNS_PER_UNIT);
     const int64_t run = round_up(larger(share, CPU_SHORTEST_RUN), CPU_SHORTEST_RUN);
-    struct position position = {.lanes = cpu_lanes(job, layout), .aligned = true};
+    struct position position = {.lanes = map_cpu_lanes(job, layout), .aligned = true};
 
     struct ir *ir = job_begin(job, "map", 1);
     const ir_value length = job_size(job, "run", run);
@@ -132,7 +132,7 @@ static void map_on_cpu(struct job *job, const struct layout *layout)
     const ir_value end =
         ir_name(ir, ir_binary(ir, IR_MINIMUM, past, job_size(job, "count", count)), "end");
     position.index[0] = ir_for(ir, "i", start, end, ir_integer_like(ir, start, position.lanes));
-    job_visit_lanes(job, JOB_RESULTS, position, end, store, NULL);
+    job_visit_lanes(job, JOB_RESULTS, position, end, map_store, NULL);
     ir_end(ir);
     job_launch(job, divide_up(count, run));
 }

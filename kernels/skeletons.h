@@ -6,6 +6,21 @@
 
 /* Stores every position of a space of one dimension. */
 void skeleton_map(struct job *job);
+/* What the maps of a CPU share: their most lanes, and their job_visitor. */
+int map_cpu_lanes(const struct job *job, const struct layout *layout);
+void map_store(struct job *job, struct position position, void *context);
+
+/* A CPU's map, line by line. Lines are no shorter than `lanes`, and if `is_aligned` a multiple of
+ * it. Each store is of all the fields at its position. */
+enum {
+    MAP_PLACES,
+    MAP_FIELDS,
+    MAP_LINES
+};
+enum {
+    MAP_MAX_FIELDS = 8
+};
+void skeleton_map_lines(struct job *job, int lanes, bool is_aligned);
 
 /* A map whose operands lie along its rows, while its results lie along its columns. */
 enum {

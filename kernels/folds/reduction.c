@@ -342,6 +342,23 @@ static void hand_over_lines(const struct pass *pass, const struct seat *seat)
     guard_end(seat->ir, leads);
 }
 
+static void run_phases(const struct pass *pass, const struct seat *seat)
+{
+    for (int phase = pass->first_phase; phase <= pass->last_phase; phase++)
+        run_phase(pass, *seat, phase);
+    if (pass->first_phase < pass->reduction->phase_count)
+        hand_over_lines(pass, seat);
+}
+
+/* Where one batch covers a strip's lines, each vector of them is finished in registers. */
+static void run_phases_in_one_sweep(const struct pass *pass, const struct seat *seat)
+{
+    for (struct sweep sweep = sweep_strip(seat, seat->from); sweep_next(&sweep);) {
+        sweep.seat.tiling.strip_capacity = 0;
+        run_phases(pass, &sweep.seat);
+    }
+}
+
 static void run_pass(struct pass *pass, const struct lines *lines, const struct tiling *tiling,
                      const char *name)
 {
@@ -368,10 +385,10 @@ static void run_pass(struct pass *pass, const struct lines *lines, const struct 
     if (pass->deferring)
         backlog_defer(pass->deferring, &seat);
 
-    for (int phase = pass->first_phase; phase <= pass->last_phase; phase++)
-        run_phase(pass, seat, phase);
-    if (pass->first_phase < pass->reduction->phase_count)
-        hand_over_lines(pass, &seat);
+    if (tiling->strip_capacity && !tiling->looped)
+        run_phases_in_one_sweep(pass, &seat);
+    else
+        run_phases(pass, &seat);
 
     if (pass->deferred)
         backlog_launch(&seat);

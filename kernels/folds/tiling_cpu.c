@@ -9,6 +9,9 @@ enum {
     CPU_NARROWEST_STRIP = 256,
     CPU_TASKS_PER_UNIT = 4,
     CPU_CACHE_WAYS = 8,
+    CPU_WRITTEN_SUM = 8,
+    CPU_WRITTEN_FOLD = 31,
+    CPU_WRITTEN_COST = 1500,
 };
 
 static int cpu_lanes(const struct lines *lines, const struct layout *layout, int64_t extent)
@@ -78,6 +81,38 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
     tiling->strip_width = round_up(even, CPU_LANES);
 }
 
+static bool only_adds(const struct job *job)
+{
+    for (int i = 0; i < job->operand_count; i++) {
+        if (job->operands[i].fold != FOLD_SUM)
+            return false;
+    }
+    return true;
+}
+
+/* Folding the lanes of each short row takes longer than turning a vector of rows over, and writing
+ * their steps out. What follows the folds then runs on vectors too. */
+static bool wants_written_out(const struct lines *lines)
+{
+    if (lines->purpose == PURPOSE_SCAN || lines->ragged || stays_plain(lines) ||
+        lines->job->storing_phases || is_contiguous_across(lines))
+        return false;
+    const int longest = only_adds(lines->job) ? CPU_WRITTEN_SUM : CPU_WRITTEN_FOLD;
+    return lines->length <= smaller(longest, lines->along.run) &&
+           lines->along.scattered_bytes == 0 &&
+           lines->length * lines->along.cost <= CPU_WRITTEN_COST &&
+           smaller(lines->inner_count, lines->across.run) >= CPU_LANES;
+}
+
+static void choose_written_out(const struct lines *lines, struct tiling *tiling)
+{
+    tiling->across = true;
+    tiling->looped = false;
+    tiling->lanes = cpu_lanes(lines, &lines->across, CPU_LANES);
+    tiling->chunks = tiling->certain_chunks = (int)lines->length;
+    tiling->strip_width = tiling->strip_capacity = CPU_NARROWEST_STRIP;
+}
+
 static int lanes_for_runs(const struct lines *lines)
 {
     const int64_t run = lines->ragged ? smaller(lines->length * 3 / 2, lines->along.run)
@@ -108,7 +143,9 @@ struct tiling choose_for_cpu(const struct lines *lines)
 {
     struct tiling tiling = {.group_size = 1, .team_size = 1, .width = 1, .wave = 1, .looped = true};
     int64_t units = line_count(lines);
-    if (wants_strips(lines)) {
+    if (wants_written_out(lines)) {
+        choose_written_out(lines, &tiling);
+    } else if (wants_strips(lines)) {
         choose_strips(lines, &tiling);
         units = lines->outer_count * divide_up(lines->inner_count, tiling.strip_width);
     } else {

@@ -1,0 +1,184 @@
+/* Splits a CPU's map into lines, and perhaps fields, where a flat walk would be slow.
+ *
+ * Fields are a last axis that is too short for a vector: the channels of a pixel, or what `stack`
+ * puts side by side. Lanes then run along the axis before it, the code is written out once for each
+ * field, and the results are interleaved as they are stored.
+ */
+#include "jit/lower.h"
+
+#include "support/integers.h"
+
+enum {
+    SHORTEST_LINE = 4,
+    UNROLLED_COST = 1000,
+    /* A flat walk puts vectors together lane by lane on lines below this, at this cost a lane. */
+    GATHERED_LINE = 4 * IR_MAX_LANES,
+    GATHER_COST = 8,
+    /* From here on the seams of a flat walk cost less than its aligned stores save. */
+    STREAMED_LINE = 1024,
+};
+
+/* ---- Choosing ---- */
+
+static struct layout try_split(struct lowering *lowering, uint32_t along, uint32_t fields)
+{
+    const struct dimension dimensions[JOB_MAX_DIMENSIONS] = {
+        [MAP_LINES] = dimension_of(lowering->variables & ~along & ~fields),
+        [MAP_PLACES] = dimension_of(along),
+        [MAP_FIELDS] = dimension_of(fields)};
+    prepare_job(lowering, dimensions);
+    return job_layout(&lowering->job, JOB_RESULTS, MAP_PLACES);
+}
+
+/* The fewest of the last variables that have this many points, or else all of them. */
+static uint32_t last_variables(const struct stage *stage, uint32_t variables, int64_t points)
+{
+    const struct dimension all = dimension_of(variables);
+    uint32_t last = 0;
+    for (int i = all.count - 1; i >= 0 && stage_points(stage, last) < points; i--)
+        last |= 1U << all.slots[i];
+    return last;
+}
+
+static uint32_t choose_fields(const struct lowering *lowering, const struct layout *flat)
+{
+    const uint32_t last = last_variables(lowering->stage, lowering->variables, 2);
+    const int64_t count = stage_points(lowering->stage, last);
+    const bool is_broken = flat->run <= count && last != lowering->variables;
+    return is_broken && count <= MAP_MAX_FIELDS && count * flat->cost <= UNROLLED_COST ? last : 0;
+}
+
+static bool streams_results(const struct lowering *lowering)
+{
+    return is_streamed(lowering, lowering->stage->outputs.items[0].vertex);
+}
+
+static bool lines_pay(const struct lowering *lowering, const struct layout *flat, int lanes)
+{
+    const int64_t length = lowering->job.extent[MAP_PLACES];
+    if (length < SHORTEST_LINE)
+        return false;
+    if (lowering->job.extent[MAP_FIELDS] > 1)
+        return true;
+    if (lowering->job.extent[MAP_LINES] == 1)
+        return false;
+    if (length >= GATHERED_LINE)
+        return length < STREAMED_LINE || length % lanes == 0 || !streams_results(lowering);
+    /* Short vectors leave part of the processor idle. */
+    return divide_up(length, lanes) * flat->cost <=
+           length * (flat->cost / IR_MAX_LANES + GATHER_COST);
+}
+
+bool lower_in_lines(struct lowering lowering)
+{
+    struct job *job = &lowering.job;
+    const struct layout flat = job_layout(job, JOB_RESULTS, 0);
+    if (job->target->is_gpu || flat.run >= job->extent[0])
+        return false;
+
+    const uint32_t fields = choose_fields(&lowering, &flat);
+    const uint32_t others = lowering.variables & ~fields;
+    const int64_t run = fields ? try_split(&lowering, others, fields).run : flat.run;
+    try_split(&lowering, last_variables(lowering.stage, others, larger(run, SHORTEST_LINE)),
+              fields);
+
+    const int64_t length = job->extent[MAP_PLACES];
+    const int lanes = (int)smaller(map_cpu_lanes(job, &flat), power_of_two_at_most(length));
+    if (!lines_pay(&lowering, &flat, lanes))
+        return false;
+    lowering.has_fields = fields != 0;
+    /* Only streaming needs alignment, so only then is it worth another kernel. */
+    skeleton_map_lines(job, lanes, length % lanes == 0 && streams_results(&lowering));
+    return true;
+}
+
+/* ---- Fields ---- */
+
+static struct position in_field(const struct job *job, struct position position, int field)
+{
+    position.index[MAP_FIELDS] = ir_integer(job->ir, job->index_kind, field);
+    return position;
+}
+
+const struct index *index_in_field(struct emitter *emitter, const struct index *index)
+{
+    struct lowering *lowering = emitter->lowering;
+    int64_t field;
+    if (!lowering->has_fields ||
+        !ir_is_constant(emitter->ir, emitter->position.index[MAP_FIELDS], &field))
+        return index;
+    struct index_pool *pool = &lowering->indexes;
+    const int64_t factor = factor_of_slot(index, MAP_FIELDS);
+    const struct index *variable =
+        index_variable(pool, MAP_FIELDS, 0, lowering->job.extent[MAP_FIELDS] - 1);
+    return index_line(pool, factor * field, 1, index_add(pool, index, -factor, variable));
+}
+
+ir_value fields_are_regular(struct lowering *lowering, struct position position)
+{
+    struct job *job = &lowering->job;
+    ir_value regular = emit_regular(job, JOB_RESULTS, in_field(job, position, 0));
+    for (int field = 1; regular && field < job->extent[MAP_FIELDS]; field++)
+        regular = ir_and(job->ir, regular,
+                         emit_regular(job, JOB_RESULTS, in_field(job, position, field)));
+    return regular;
+}
+
+/* The index of an output's first field, if its fields and then its lanes are adjacent. Else NULL.
+ */
+static const struct index *start_of_dense_fields(struct emitter *emitter, size_t output)
+{
+    struct lowering *lowering = emitter->lowering;
+    const struct index *address = resolve(lowering, lowering->stage->outputs.items[output].address);
+    const struct index *start = index_in_field(emitter, address);
+    const struct motion motion = index_motion(emitter, start);
+    const bool is_dense = factor_of_slot(address, MAP_FIELDS) == 1 && motion.is_even &&
+                          motion.step == lowering->job.extent[MAP_FIELDS];
+    return is_dense ? start : NULL;
+}
+
+/* Vector number `part` of the fields' values in the order of memory. */
+static struct element interleaved(struct ir *ir, const struct element *fields, int count, int lanes,
+                                  int part)
+{
+    struct element mixed = element_splat(ir, fields[0], lanes);
+    for (int field = 1; field < count; field++) {
+        int picks[IR_MAX_LANES];
+        for (int lane = 0; lane < lanes; lane++) {
+            const int place = part * lanes + lane;
+            const int kept = field == 1 ? place / count : lane;
+            picks[lane] = place % count == field ? lanes + place / count : kept;
+        }
+        mixed = element_shuffle(ir, mixed, fields[field], picks, lanes);
+    }
+    return mixed;
+}
+
+static void store_output(struct lowering *lowering, struct position position, size_t output)
+{
+    const struct job *job = &lowering->job;
+    const int count = (int)job->extent[MAP_FIELDS];
+    struct emitter first = emitter_create(lowering, in_field(job, position, 0));
+    const struct index *start = position.lanes > 1 ? start_of_dense_fields(&first, output) : NULL;
+
+    struct element values[MAP_MAX_FIELDS];
+    for (int field = 0; field < count; field++) {
+        struct emitter emitter = emitter_create(lowering, in_field(job, position, field));
+        if (start)
+            values[field] = emit_term(&emitter, lowering->stage->outputs.items[output].value);
+        else
+            emit_store(&emitter, output);
+    }
+    for (int part = 0; start && part < count; part++)
+        emit_store_run(&first, output, start, part * position.lanes,
+                       interleaved(job->ir, values, count, position.lanes, part));
+}
+
+void store_fields(struct lowering *lowering, struct position position)
+{
+    const struct stage *stage = lowering->stage;
+    for (size_t i = stage->outputs.count; i-- > 0;) {
+        if (stores_output(lowering, &stage->outputs.items[i]))
+            store_output(lowering, position, i);
+    }
+}

@@ -1,0 +1,151 @@
+/* Short and middling last axes, which a CPU takes line by line, field by field, or turned over. */
+#include "test/support/samples.h"
+#include "test/support/test.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* An array of (lines, places, fields), on both sides. */
+struct image {
+    int64_t lines, places, fields;
+    kiln_dtype dtype;
+    double *host;
+    kiln_array *array;
+};
+
+/* Lines of one vector, with an overlap, and of several pieces; results that bypass the caches. */
+static const struct image images[] = {
+    {3, 16, 2, .dtype = KILN_FLOAT32},      {5, 37, 3, .dtype = KILN_UINT8},
+    {7, 5, 4, .dtype = KILN_INT16},         {2, 16397, 3, .dtype = KILN_FLOAT32},
+    {3, 21, 7, .dtype = KILN_FLOAT16},      {4, 19, 8, .dtype = KILN_INT64},
+    {900, 3, 13, .dtype = KILN_FLOAT32},    {2, 3, 16391, .dtype = KILN_INT32},
+    {1400, 1024, 3, .dtype = KILN_FLOAT32},
+};
+
+static int64_t size_of(const struct image *image)
+{
+    return image->lines * image->places * image->fields;
+}
+
+static struct image filled(struct image image)
+{
+    image.host = sample_integers(1, size_of(&image), 0, 99);
+    image.array =
+        array_of(image.host, image.dtype, KILN_SHAPE(image.lines, image.places, image.fields));
+    assert_ok(kiln_eval(image.array));
+    return image;
+}
+
+static double at(const struct image *image, int64_t line, int64_t place, int64_t field)
+{
+    return image->host[(line * image->places + place) * image->fields + field];
+}
+
+typedef double expectation(const struct image *x, int64_t line, int64_t place, int64_t field);
+
+/* The formula's result has three axes. */
+static void check(struct image image, const char *formula, expectation *expect)
+{
+    image = filled(image);
+    kiln_array *result = kiln_compute(formula, KILN_BIND("x", image.array));
+    assert_ok(kiln_eval(result));
+    const int64_t places = kiln_length(result, 1), fields = kiln_length(result, 2);
+    double *expected = calloc((size_t)kiln_size(result), sizeof *expected);
+    ck_assert_ptr_nonnull(expected);
+    for (int64_t i = 0; i < kiln_size(result); i++)
+        expected[i] = expect(&image, i / fields / places, i / fields % places, i % fields);
+    assert_close(result, expected, (size_t)kiln_size(result), 0);
+    free(expected);
+    free(image.host);
+}
+
+/* ---- Maps ---- */
+
+static double mirrored(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at(x, line, x->places - 1 - place, field) + at(x, line, place, x->fields - 1 - field);
+}
+
+START_TEST(flips_of_places_and_of_fields)
+{
+    check(images[_i], "x[:, ::-1] + x[:, :, ::-1]", mirrored);
+}
+END_TEST
+
+static double joined(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    if (field == 0)
+        return at(x, line, (place + x->places - 1) % x->places, 1);
+    return place > 0 ? at(x, line, place - 1, field - 1) : 0;
+}
+
+START_TEST(a_rolled_field_joins_padded_ones)
+{
+    check(images[_i],
+          "concat([roll(x[..., 1:2], 1, 1), pad(x[:, :-1, :-1], ((0, 0), (1, 0), (0, 0)))], 2)",
+          joined);
+}
+END_TEST
+
+static double updated(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at(x, line, place, place > 0 && field > 0 ? field - 1 : field);
+}
+
+START_TEST(a_region_leaves_other_fields_alone)
+{
+    check(images[_i], "y = eval(x + 0); y[:, 1:, 1:] = x[:, 1:, :-1]; y", updated);
+}
+END_TEST
+
+/* ---- Folds ---- */
+
+/* Enough rows to be written out, and some left over after the last vector. */
+static const struct image tables[] = {
+    {1, 3301, 5, .dtype = KILN_FLOAT32}, {1, 2051, 8, .dtype = KILN_UINT8},
+    {3, 601, 10, .dtype = KILN_FLOAT32}, {1, 1031, 17, .dtype = KILN_INT16},
+    {1, 541, 31, .dtype = KILN_INT64},
+};
+
+static double first_greatest(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    for (int64_t other = 1; other < x->fields; other++)
+        field = at(x, line, place, other) > at(x, line, place, field) ? other : field;
+    return (double)field;
+}
+
+START_TEST(ties_go_to_the_first)
+{
+    check(tables[_i], "argmax(x, axis=2, keepdims=True)", first_greatest);
+}
+END_TEST
+
+static double total_excess(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double least = INFINITY, total = 0;
+    for (field = 1; field < x->fields; field++) {
+        least = fmin(least, at(x, line, place, field));
+        total += at(x, line, place, field);
+    }
+    return total - least * (double)(x->fields - 1);
+}
+
+START_TEST(a_fold_feeds_the_next_over_part_of_each_row)
+{
+    check(tables[_i],
+          "y = x[..., 1:]; sum(y - min(y, axis=2, keepdims=True), axis=2, keepdims=True)",
+          total_excess);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("lines");
+    TCase *tests = test_case(suite, "lines");
+    tcase_add_loop_test(tests, flips_of_places_and_of_fields, 0, COUNT_OF(images));
+    tcase_add_loop_test(tests, a_rolled_field_joins_padded_ones, 0, COUNT_OF(images));
+    tcase_add_loop_test(tests, a_region_leaves_other_fields_alone, 0, COUNT_OF(images));
+    tcase_add_loop_test(tests, ties_go_to_the_first, 0, COUNT_OF(tables));
+    tcase_add_loop_test(tests, a_fold_feeds_the_next_over_part_of_each_row, 0, COUNT_OF(tables));
+    return suite;
+}
