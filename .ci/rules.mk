@@ -15,7 +15,9 @@ $(LINTED:%=lint-%): lint-%:
 
 # ---- ThreadSanitizer runs the tests that start threads ----
 
-THREADED_TESTS := $(filter-out test/load_test.c,$(shell grep -l pthread_create test/*_test.c))
+# faults_test only ever has one thread at work.
+THREADED_TESTS := $(filter-out test/load_test.c test/faults_test.c, \
+	$(shell grep -l pthread_create test/*_test.c))
 
 # The rest of load_test is millions of steps on one thread.
 .PHONY: check-threads

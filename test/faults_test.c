@@ -3,6 +3,8 @@
 #include "test/runtime/injection.h"
 #include "test/runtime/probe.h"
 
+#include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -125,6 +127,43 @@ static kiln_status retry_an_update(kiln_array *existing)
     return status;
 }
 
+struct errand {
+    kiln_array *existing;
+    kiln_status status;
+    char message[ERROR_TEXT_BYTES];
+};
+
+static void *save_and_load_a_formula(void *context)
+{
+    static const char formula[] = "y = stack([x*1.5, flip(x)]); sum(y)";
+    struct errand *errand = context;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/sum.npy", cache_folder);
+    const kiln_scope scope = kiln_scope_open();
+    double sum = 0;
+    errand->status = kiln_set_device(kiln_device_of(errand->existing));
+    if (errand->status == KILN_OK)
+        errand->status =
+            kiln_save_npy(kiln_compute(formula, KILN_BIND("x", errand->existing)), path);
+    if (errand->status == KILN_OK)
+        errand->status = kiln_to_double(kiln_load_npy(path), &sum);
+    if (errand->status == KILN_OK)
+        errand->status = expect(sum == 187.5);
+    snprintf(errand->message, sizeof errand->message, "%s", kiln_last_error());
+    kiln_scope_close(scope);
+    return NULL;
+}
+
+/* A formula and files. A new thread has none of the memory that Kiln keeps for reuse. */
+static kiln_status work_on_a_new_thread(kiln_array *existing)
+{
+    struct errand errand = {.existing = existing};
+    pthread_t thread;
+    TRY(expect(pthread_create(&thread, NULL, save_and_load_a_formula, &errand) == 0));
+    pthread_join(thread, NULL);
+    return errand.status == KILN_OK ? KILN_OK : error_set(errand.status, "%s", errand.message);
+}
+
 static const struct {
     kiln_status (*run)(kiln_array *existing);
     bool empties_cache;
@@ -132,6 +171,7 @@ static const struct {
     {start_from_nothing, true},
     {evaluate_arrays, false},
     {retry_an_update, false},
+    {work_on_a_new_thread, false},
 };
 
 /* ---- Sweeps ---- */

@@ -3,6 +3,7 @@
 #include "test/runtime/injection.h"
 
 #include <CL/cl.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -72,19 +73,30 @@ int64_t injection_opencl_references(void)
 
 /* ---- The host's memory ---- */
 
+static bool allocation_fails(const char *function)
+{
+    if (!fails(is_in_cpp ? FAIL_CPP_ALLOCATION : FAIL_ALLOCATION, function))
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
 #define WRAP_ALLOCATOR(name, is_new_block)                                                         \
     WRAP(name)                                                                                     \
     {                                                                                              \
-        if (fails(is_in_cpp ? FAIL_CPP_ALLOCATION : FAIL_ALLOCATION, #name))                       \
+        if (allocation_fails(#name))                                                               \
             return 0;                                                                              \
         cpp_blocks += is_in_cpp && (is_new_block);                                                 \
         return __real_##name(ARGUMENTS);                                                           \
     }
 
-WRAP_ALLOCATOR(malloc, true)
-WRAP_ALLOCATOR(calloc, true)
-WRAP_ALLOCATOR(realloc, !a)
 WRAP_ALLOCATOR(aligned_alloc, true)
+WRAP_ALLOCATOR(calloc, true)
+WRAP_ALLOCATOR(malloc, true)
+WRAP_ALLOCATOR(newlocale, true)
+WRAP_ALLOCATOR(realloc, !a)
+WRAP_ALLOCATOR(reallocarray, !a)
+WRAP_ALLOCATOR(strdup, true)
 
 WRAP(mmap)
 {
