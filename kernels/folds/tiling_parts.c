@@ -114,10 +114,15 @@ static void choose_look_back_parts(const struct lines *lines, struct tiling *til
 {
     tiling->part_length = batch_length(tiling);
     const int64_t batch_bytes = part_loaded_bytes(lines, tiling);
-    const int64_t batches = batches_for_window(lines, tiling);
-    tiling->looped = batches > 1 || batch_bytes < LEAST_HELD_BYTES;
-    if (tiling->looped)
-        tiling->part_length *= larger(batches, divide_up(REREAD_BYTES, batch_bytes));
+    int64_t batches = batches_for_window(lines, tiling);
+    if (batches > 1 || batch_bytes < LEAST_HELD_BYTES) {
+        /* Parts that left compute units idle would cost more than the waits that they save. */
+        const int64_t share = lines->length * line_count(lines) * lines->along.loaded_bytes /
+                              lines->job->target->compute_units;
+        batches = larger(batches, divide_up(smaller(REREAD_BYTES, share), batch_bytes));
+    }
+    tiling->looped = batches > 1;
+    tiling->part_length *= batches;
     tiling->parts = divide_up(lines->length, tiling->part_length);
 }
 
