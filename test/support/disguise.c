@@ -1,13 +1,15 @@
 #include "test/support/disguise.h"
 
 #include "jit/plan.h"
-#include "support/integers.h"
+#include "test/support/test.h"
 
 static struct target true_target;
 
 static struct target *current_target(void)
 {
-    return (struct target *)device_target(kiln_current_device());
+    kiln_device *device = kiln_current_device();
+    ck_assert_msg(device, "%s", kiln_last_error());
+    return (struct target *)device_target(device);
 }
 
 void disguise_put_on(enum disguise disguise)
