@@ -73,7 +73,9 @@ static struct block choose_block(struct job *job)
     while (length % block.lanes != 0)
         block.lanes /= 2;
 
-    block.team.group_size = (int)smaller(GROUP_SIZE, job->target->max_group_size);
+    const int64_t room = job->target->local_bytes / (4 * MOST_WORDS * MOST_WIDTH);
+    const int64_t largest = power_of_two_at_most(clamped(room, 1, job->target->max_group_size));
+    block.team.group_size = (int)smaller(GROUP_SIZE, largest);
     block.team.size = (int)smaller(choose_team(job, length / block.lanes), block.team.group_size);
     block.width = (int)smaller(smaller(block.team.size, MOST_WIDTH),
                                power_of_two_at_least(job->extent[PAIRS_RIGHT]));
@@ -142,15 +144,34 @@ static ir_value row_of_block(const struct share *share, int side, int row)
                      ir_with(ir, IR_SUBTRACT, share->extent[side], 1));
 }
 
-/* Gives the member's own fold of each cell, row by row. */
-static void fold_steps(const struct share *share, int operand, const struct folder *folder,
-                       struct partial *cells)
+/* Adds one vector of steps to each cell's variable. */
+static void fold_vectors(const struct share *share, int operand, struct position at,
+                         struct partial cells[][MOST_WIDTH])
+{
+    struct ir *ir = share->job->ir;
+    const struct folder folder = folder_of(share->job, operand);
+    for (int row = 0; row < share->block.height; row++) {
+        for (int column = 0; column < share->block.width; column++) {
+            at.index[PAIRS_LEFT] = row_of_block(share, PAIRS_LEFT, row);
+            at.index[PAIRS_RIGHT] = row_of_block(share, PAIRS_RIGHT, column);
+            const struct partial values =
+                fold_element(ir, &folder, job_load(share->job, operand, at), 0);
+            const struct partial so_far = partial_read(ir, cells[row][column]);
+            partial_assign(ir, cells[row][column],
+                           fold_combine(ir, &folder, so_far, fold_lanes(ir, &folder, values)));
+        }
+    }
+}
+
+/* Gives a variable for each cell, which holds the fold of the member's own steps. */
+static void fold_steps(const struct share *share, int operand, struct partial cells[][MOST_WIDTH])
 {
     struct ir *ir = share->job->ir;
     const struct block *block = &share->block;
-    const int count = block->height * block->width;
-    for (int cell = 0; cell < count; cell++)
-        cells[cell] = partial_variable(ir, "fold", fold_identity(ir, folder, 1));
+    const struct folder folder = folder_of(share->job, operand);
+    for (int row = 0; row < block->height; row++)
+        for (int column = 0; column < block->width; column++)
+            cells[row][column] = partial_variable(ir, "fold", fold_identity(ir, &folder, 1));
 
     struct position at = share->corner;
     at.lanes = block->lanes;
@@ -160,18 +181,24 @@ static void fold_steps(const struct share *share, int operand, const struct fold
     at.index[PAIRS_STEPS] =
         ir_for(ir, "step", first, share->extent[PAIRS_STEPS],
                ir_integer_like(ir, first, (int64_t)block->team.size * block->lanes));
-    for (int cell = 0; cell < count; cell++) {
-        at.index[PAIRS_LEFT] = row_of_block(share, PAIRS_LEFT, cell / block->width);
-        at.index[PAIRS_RIGHT] = row_of_block(share, PAIRS_RIGHT, cell % block->width);
-        const struct element values = job_load(share->job, operand, at);
-        const struct partial next = fold_lanes(ir, folder, fold_element(ir, folder, values, 0));
-        partial_assign(ir, cells[cell],
-                       fold_combine(ir, folder, partial_read(ir, cells[cell]), next));
-    }
+    fold_vectors(share, operand, at, cells);
     ir_end(ir);
+}
 
-    for (int cell = 0; cell < count; cell++)
-        cells[cell] = partial_read(ir, cells[cell]);
+/* A row of cells as the lanes of one partial, so that the team exchanges them together. */
+static struct partial side_by_side(struct ir *ir, const struct partial *cells, int count)
+{
+    ir_value lanes[PART_COUNT][MOST_WIDTH];
+    struct partial row = {0};
+    for (int lane = 0; lane < count; lane++) {
+        row = partial_read(ir, cells[lane]);
+        for (int part = 0; part < PART_COUNT; part++)
+            lanes[part][lane] = row.parts[part];
+    }
+    for (int part = 0; part < PART_COUNT; part++)
+        if (row.parts[part])
+            row.parts[part] = ir_vector(ir, lanes[part], count);
+    return row;
 }
 
 /* Gives the finished folds of the member's column of the block. */
@@ -181,19 +208,17 @@ static struct element *fold_block(const struct share *share, int operand)
     struct ir *ir = job->ir;
     const struct block *block = &share->block;
     const struct folder folder = folder_of(job, operand);
-    struct partial cells[MOST_HEIGHT * MOST_WIDTH];
-    fold_steps(share, operand, &folder, cells);
+    struct partial cells[MOST_HEIGHT][MOST_WIDTH] = {0};
+    fold_steps(share, operand, cells);
 
     struct element *folds = ARENA_NEW(job->arena, struct element, block->height);
     for (int row = 0; row < block->height; row++) {
-        struct partial own = {0};
-        for (int column = 0; column < block->width; column++) {
-            const struct partial total =
-                team_fold(ir, &folder, block->team, cells[row * block->width + column]).total;
-            own = column == 0 ? total
-                              : partial_select(ir, ir_with(ir, IR_EQUAL, share->member, column),
-                                               total, own);
-        }
+        const struct partial totals =
+            team_fold(ir, &folder, block->team, side_by_side(ir, cells[row], block->width)).total;
+        struct partial own = partial_lane(ir, totals, 0);
+        for (int column = 1; column < block->width; column++)
+            own = partial_select(ir, ir_with(ir, IR_EQUAL, share->member, column),
+                                 partial_lane(ir, totals, column), own);
         folds[row] = fold_result(ir, &folder, own);
     }
     return folds;
@@ -224,7 +249,8 @@ void skeleton_pairs(struct job *job)
     struct team *team = &share.block.team;
     struct ir *ir = job_begin(job, "pairs", team->group_size);
     if (team->size > 1)
-        team->exchange = ir_local_array(ir, IR_U32, MOST_WORDS * team->group_size, "exchange");
+        team->exchange =
+            ir_local_array(ir, IR_U32, MOST_WORDS * MOST_WIDTH * team->group_size, "exchange");
     share.extent[PAIRS_RIGHT] = job_size(job, "right_count", job->extent[PAIRS_RIGHT]);
     share.extent[PAIRS_LEFT] = job_size(job, "left_count", job->extent[PAIRS_LEFT]);
     share.extent[PAIRS_STEPS] = job_size(job, "length", job->extent[PAIRS_STEPS]);

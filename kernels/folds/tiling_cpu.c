@@ -9,6 +9,7 @@ enum {
     CPU_NARROWEST_STRIP = 256,
     CPU_TASKS_PER_UNIT = 4,
     CPU_CACHE_WAYS = 8,
+    CPU_CACHED_ELEMENTS = 1 << 20, /* fewer do not repay the compiling of long batches */
     CPU_WRITTEN_SUM = 8,
     CPU_WRITTEN_FOLD = 31,
     CPU_WRITTEN_COST = 1500,
@@ -65,7 +66,8 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
     if (tiling->chunks > 1 && lies_both_ways(lines)) {
         /* A batch uses up a cache line for each lane, and those may all fall in one set. */
         tiling->lanes = (int)smaller(tiling->lanes, CPU_CACHE_WAYS);
-        tiling->chunks = CPU_LANES;
+        if (!has_fewer_elements(lines, CPU_CACHED_ELEMENTS))
+            tiling->chunks = CPU_LANES;
     }
     tiling->chunks = power_of_two_within(lines->length, 1, tiling->chunks);
     tiling->strip_capacity =
