@@ -138,6 +138,26 @@ START_TEST(a_fold_feeds_the_next_over_part_of_each_row)
 }
 END_TEST
 
+/* Long enough to be cut into parts. */
+static const struct image channels[] = {
+    {1, 50001, 3, .dtype = KILN_FLOAT32},
+    {1, 20011, 7, .dtype = KILN_UINT8},
+};
+
+static double channel_total(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double total = 0;
+    for (place = 0; place < x->places; place++)
+        total += at(x, line, place, field);
+    return total;
+}
+
+START_TEST(each_channel_has_its_own_total)
+{
+    check(channels[_i], "sum(x, axis=1, keepdims=True)", channel_total);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("lines");
@@ -147,5 +167,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_region_leaves_other_fields_alone, 0, COUNT_OF(images));
     tcase_add_loop_test(tests, ties_go_to_the_first, 0, COUNT_OF(tables));
     tcase_add_loop_test(tests, a_fold_feeds_the_next_over_part_of_each_row, 0, COUNT_OF(tables));
+    tcase_add_loop_test(tests, each_channel_has_its_own_total, 0, COUNT_OF(channels));
     return suite;
 }
