@@ -186,10 +186,9 @@ static kiln_array *make_broadcast(struct node_head head, kiln_dtype dtype,
     return make(&(struct draft){head, .shape = &shape, .operands = operands}, dtype);
 }
 
-kiln_array *node_elementwise(enum operation operation, kiln_dtype result,
-                             kiln_array *const *operands)
+static inline kiln_array *make_elementwise(enum operation operation, kiln_dtype result,
+                                           kiln_array *const *operands, int arity)
 {
-    const int arity = operations[operation].arity;
     const kiln_array *model = model_of_result(operands, arity);
     if (!model)
         return make_broadcast((struct node_head){NODE_ELEMENTWISE, .operand_count = (uint8_t)arity,
@@ -203,6 +202,12 @@ kiln_array *node_elementwise(enum operation operation, kiln_dtype result,
     return node ? publish(node, operands, arity) : node_out_of_memory();
 }
 
+kiln_array *node_elementwise(enum operation operation, kiln_dtype result,
+                             kiln_array *const *operands)
+{
+    return make_elementwise(operation, result, operands, operations[operation].arity);
+}
+
 kiln_array *node_elementwise_with_number(enum operation operation, kiln_dtype result,
                                          const kiln_operand *a, const kiln_operand *b)
 {
@@ -214,9 +219,8 @@ kiln_array *node_elementwise_with_number(enum operation operation, kiln_dtype re
         return node_out_of_memory();
     number_to_bits(array_is_first ? *b : *a, head.dtype, constant->words);
 
-    kiln_array *const arrays[NODE_MAX_OPERANDS] = {array_is_first ? x : constant,
-                                                   array_is_first ? constant : x};
-    kiln_array *node = node_elementwise(operation, result, arrays);
+    kiln_array *const arrays[] = {array_is_first ? x : constant, array_is_first ? constant : x};
+    kiln_array *node = make_elementwise(operation, result, arrays, 2);
     node_release(constant, NODE_HANDLE);
     return node;
 }
