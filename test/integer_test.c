@@ -138,6 +138,18 @@ START_TEST(operations_wrap_and_are_always_defined)
 }
 END_TEST
 
+START_TEST(every_byte_divides_by_every_number)
+{
+    kiln_array *bytes = kiln_iota(KILN_SHAPE(256), .dtype = KILN_UINT8);
+    for (int divisor = 0; divisor < 256; divisor++) {
+        uint8_t quotients[256];
+        for (int i = 0; i < 256; i++)
+            quotients[i] = (uint8_t)floor_quotient(i, divisor);
+        assert_bits(kiln_floor_divide(bytes, divisor), KILN_UINT8, quotients, 256);
+    }
+}
+END_TEST
+
 START_TEST(negative_powers_are_errors)
 {
     kiln_array *x = kiln_from_host((const int32_t[]){2, -1, 3}, KILN_INT32, KILN_SHAPE(3));
@@ -176,6 +188,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("integer");
     TCase *tests = test_case(suite, "integer");
     tcase_add_loop_test(tests, operations_wrap_and_are_always_defined, KILN_INT8, KILN_UINT64 + 1);
+    tcase_add_test(tests, every_byte_divides_by_every_number);
     tcase_add_test(tests, negative_powers_are_errors);
     tcase_add_test(tests, comparisons_are_by_value);
     return suite;

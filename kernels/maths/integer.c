@@ -123,10 +123,26 @@ static ir_value divide_as(const struct maths *m, kiln_dtype dtype, ir_value a, i
     return ir_convert(m->ir, multiply(m, dividend, inverse), element_value_kind(m->dtype));
 }
 
+/* For one divisor in all lanes: (a + 1) / b, with an inverse of 16 bits that is always a little too
+ * small. It falls short by at most 1/256, which is less than the 1 / b that was added. The inverse
+ * is found in floats, since a compiler will not move an integer division out of a loop. */
+static ir_value divide_bytes(struct ir *ir, ir_value a, ir_value b)
+{
+    const ir_value ratio =
+        ir_binary(ir, IR_DIVIDE, ir_float(ir, IR_F32, UINT16_MAX + 0.5), ir_convert(ir, b, IR_F32));
+    const ir_value inverse = ir_convert(ir, ratio, IR_U16);
+    const ir_value next = ir_with(ir, IR_ADD, ir_convert(ir, a, IR_U16), 1);
+    const ir_value product =
+        ir_multiply(ir, ir_convert(ir, next, IR_U32), ir_convert(ir, inverse, IR_U32));
+    return ir_convert(ir, ir_with(ir, IR_SHIFT_RIGHT, product, 16), IR_U8);
+}
+
 /* No device divides vectors of integers in hardware. A GPU's float64 may be slower still. */
 static ir_value safe_quotient(const struct maths *m, ir_value a, ir_value b)
 {
     const ir_value divisor = safe_divisor(m, b);
+    if (m->dtype == KILN_UINT8 && !m->target->is_gpu && ir_type_of(m->ir, b).lanes == 1)
+        return named(m, divide_bytes(m->ir, a, divisor), "quotient");
     if (width(m) <= 16)
         return named(m, divide_as(m, KILN_FLOAT32, a, divisor), "quotient");
     if (width(m) == 32 && m->target->has_float64 && !m->target->is_gpu)
