@@ -96,6 +96,19 @@ START_TEST(runs_of_keys_are_reduced)
 }
 END_TEST
 
+/* Narrow columns are folded in batches of the mean run's length, which is no power of two here. */
+START_TEST(runs_of_rows_are_reduced_in_odd_batches)
+{
+    kiln_array *wrong = kiln_compute(
+        "keys = repeat(arange(6), [n - 1, n + 1, 2*n, 1, n - 1, n]); "
+        "x = eval(astype(iota((6*n, 1024)) % 7, uint8)); "
+        "expected = sum(where((keys == arange(6)[:, None])[..., None], x, 0), axis=1); "
+        "count_nonzero(sum_by_key(keys, x, axis=0).values != expected)",
+        KILN_BIND("n", 3 * _i));
+    assert_values(wrong, 0);
+}
+END_TEST
+
 START_TEST(segments_are_clamped)
 {
     kiln_array *starts = VECTOR(int64_t, KILN_INT64, INT64_MIN, 2, 3, 1LL << 32, 1);
@@ -161,6 +174,7 @@ Suite *test_suite(void)
     tcase_add_test(meaning, types_are_those_of_reductions);
     tcase_add_test(meaning, keys_restart_a_scan);
     tcase_add_test(meaning, runs_of_keys_are_reduced);
+    tcase_add_loop_test(meaning, runs_of_rows_are_reduced_in_odd_batches, 1, 3);
     tcase_add_test(meaning, segments_are_clamped);
     tcase_add_test(meaning, bad_calls_name_their_cause);
     TCase *accuracy = test_case(suite, "accuracy");

@@ -112,7 +112,7 @@ void seat_launch(struct seat *seat, int64_t parts);
 ir_value seat_leads(const struct seat *seat);
 /* A constant of the index kind. */
 ir_value seat_constant(const struct seat *seat, int64_t value);
-ir_value remainder_by(struct ir *ir, ir_value value, int power_of_two);
+ir_value remainder_by(struct ir *ir, ir_value value, int divisor);
 
 /* ---- Along the line ---- */
 

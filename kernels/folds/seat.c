@@ -69,10 +69,11 @@ static ir_value shift_down(struct ir *ir, ir_value value, int power_of_two)
     return ir_with(ir, IR_SHIFT_RIGHT, value, __builtin_ctz((unsigned)power_of_two));
 }
 
-ir_value remainder_by(struct ir *ir, ir_value value, int power_of_two)
+ir_value remainder_by(struct ir *ir, ir_value value, int divisor)
 {
-    return power_of_two == 1 ? ir_integer_like(ir, value, 0)
-                             : ir_with(ir, IR_AND, value, power_of_two - 1);
+    if (divisor != power_of_two_at_most(divisor))
+        return ir_with(ir, IR_REMAINDER, value, divisor);
+    return divisor == 1 ? ir_integer_like(ir, value, 0) : ir_with(ir, IR_AND, value, divisor - 1);
 }
 
 /* ---- Taking a seat ---- */
