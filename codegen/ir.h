@@ -174,6 +174,8 @@ ir_value ir_select(struct ir *ir, ir_value condition, ir_value if_true, ir_value
 ir_value ir_convert(struct ir *ir, ir_value value, enum ir_kind kind);
 /* The nearest value that IR_F16 holds, as an IR_F32 again: a store and a load, without memory. */
 ir_value ir_round_half(struct ir *ir, ir_value value);
+/* The IR_F32 that a load would give for these IR_U16 bits. */
+ir_value ir_widen_half(struct ir *ir, ir_value bits);
 /* The same bits as another kind. A kind of another width changes the number of lanes. */
 ir_value ir_bitcast(struct ir *ir, ir_value value, enum ir_kind kind);
 

@@ -23,10 +23,12 @@ enum helper {
     HELPER_STORE,
     HELPER_STREAM,
     HELPER_PREFETCH,
+    HELPER_WORDS,
     HELPER_LOAD_HALVES,
     HELPER_STORE_HALVES,
-    HELPER_ROUND_HALF, /* and one more for each doubling of the lanes */
-    HELPER_FENCE = HELPER_ROUND_HALF + 5,
+    HELPER_ROUND_HALF,                         /* and one more for each doubling of the lanes */
+    HELPER_WIDEN_HALF = HELPER_ROUND_HALF + 5, /* likewise */
+    HELPER_FENCE = HELPER_WIDEN_HALF + 5,
     HELPER_WIDE_VECTORS,
     HELPER_MULTIPLY_HIGH,
     HELPER_MIN_AND_MAX,

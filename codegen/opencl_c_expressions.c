@@ -360,6 +360,15 @@ static bool moves_as_words(const struct c_printer *printer, struct access access
     return bytes_of(access.memory) < 4 && as_words(printer, access);
 }
 
+/* The words of such an access. Two or four are kept together. */
+static const char *whole_words(struct c_printer *printer, struct access access, const char *words)
+{
+    const int count = bytes_of(access.memory) * access.lanes / 4;
+    if ((count != 2 && count != 4) || access.flags & IR_STREAMING)
+        return words;
+    return arena_format(printer->arena, "%s%d(%s)", c_helper(printer, HELPER_WORDS), count, words);
+}
+
 /* For an access that is aligned or volatile. */
 static const char *pointer(const struct c_printer *printer, struct access access,
                            const char *qualifier)
@@ -392,10 +401,12 @@ static struct expression load(struct c_printer *printer, const struct instructio
     if (!access.flags)
         return CALL(printer, "%s(%d, %s)", c_helper(printer, HELPER_LOAD), access.lanes,
                     access.address.text);
-    const char *address = pointer(printer, access, "const ");
-    if (moves_as_words(printer, access))
-        return CALL(printer, "as_%s(*%s)", c_type(printer, instruction, 0), address);
-    return WRITTEN(printer, PRECEDENCE_PREFIX, "*%s", address);
+    const struct expression loaded =
+        WRITTEN(printer, PRECEDENCE_PREFIX, "*%s", pointer(printer, access, "const "));
+    if (!moves_as_words(printer, access))
+        return loaded;
+    return CALL(printer, "as_%s(%s)", c_type(printer, instruction, 0),
+                whole_words(printer, access, loaded.text));
 }
 
 static struct expression store_halves(struct c_printer *printer, struct access access,
@@ -423,7 +434,8 @@ static struct expression store(struct c_printer *printer, const struct instructi
                     access.address.text, value);
     const char *address = pointer(printer, access, "");
     if (moves_as_words(printer, access))
-        value = arena_format(printer->arena, "as_%s(%s)", as_words(printer, access), value);
+        value = whole_words(printer, access,
+                            CALL(printer, "as_%s(%s)", as_words(printer, access), value).text);
     if (access.flags & IR_STREAMING)
         return CALL(printer, "%s(%s, %s)", c_helper(printer, HELPER_STREAM), address, value);
     return CALL(printer, "*%s = %s", address, value);
@@ -463,6 +475,13 @@ static struct expression conversion(const struct c_printer *printer,
     return CALL(printer, "convert_%s(%s)", c_type(printer, value, 0), from.text);
 }
 
+static struct expression helper_for_lanes(struct c_printer *printer, enum helper scalar_helper,
+                                          const struct instruction *value)
+{
+    return CALL(printer, "%s(%s)", c_helper(printer, scalar_helper + __builtin_ctz(value->lanes)),
+                operand(printer, value, 0).text);
+}
+
 static struct expression work(struct c_printer *printer, const struct instruction *instruction,
                               int mask_bytes)
 {
@@ -478,9 +497,9 @@ static struct expression work(struct c_printer *printer, const struct instructio
     case OP_CONVERT:
         return conversion(printer, instruction);
     case OP_ROUND_HALF:
-        return CALL(printer, "%s(%s)",
-                    c_helper(printer, HELPER_ROUND_HALF + __builtin_ctz(instruction->lanes)),
-                    operand(printer, instruction, 0).text);
+        return helper_for_lanes(printer, HELPER_ROUND_HALF, instruction);
+    case OP_WIDEN_HALF:
+        return helper_for_lanes(printer, HELPER_WIDEN_HALF, instruction);
     case OP_BITCAST:
         return bitcast(printer, instruction);
     case OP_SPLAT:

@@ -18,6 +18,12 @@
      "    vstore_half" n "(value, 0, (private half *)&bits);\n"                                    \
      "    return vload_half" n "(0, (private half *)&bits);\n"                                     \
      "}\n"}
+#define WIDEN_HALF(n)                                                                              \
+    {"WIDEN_HALF" n,                                                                               \
+     "static inline float" n " WIDEN_HALF" n "(ushort" n " bits)\n"                                \
+     "{\n"                                                                                         \
+     "    return vload_half" n "(0, (private half *)&bits);\n"                                     \
+     "}\n"}
 #define WARP_SHUFFLE(name, mode, clamp)                                                            \
     {name,                                                                                         \
      "static inline uint " name "(uint value, uint place)\n"                                       \
@@ -62,6 +68,17 @@ static const struct {
         "#define PREFETCH(p)\n"
         "#endif\n"},
 
+    /* NVIDIA's compiler sees through a cast of bytes to words, and moves those one by one. */
+    [HELPER_WORDS] = {"WORDS",
+        IF_NVIDIA
+        "static inline uint WORD(uint word) { __asm__(\"\" : \"+r\"(word)); return word; }\n"
+        "static inline uint2 WORDS2(uint2 w) { return (uint2)(WORD(w.s0), WORD(w.s1)); }\n"
+        "static inline uint4 WORDS4(uint4 w) { return (uint4)(WORDS2(w.s01), WORDS2(w.s23)); }\n"
+        "#else\n"
+        "#define WORDS2(w) (w)\n"
+        "#define WORDS4(w) (w)\n"
+        "#endif\n"},
+
     /* The bits move in one access, as whole words, and are converted in registers. */
     [HELPER_LOAD_HALVES] = {"LOAD_HALVES",
         IF_NVIDIA
@@ -79,6 +96,8 @@ static const struct {
         "#endif\n"},
     [HELPER_ROUND_HALF] =
         ROUND_HALF(""), ROUND_HALF("2"), ROUND_HALF("4"), ROUND_HALF("8"), ROUND_HALF("16"),
+    [HELPER_WIDEN_HALF] =
+        WIDEN_HALF(""), WIDEN_HALF("2"), WIDEN_HALF("4"), WIDEN_HALF("8"), WIDEN_HALF("16"),
 
     /* mem_fence() reaches only the work-group on NVIDIA, and is nothing at all on PoCL. */
     [HELPER_FENCE] = {"DEVICE_FENCE",

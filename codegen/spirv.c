@@ -250,7 +250,7 @@ static void store(struct printer *printer, const struct instruction *access)
 }
 
 /* There is no half value without an extension, so it passes through a variable as bits. */
-static spirv_id round_half(struct printer *printer, const struct instruction *value)
+static spirv_id through_halves(struct printer *printer, const struct instruction *value)
 {
     const int lanes = value->lanes;
     const spirv_id bits = function_variable(printer, vector_type(printer, IR_U16, lanes));
@@ -258,8 +258,12 @@ static spirv_id round_half(struct printer *printer, const struct instruction *va
         pointer_type(printer, SpvStorageClassFunction, scalar_type(printer, IR_F16));
     const spirv_id pointer = compute(printer, SpvOpBitcast, type, WORDS(bits));
     const spirv_id offset = constant(printer, IR_U64, 0);
-    call(printer, void_type(printer), lanes == 1 ? OpenCLstd_Vstore_half : OpenCLstd_Vstore_halfn,
-         WORDS(operand(printer, value, 0), offset, pointer));
+    if (value->opcode == OP_WIDEN_HALF)
+        perform(printer, SpvOpStore, WORDS(bits, operand(printer, value, 0)));
+    else
+        call(printer, void_type(printer),
+             lanes == 1 ? OpenCLstd_Vstore_half : OpenCLstd_Vstore_halfn,
+             WORDS(operand(printer, value, 0), offset, pointer));
     if (lanes == 1)
         return call(printer, type_of(printer, value), OpenCLstd_Vload_half, WORDS(offset, pointer));
     return call(printer, type_of(printer, value), OpenCLstd_Vload_halfn,
@@ -428,7 +432,8 @@ static spirv_id print_value(struct printer *printer, const struct instruction *v
     case OP_CONVERT:
         return converted_operand(printer, value, 0, value->kind);
     case OP_ROUND_HALF:
-        return round_half(printer, value);
+    case OP_WIDEN_HALF:
+        return through_halves(printer, value);
     case OP_BITCAST:
         return bitcast(printer, value);
     case OP_SPLAT:

@@ -132,6 +132,12 @@ ir_value ir_round_half(struct ir *ir, ir_value value)
     return ir_splat(ir, rounded, instruction_at(ir, value)->lanes);
 }
 
+ir_value ir_widen_half(struct ir *ir, ir_value bits)
+{
+    return EMIT(ir, OP_WIDEN_HALF, .kind = IR_F32, .lanes = ir_use(ir, bits)->lanes,
+                OPERANDS(bits));
+}
+
 ir_value ir_bitcast(struct ir *ir, ir_value value, enum ir_kind kind)
 {
     ir_check_kind(ir, kind);

@@ -141,6 +141,8 @@ static const char *type_fault(const struct ir *ir, const struct instruction *ins
                       "needs a condition for every lane, or one for all");
     case OP_ROUND_HALF:
         return unless(first->kind == IR_F32, "needs floats");
+    case OP_WIDEN_HALF:
+        return unless(first->kind == IR_U16, "needs the bits of halves");
     case OP_ANY:
     case OP_ALL:
         return unless(first->kind == IR_BOOL, "needs bools");

@@ -5,12 +5,6 @@
 
 #include <stdlib.h>
 
-/* A wrap or a division is worth testing for only if most vectors are clear of its seams. */
-enum {
-    REGULAR_VECTORS = 4,
-    GPU_REGULAR_SPAN = 4 * 32, /* a seam in one vector holds up its whole warp */
-};
-
 struct atom_note {
     struct motion motion;
     bool is_assumed; /* it moves evenly only where the position is regular */
@@ -45,8 +39,7 @@ static struct motion variable_motion(const struct position *position, int64_t di
     return (struct motion){true, position->lane_step, position->aligned ? 0 : -1};
 }
 
-/* Whether the lanes are consecutive numbers between two multiples of their count. */
-static bool fills_aligned_run(const struct emitter *emitter, struct motion motion)
+bool fills_aligned_run(const struct emitter *emitter, struct motion motion)
 {
     return motion.is_even && llabs(motion.step) == 1 &&
            motion.residue == (motion.step > 0 ? 0 : emitter->position.lanes - 1);
@@ -65,10 +58,9 @@ static bool divides_windows(const struct position *position, const struct atom *
 
 static bool may_assume(const struct emitter *emitter, const struct atom *atom)
 {
-    const int64_t span = emitter->lowering->job.target->is_gpu ? GPU_REGULAR_SPAN : REGULAR_VECTORS;
     return emitter->assumption == ASSUME_ALWAYS ||
            (emitter->assumption == ASSUME_REGULAR && !atom->has_data &&
-            atom->bound >= span * emitter->position.lanes);
+            atom->bound >= (int64_t)JOB_REGULAR_VECTORS * emitter->position.lanes);
 }
 
 static struct motion derived_motion(struct emitter *emitter, const struct atom *atom,

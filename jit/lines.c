@@ -1,12 +1,15 @@
-/* Splits a CPU's map into lines, and perhaps fields, where a flat walk would be slow.
+/* Splits a map where a flat walk would be slow: a CPU's into lines, and either device's into
+ * fields.
  *
- * Fields are a last axis that is too short for a vector: the channels of a pixel, or what `stack`
- * puts side by side. Lanes then run along the axis before it, the code is written out once for each
+ * Fields are an axis that is too short for a vector: the channels of a pixel, or what `stack` puts
+ * side by side. Lanes then run along the other axes, the code is written out once for each
  * field, and the results are interleaved as they are stored.
  */
 #include "jit/lower.h"
 
 #include "support/integers.h"
+
+#include <stdlib.h>
 
 enum {
     SHORTEST_LINE = 4,
@@ -16,6 +19,8 @@ enum {
     GATHER_COST = 8,
     /* From here on the seams of a flat walk cost less than its aligned stores save. */
     STREAMED_LINE = 1024,
+    /* Fewer elements are not worth a GPU's kernel for each number of fields. */
+    FEWEST_IN_FIELDS = 2048,
 };
 
 /* ---- Choosing ---- */
@@ -92,7 +97,38 @@ bool lower_in_lines(struct lowering lowering)
     return true;
 }
 
+bool lower_in_fields(struct lowering lowering)
+{
+    struct job *job = &lowering.job;
+    if (!job->target->is_gpu || lowering.stage->is_in_place ||
+        job->extent[MAP_PLACES] < FEWEST_IN_FIELDS)
+        return false;
+    const struct layout flat = job_layout(job, JOB_RESULTS, MAP_PLACES);
+    if (flat.scattered_bytes == 0 && flat.run > MAP_MAX_FIELDS)
+        return false;
+    const struct dimension all = dimension_of(lowering.variables);
+    lowering.has_fields = true;
+    for (int i = all.count - 1; i >= 0; i--) {
+        const uint32_t fields = 1U << all.slots[i];
+        if (stage_points(lowering.stage, fields) > MAP_MAX_FIELDS)
+            continue;
+        const struct layout layout = try_split(&lowering, lowering.variables & ~fields, fields);
+        if (map_takes_fields(job, &layout)) {
+            skeleton_map(job);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* ---- Fields ---- */
+
+bool walks_records(const struct lowering *lowering, const struct index *index, struct motion motion)
+{
+    return lowering->has_fields && motion.is_even &&
+           motion.step == lowering->job.extent[MAP_FIELDS] &&
+           llabs(factor_of_slot(index, MAP_FIELDS)) == 1;
+}
 
 static struct position in_field(const struct job *job, struct position position, int field)
 {

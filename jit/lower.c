@@ -6,12 +6,6 @@
 
 #include <string.h>
 
-/* With fewer columns, or on a CPU fewer rows, the caches serve a plain map well enough. */
-enum {
-    PERMUTED_EXTENT = 16,
-    MERGED_ROWS = 32
-};
-
 /* ---- Callbacks ---- */
 
 static struct lowering *lowering_of(struct job *job)
@@ -125,65 +119,6 @@ void prepare_job(struct lowering *lowering, const struct dimension *dimensions)
     lowering->surveys =
         ARENA_NEW(job->arena, struct survey, (size_t)(job->operand_count - JOB_EVERYTHING));
     job->index_kind = indexes_are_narrow(lowering) ? IR_I32 : IR_I64;
-}
-
-/* Tries `slot` as the variable along which some loads are contiguous. */
-static bool prepare_permute(struct lowering *lowering, int slot)
-{
-    struct job *job = &lowering->job;
-    const struct stage *stage = lowering->stage;
-    const uint32_t columns = lowering->variables & ~((2U << slot) - 1);
-    if (stage_points(stage, columns) < PERMUTED_EXTENT ||
-        (!job->target->is_gpu && stage->extent[slot] < PERMUTED_EXTENT))
-        return false;
-    /* A GPU's tiles may straddle planes, which leaves fewer of them part empty. */
-    const bool merges = job->target->is_gpu && stage->extent[slot] >= MERGED_ROWS;
-    const uint32_t rows = merges ? lowering->variables & ~columns : 1U << slot;
-    const struct dimension dimensions[JOB_MAX_DIMENSIONS] = {
-        [PERMUTE_PLANES] = dimension_of(lowering->variables & ~columns & ~rows),
-        [PERMUTE_ROWS] = dimension_of(rows),
-        [PERMUTE_COLUMNS] = dimension_of(columns)};
-    prepare_job(lowering, dimensions);
-
-    lowering->operands = ARENA_NEW(job->arena, struct term *, PERMUTE_MAX_OPERANDS);
-    job->operand_count = find_transposed_loads(lowering, lowering->operands);
-    struct job_operand *operands = ARENA_NEW(job->arena, struct job_operand, PERMUTE_MAX_OPERANDS);
-    for (int i = 0; i < job->operand_count; i++)
-        operands[i].dtype = lowering->operands[i]->vertex->head.dtype;
-    job->operands = operands;
-    lowering->is_permuting = job->operand_count > 0;
-    if (lowering->is_permuting)
-        prepare_job(lowering, dimensions);
-    return lowering->is_permuting;
-}
-
-static void lower_map(struct lowering lowering, uint32_t variables)
-{
-    lowering.variables = variables;
-    const struct dimension all = dimension_of(variables);
-    for (int i = all.count - 2; i >= 0; i--) {
-        if (prepare_permute(&lowering, all.slots[i])) {
-            skeleton_permute(&lowering.job);
-            return;
-        }
-    }
-    prepare_job(&lowering, (struct dimension[JOB_MAX_DIMENSIONS]){all});
-    if (!lower_in_lines(lowering))
-        skeleton_map(&lowering.job);
-}
-
-/* Rows whose folds were all stored elsewhere are left as two maps: by row and by element. */
-static void lower_maps(const struct lowering *lowering)
-{
-    const struct stage *stage = lowering->stage;
-    lower_map(*lowering, stage->domain);
-    for (size_t i = 0; i < stage->outputs.count && stage->form == FORM_ROWS; i++) {
-        const uint32_t variables = stage->outputs.items[i].address->variables;
-        if (variables != stage->domain) {
-            lower_map(*lowering, variables);
-            return;
-        }
-    }
 }
 
 static void lower_routine(struct lowering *lowering, struct job_operand *operands)

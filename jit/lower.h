@@ -90,6 +90,10 @@ bool stores_output(const struct lowering *lowering, const struct output *output)
 /* Says which variables make up each dimension of the job. It may be called again, to try others. */
 void prepare_job(struct lowering *lowering, const struct dimension *dimensions);
 
+/* ---- jit/lower_maps.c ---- */
+
+void lower_maps(const struct lowering *lowering);
+
 /* ---- jit/lower_rows.c ---- */
 
 void lower_rows(struct lowering *lowering, struct job_operand *operands);
@@ -98,6 +102,11 @@ void lower_rows(struct lowering *lowering, struct job_operand *operands);
 
 /* Takes a map whose job is flat. Launches it line by line if that is faster, and says so. */
 bool lower_in_lines(struct lowering lowering);
+/* Likewise for a GPU, if a short axis is best taken as fields. */
+bool lower_in_fields(struct lowering lowering);
+/* Whether the fields of each lane are adjacent in memory, and one lane's follow another's. */
+bool walks_records(const struct lowering *lowering, const struct index *index,
+                   struct motion motion);
 /* The resolved index with the emitter's field, if it has one, as a constant. */
 const struct index *index_in_field(struct emitter *emitter, const struct index *index);
 ir_value fields_are_regular(struct lowering *lowering, struct position position);
@@ -134,6 +143,14 @@ struct layout describe_layout(struct job *job, int operand, int dimension);
 /* Finds the first few loads that are contiguous along a permuting job's rows, and scattered along
  * its columns. Returns how many. */
 int find_transposed_loads(struct lowering *lowering, struct term **loads);
+
+/* A load, with others of the same array that lie within a few elements of it. */
+struct neighbours {
+    struct term *lowest;
+    int span; /* from that one to the highest */
+};
+
+struct neighbours find_neighbours(struct lowering *lowering, struct term *load, int64_t reach);
 /* Whether every index of the job fits in 32 bits. */
 bool indexes_are_narrow(struct lowering *lowering);
 
@@ -142,6 +159,8 @@ bool indexes_are_narrow(struct lowering *lowering);
 struct emitter emitter_create(struct lowering *lowering, struct position position);
 struct motion atom_motion(struct emitter *emitter, const struct atom *atom);
 struct motion index_motion(struct emitter *emitter, const struct index *index);
+/* Whether the lanes are consecutive numbers between two multiples of their count. */
+bool fills_aligned_run(const struct emitter *emitter, struct motion motion);
 /* Whether `test >= 0` is the same in every lane. */
 bool test_is_uniform(struct emitter *emitter, const struct index *test);
 /* The index in one lane. `name` goes into the names of its arguments. With an `owner`, its constant

@@ -1,6 +1,7 @@
 /* Loads and stores: as one scalar, one vector, or lane by lane. */
 #include "jit/lower.h"
 
+#include "kernels/stretch.h"
 #include "support/integers.h"
 
 #include <stdlib.h>
@@ -11,6 +12,7 @@ enum {
 };
 
 enum {
+    NEIGHBOUR_BYTES = 16,
     SHORT_STRIDE = 4,
     LONGEST_RECORD = 32,
 };
@@ -81,10 +83,9 @@ static struct element reversed(struct ir *ir, struct element value, int lanes)
     return element_shuffle(ir, value, value, picks, lanes);
 }
 
-static bool is_aligned(const struct emitter *emitter, const struct site *site, struct motion motion)
+static bool has_aligned_buffer(const struct site *site)
 {
-    return motion.residue == (motion.step > 0 ? 0 : emitter->position.lanes - 1) &&
-           !(site->vertex->head.facts & FACT_UNALIGNED);
+    return !(site->vertex->head.facts & FACT_UNALIGNED);
 }
 
 /* Where the guard fails, the start of the array is read instead, and nothing uses the value. */
@@ -105,7 +106,7 @@ static int record_width(const struct emitter *emitter, const struct site *site)
 {
     const struct target *target = emitter->lowering->job.target;
     const struct vertex *vertex = site->vertex;
-    if (!target->is_gpu || vertex->head.facts & FACT_UNALIGNED)
+    if (!target->is_gpu || !has_aligned_buffer(site))
         return 1;
     uint64_t multiples = (uint64_t)vertex->size |
                          (uint64_t)(target->vector_bytes / dtypes[vertex->head.dtype].bytes) |
@@ -131,46 +132,61 @@ static struct element load_scalar(struct emitter *emitter, struct site site,
     return element_lane(emitter->ir, record, field);
 }
 
-/* A GPU would fetch an unaligned vector of bytes one at a time. This reads the aligned words that
- * hold them, and shifts those into place. */
-static struct element load_shifted_bytes(struct emitter *emitter, const struct site *site,
-                                         ir_value address)
+/* The motion of adjacent elements that start at the index's first lane. */
+static struct motion run_from(struct emitter *emitter, const struct index *index)
 {
-    struct ir *ir = emitter->ir;
-    const int count = emitter->position.lanes / 4;
-    const ir_value memory = kernel_input_words(emitter->lowering, site->vertex);
-    const ir_value first = ir_with(ir, IR_SHIFT_RIGHT, address, 2);
-    const ir_value last =
-        ir_with(ir, IR_SHIFT_RIGHT, ir_with(ir, IR_ADD, address, 4 * count - 1), 2);
-    const ir_value shift =
-        ir_with(ir, IR_MULTIPLY, ir_convert(ir, ir_with(ir, IR_AND, address, 3), IR_U64), 8);
-
-    ir_value words[IR_MAX_LANES / 4 + 1];
-    for (int i = 0; i <= count; i++)
-        words[i] = ir_load(ir, memory, i < count ? ir_with(ir, IR_ADD, first, i) : last, 1, 0);
-    for (int i = 0; i < count; i++) {
-        const ir_value pair = ir_bitcast(ir, ir_vector(ir, words + i, 2), IR_U64);
-        words[i] = ir_convert(ir, ir_binary(ir, IR_SHIFT_RIGHT, pair, shift), IR_U32);
-    }
-    const kiln_dtype dtype = site->vertex->head.dtype;
-    const ir_value bytes = ir_bitcast(ir, ir_vector(ir, words, count), element_memory_kind(dtype));
-    return (struct element){dtype, .real = ir_convert(ir, bytes, element_value_kind(dtype))};
+    return (struct motion){true, 1, index_motion(emitter, index).residue};
 }
 
+/* A CPU gains nothing from alignment, and would need a kernel for each pattern of offsets. */
+static bool seeks_alignment(const struct emitter *emitter, const struct site *site)
+{
+    return emitter->lowering->job.target->is_gpu && has_aligned_buffer(site);
+}
+
+/* A GPU would fetch an unaligned vector one element at a time. */
+static bool shifts(const struct emitter *emitter, const struct site *site, struct motion motion)
+{
+    return seeks_alignment(emitter, site) && !fills_aligned_run(emitter, motion) &&
+           stretch_suits(site->vertex->head.dtype, emitter->position.lanes);
+}
+
+/* The vector that begins `skipped` into the `length` elements at `start`, which are all in range.
+ */
+static struct element load_within(struct emitter *emitter, const struct site *site,
+                                  struct motion motion, ir_value start, int length, int skipped)
+{
+    struct ir *ir = emitter->ir;
+    const kiln_dtype dtype = site->vertex->head.dtype;
+    const int lanes = emitter->position.lanes;
+    if (shifts(emitter, site, motion)) {
+        const struct stretch stretch = {kernel_input_words(emitter->lowering, site->vertex), dtype,
+                                        start, length};
+        return stretch_load(ir, &stretch, skipped, lanes);
+    }
+    const bool is_aligned = seeks_alignment(emitter, site) && fills_aligned_run(emitter, motion);
+    return element_load(ir, dtype, site->buffer.memory, ir_with(ir, IR_ADD, start, skipped), lanes,
+                        is_aligned ? IR_ALIGNED : 0);
+}
+
+/* A stencil's neighbours in a row are shifted out of the same words. */
 static struct element load_vector(struct emitter *emitter, const struct site *site,
-                                  const struct guard *guard, struct motion motion)
+                                  struct term *term, struct motion motion)
 {
     const int lanes = emitter->position.lanes;
-    const struct vertex *vertex = site->vertex;
-    const ir_value address = guarded_address(emitter, site, guard, motion.step > 0 ? 0 : lanes - 1);
-    /* A CPU gains nothing from alignment, and would need a kernel for each pattern of offsets. */
-    const bool is_gpu = emitter->lowering->job.target->is_gpu;
-    const unsigned flags = is_gpu && is_aligned(emitter, site, motion) ? IR_ALIGNED : 0;
-    const bool shifts = is_gpu && !flags && dtypes[vertex->head.dtype].bytes == 1 && lanes >= 8 &&
-                        !(vertex->head.facts & FACT_UNALIGNED);
-    const struct element value = shifts ? load_shifted_bytes(emitter, site, address)
-                                        : element_load(emitter->ir, vertex->head.dtype,
-                                                       site->buffer.memory, address, lanes, flags);
+    struct neighbours neighbours = {term, 0};
+    if (shifts(emitter, site, motion))
+        neighbours =
+            find_neighbours(emitter->lowering, term,
+                            smaller(NEIGHBOUR_BYTES / dtypes[site->vertex->head.dtype].bytes,
+                                    site->vertex->size - lanes));
+    const struct site lowest = {site->buffer,
+                                resolve(emitter->lowering, neighbours.lowest->address),
+                                neighbours.lowest, site->vertex};
+    const ir_value start =
+        guarded_address(emitter, &lowest, term->context.guard, motion.step > 0 ? 0 : lanes - 1);
+    const struct element value = load_within(emitter, site, motion, start, lanes + neighbours.span,
+                                             (int)(site->index->constant - lowest.index->constant));
     return motion.step > 0 ? value : reversed(emitter->ir, value, lanes);
 }
 
@@ -201,11 +217,13 @@ static struct element load_strided(struct emitter *emitter, struct site site,
         site.owner = site.vertex;
     }
     const ir_value first = guarded_address(emitter, &site, guard, motion.step > 0 ? 0 : lanes - 1);
+    struct motion run = run_from(emitter, site.index);
+    if (motion.step < 0 || span % lanes != 0)
+        run.residue = -1;
     struct element picked = {0};
     for (int part = 0; part < step; part++) {
         const int start = (int)smaller(part * lanes, span - lanes);
-        const struct element next = element_load(ir, site.vertex->head.dtype, site.buffer.memory,
-                                                 ir_with(ir, IR_ADD, first, start), lanes, 0);
+        const struct element next = load_within(emitter, &site, run, first, span, start);
         int picks[IR_MAX_LANES];
         for (int lane = 0; lane < lanes; lane++) {
             const int place = (motion.step > 0 ? lane : lanes - 1 - lane) * step + field - start;
@@ -341,7 +359,11 @@ struct element emit_load(struct emitter *emitter, struct term *term)
         if (step == 0)
             return load_scalar(emitter, site, guard, 0);
         if (step == 1 && site.vertex->size >= lanes)
-            return load_vector(emitter, &site, guard, motion);
+            return load_vector(emitter, &site, term, motion);
+        const bool reads_records = emitter->lowering->job.target->is_gpu && !guard && lanes > 1 &&
+                                   walks_records(emitter->lowering, site.index, motion);
+        if (reads_records)
+            return load_strided(emitter, site, guard, motion);
         if (shuffles && step <= lanes / 2 && site.vertex->size > step * (lanes - 1))
             return load_strided(emitter, site, guard, motion);
     }
@@ -385,7 +407,7 @@ bool is_streamed(const struct lowering *lowering, const struct vertex *vertex)
 static unsigned store_flags(const struct emitter *emitter, const struct site *site,
                             struct motion motion)
 {
-    if (!is_aligned(emitter, site, motion))
+    if (!fills_aligned_run(emitter, motion) || !has_aligned_buffer(site))
         return 0;
     if (emitter->lowering->job.target->is_gpu)
         return IR_ALIGNED;
@@ -408,7 +430,7 @@ void emit_store_run(struct emitter *emitter, size_t output, const struct index *
     const ir_value address = ir_with(ir, IR_ADD, address_in_lane(emitter, &site, 0), offset);
     element_store(ir, site.buffer.memory, address,
                   element_splat(ir, value, emitter->position.lanes),
-                  store_flags(emitter, &site, index_motion(emitter, index)));
+                  store_flags(emitter, &site, run_from(emitter, index)));
 }
 
 void emit_store(struct emitter *emitter, size_t output)

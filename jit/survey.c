@@ -4,6 +4,7 @@
 #include "support/integers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* ---- Resolving ---- */
 
@@ -82,11 +83,18 @@ static void note(struct lowering *lowering, struct survey *survey, struct access
     LIST_APPEND(lowering->job.arena, survey->accesses, access);
 }
 
+/* A test of the field alone is a constant in each field's code. */
+static bool is_settled(struct lowering *lowering, const struct guard *guard)
+{
+    return lowering->has_fields && resolve(lowering, guard->test)->variables == 1U << MAP_FIELDS;
+}
+
 static void note_guard(struct lowering *lowering, struct survey *survey, const struct guard *guard)
 {
     for (; guard; guard = guard->outer) {
         note(lowering, survey, (struct access){guard->test, .is_test = true});
-        survey->cost += 3; /* a sum, a comparison and a conjunction */
+        survey->cost +=
+            is_settled(lowering, guard) ? 0 : 3; /* a sum, a comparison and a conjunction */
     }
 }
 
@@ -98,7 +106,8 @@ static void note_term(struct lowering *lowering, struct survey *survey, struct t
     const struct vertex *vertex = term->vertex;
     const struct dtype_info *dtype = &dtypes[vertex->head.dtype];
     survey->widest_bytes = (int)larger(survey->widest_bytes, dtypes[dtype->part].bytes);
-    survey->cost += term->kind == TERM_LOAD ? 1 : vertex_own_cost(vertex);
+    if (term->kind != TERM_SELECT || !is_settled(lowering, term->condition))
+        survey->cost += term->kind == TERM_LOAD ? 1 : vertex_own_cost(vertex);
 
     if (term->address)
         note(lowering, survey,
@@ -200,18 +209,27 @@ static bool is_scattered(struct motion motion)
     return !motion.is_even || llabs(motion.step) > 1;
 }
 
+static bool is_reread(const struct term *load)
+{
+    return load->vertex->term_count >= 3;
+}
+
+static bool reads_unaligned_buffer(const struct access *access)
+{
+    return access->load && access->load->vertex->head.facts & FACT_UNALIGNED;
+}
+
 /* Whether these lanes need no care beyond what scattered accesses need anyway. */
-static bool is_aligned(struct emitter *hopeful, struct emitter *strict, const struct access *access)
+static bool needs_no_care(struct emitter *hopeful, struct emitter *strict,
+                          const struct access *access)
 {
     if (access->is_test)
         return test_is_uniform(strict, access->index);
     if (access->bytes == 0 || is_scattered(index_motion(hopeful, access->index)))
         return true;
     const struct motion motion = index_motion(strict, access->index);
-    const bool is_unaligned = access->load && access->load->vertex->head.facts & FACT_UNALIGNED;
-    const int first_residue = motion.step > 0 ? 0 : strict->position.lanes - 1;
-    return motion.is_even &&
-           (motion.step == 0 || (motion.residue == first_residue && !is_unaligned));
+    return is_still(motion) ||
+           (fills_aligned_run(strict, motion) && !reads_unaligned_buffer(access));
 }
 
 static int find_aligned_lanes(struct lowering *lowering, const struct survey *survey,
@@ -222,7 +240,7 @@ static int find_aligned_lanes(struct lowering *lowering, const struct survey *su
         struct emitter strict = probe(lowering, hopeful->position.along, lanes, ASSUME_NOTHING);
         size_t passed = 0;
         while (passed < survey->accesses.count &&
-               is_aligned(hopeful, &strict, &survey->accesses.items[passed]))
+               needs_no_care(hopeful, &strict, &survey->accesses.items[passed]))
             passed++;
         if (passed == survey->accesses.count)
             break;
@@ -273,6 +291,7 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
     struct layout layout = {.aligned_lanes = find_aligned_lanes(lowering, survey, &hopeful),
                             .narrowest_bytes = survey->widest_bytes,
                             .widest_bytes = survey->widest_bytes,
+                            .can_shift = !lowering->stage->is_in_place,
                             .cost = survey->cost,
                             .run = job->extent[dimension]};
     bool *seen = ARENA_NEW(job->arena, bool, (size_t)lowering->indexes.atom_count);
@@ -282,10 +301,15 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
         layout.run = straight_run(&hopeful, access->index, layout.run, seen);
         if (access->bytes == 0 || is_still(motion))
             continue;
-        *(is_contiguous(motion) ? &layout.contiguous_bytes : &layout.scattered_bytes) +=
-            access->bytes;
+        const bool is_guarded = access->load && access->load->context.guard;
+        const bool is_dense = is_contiguous(motion) ||
+                              (!is_guarded && walks_records(lowering, access->index, motion));
+        *(is_dense ? &layout.contiguous_bytes : &layout.scattered_bytes) += access->bytes;
+        /* Only loads can be shifted, and a field's own plane may start anywhere. */
+        const bool stores_plane = lowering->has_fields && !access->load && is_contiguous(motion);
+        layout.can_shift &= !reads_unaligned_buffer(access) && !stores_plane;
         layout.loaded_bytes += access->load ? access->bytes : 0;
-        layout.rereads |= access->load && access->load->vertex->term_count >= 3;
+        layout.rereads |= access->load && is_reread(access->load);
         layout.narrowest_bytes = (int)smaller(layout.narrowest_bytes, access->bytes);
         layout.widest_access_bytes = (int)larger(layout.widest_access_bytes, access->bytes);
     }
@@ -301,13 +325,43 @@ int find_transposed_loads(struct lowering *lowering, struct term **loads)
     const struct survey *survey = survey_of(lowering, JOB_RESULTS);
     struct emitter down = probe(lowering, PERMUTE_ROWS, 2, ASSUME_ALWAYS);
     struct emitter across = probe(lowering, PERMUTE_COLUMNS, 2, ASSUME_ALWAYS);
+    const int64_t depth = lowering->job.extent[PERMUTE_DEPTH];
     int count = 0;
     for (size_t i = 0; i < survey->accesses.count && count < PERMUTE_MAX_OPERANDS; i++) {
         const struct access *access = &survey->accesses.items[i];
         const struct motion along_columns = index_motion(&across, access->index);
-        if (access->load && is_contiguous(index_motion(&down, access->index)) &&
-            along_columns.is_even && is_scattered(along_columns))
+        const struct motion along_rows = index_motion(&down, access->index);
+        if (access->load && along_rows.is_even && llabs(along_rows.step) == depth &&
+            along_columns.is_even && llabs(along_columns.step) > depth)
             loads[count++] = access->load;
     }
     return count;
+}
+
+static bool differ_by_constant(const struct index *a, const struct index *b)
+{
+    return a->count == b->count && !memcmp(a->parts, b->parts, sizeof *a->parts * (size_t)a->count);
+}
+
+/* Their distances become part of a kernel, so a mere pair of slices has none. */
+struct neighbours find_neighbours(struct lowering *lowering, struct term *load, int64_t reach)
+{
+    const struct survey *survey = survey_of(lowering, JOB_EVERYTHING);
+    const struct index *own = resolve(lowering, load->address);
+    struct term *lowest = load;
+    int64_t low = own->constant;
+    int64_t high = own->constant;
+    for (size_t i = 0; i < survey->accesses.count && is_reread(load); i++) {
+        const struct access *other = &survey->accesses.items[i];
+        if (!other->load || other->load->vertex != load->vertex ||
+            other->load->context.guard != load->context.guard ||
+            llabs(other->index->constant - own->constant) > reach ||
+            !differ_by_constant(other->index, own))
+            continue;
+        lowest = other->index->constant <= low ? other->load : lowest;
+        low = smaller(low, other->index->constant);
+        high = larger(high, other->index->constant);
+    }
+    return high - low <= reach ? (struct neighbours){lowest, (int)(high - low)}
+                               : (struct neighbours){load, 0};
 }

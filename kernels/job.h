@@ -28,6 +28,11 @@ struct relay {
     int capacity;
 };
 
+/* A wrap or a division is worth testing for only if its seams are this many vectors apart. */
+enum {
+    JOB_REGULAR_VECTORS = 4
+};
+
 /* Where in the space a callback is to work. Every lane must lie inside the space. */
 struct position {
     /* Scalars of the job's index kind, for the first lane. One that the callback has no use for
@@ -59,8 +64,9 @@ struct layout {
     int widest_bytes;        /* the largest part of any value */
     int widest_access_bytes; /* the largest element in memory that moves with the lanes */
     bool rereads;            /* some array is loaded at three places or more, as by a stencil */
-    int cost;                /* about the number of simple instructions */
-    int64_t run;             /* how far all accesses go straight, before a row ends or wraps */
+    bool can_shift; /* a GPU can load its unaligned vectors as aligned ones, and shift them */
+    int cost;       /* about the number of simple instructions */
+    int64_t run;    /* how far all accesses go straight, before a row ends or wraps */
     /* Of the accesses that move along this dimension: a bit for each other one along which */
     unsigned shared_dimensions;    /* one moves too */
     unsigned scattered_dimensions; /* one that is scattered here moves too */

@@ -1,22 +1,23 @@
 /* Maps: every position is computed and stored by itself.
  *
  * The space is walked flat, so that stores are always contiguous, whatever the shape. On a GPU each
- * work-item takes one vector. Its lanes are adjacent if every access is then aligned; otherwise
- * they lie a warp apart, which keeps the accesses of neighbouring work-items coalesced at any
- * offset. On a CPU each work-item takes a long run of vectors.
+ * work-item takes one vector. Its lanes are adjacent if every access is then aligned, or is worth
+ * shifting into place. Otherwise they lie a warp apart, which keeps the accesses of neighbouring
+ * work-items coalesced at any offset. On a CPU each work-item takes a long run of vectors.
  */
 #include "kernels/skeletons.h"
 
+#include "kernels/walk.h"
 #include "support/integers.h"
 
 enum {
-    GPU_GROUP_SIZE = 256,
     GPU_LEAST_LANES = 4,
     GPU_UNROLLED_COST = 1600, /* each lane repeats the code, and a long body hides no memory */
+    LEAST_SHIFTED_BYTES = 8,
+    NARROW_BYTES = 2,
     WARP_SIZE = 32,
     LONG_ROW = 2048,
     LEAST_ROWS = 32,
-    BAND_WIDTH = 256,
     CPU_RUNS_PER_UNIT = 16,
     CPU_SHORTEST_RUN = 1 << 14,
 };
@@ -46,75 +47,183 @@ struct spread {
     int64_t band_groups; /* side by side in a band of rows; 0 if there are no bands */
 };
 
-/* A stencil reads each row several times. With its warps one under another, a work-group finds the
- * repeats in its own cache. That pays only if rows are whole warps: otherwise every load straddles
- * cache lines, and those are the limit.
- */
+/* The most lanes whose code is worth repeating. */
+static int most_lanes(const struct job *job, const struct layout *layout)
+{
+    const int64_t cost = larger(layout->cost, 1) * job->extent[MAP_FIELDS];
+    return (int)smaller(power_of_two_at_most(GPU_UNROLLED_COST / cost), IR_MAX_LANES);
+}
+
+/* How many lanes can lie side by side, or 0. Narrow elements, and those of a stencil, are too many
+ * to load one by one. At odd offsets they are shifted, in vectors of which few cross a seam. */
+static int adjacent_lanes(const struct job *job, const struct layout *layout)
+{
+    const int most = (int)smaller(gpu_lanes(job, layout), most_lanes(job, layout));
+    if (layout->scattered_bytes > 0)
+        return 0;
+    if (layout->aligned_lanes >= most)
+        return most;
+    const int bytes = layout->widest_access_bytes;
+    const int lanes = (int)smaller(most, power_of_two_at_most(layout->run / JOB_REGULAR_VECTORS));
+    const bool pays = (bytes <= NARROW_BYTES || layout->rereads) && lanes >= GPU_LEAST_LANES &&
+                      lanes * bytes >= LEAST_SHIFTED_BYTES;
+    return layout->can_shift && pays ? lanes : 0;
+}
+
+/* Neighbouring work-items store a record apart, so anything less than whole vectors wastes most of
+ * each access. Wider elements gain too little. */
+bool map_takes_fields(const struct job *job, const struct layout *layout)
+{
+    return layout->widest_access_bytes <= NARROW_BYTES &&
+           adjacent_lanes(job, layout) == gpu_lanes(job, layout);
+}
+
+/* A stencil reads each row several times. With its warps one under another, or nearly so, a
+ * work-group finds the repeats in its own cache. */
 static struct spread choose_spread(const struct job *job, const struct layout *layout)
 {
-    struct spread spread = {.group_size =
-                                (int)smaller(GPU_GROUP_SIZE, job->target->max_group_size)};
+    struct spread spread = {.group_size = walk_group_size(job->target)};
     spread.warp_size = (int)smaller(WARP_SIZE, spread.group_size);
-    const bool has_long_rows = layout->run >= LONG_ROW;
-    const bool has_bands = layout->rereads && has_long_rows && layout->run % BAND_WIDTH == 0 &&
-                           layout->run <= job->extent[0] / LEAST_ROWS;
-
     struct position *position = &spread.position;
-    const int most_lanes = (int)smaller(
-        power_of_two_at_most(GPU_UNROLLED_COST / larger(layout->cost, 1)), IR_MAX_LANES);
-    position->lanes = (int)smaller(gpu_lanes(job, layout), most_lanes);
-    /* Bytes are too many to load one by one, so at odd offsets they are shifted into place. */
-    const bool shifts_bytes = layout->widest_access_bytes == 1 && has_long_rows;
-    position->aligned =
-        layout->scattered_bytes == 0 && (layout->aligned_lanes >= position->lanes || shifts_bytes);
+    position->lanes = adjacent_lanes(job, layout);
+    position->aligned = position->lanes > 0;
     if (!position->aligned) {
-        position->lanes = (int)clamped((int64_t)position->lanes * (has_bands ? 2 : 1),
-                                       GPU_LEAST_LANES, most_lanes);
+        position->lanes =
+            (int)clamped(gpu_lanes(job, layout), GPU_LEAST_LANES, most_lanes(job, layout));
         position->lane_step = spread.warp_size;
         position->windowed = true;
     }
-    spread.band_groups =
-        has_bands ? layout->run / ((int64_t)spread.warp_size * position->lanes) : 0;
+    if (layout->rereads && layout->run >= LONG_ROW &&
+        layout->run <= job->extent[MAP_PLACES] / LEAST_ROWS)
+        spread.band_groups = divide_up(layout->run, (int64_t)spread.warp_size * position->lanes);
     return spread;
 }
 
-static ir_value first_lane(struct job *job, const struct spread *spread)
+/* The work-item's number in the order of the space, which bands make another than the launch's. */
+static ir_value item_number(struct job *job, const struct spread *spread)
+{
+    struct ir *ir = job->ir;
+    const ir_value item = ir_local_id(ir, job->index_kind);
+    const ir_value group = ir_group_id(ir, job->index_kind);
+    if (spread->band_groups == 0)
+        return ir_add(ir, ir_with(ir, IR_MULTIPLY, group, spread->group_size), item);
+
+    const int warps = spread->group_size / spread->warp_size;
+    const struct divisor across = job_divisor(job, "band_groups", spread->band_groups);
+    const struct division band = job_divide_by(job, group, across);
+    const ir_value row =
+        ir_add(ir, ir_with(ir, IR_MULTIPLY, band.quotient, warps),
+               ir_with(ir, IR_SHIFT_RIGHT, item, __builtin_ctz((unsigned)spread->warp_size)));
+    const ir_value warp =
+        ir_name(ir, ir_add(ir, ir_multiply(ir, row, across.value), band.remainder), "warp");
+    return ir_add(ir, ir_with(ir, IR_MULTIPLY, warp, spread->warp_size),
+                  ir_with(ir, IR_AND, item, spread->warp_size - 1));
+}
+
+static ir_value first_lane(struct ir *ir, const struct spread *spread, ir_value item)
+{
+    const int lanes = spread->position.lanes;
+    if (spread->position.aligned)
+        return ir_with(ir, IR_MULTIPLY, item, lanes);
+    const ir_value window =
+        ir_with(ir, IR_MULTIPLY, ir_with(ir, IR_AND, item, -spread->warp_size), lanes);
+    return ir_add(ir, window, ir_with(ir, IR_AND, item, spread->warp_size - 1));
+}
+
+static void store_one(struct job *job, ir_value index, ir_value count)
+{
+    ir_if(job->ir, ir_less(job->ir, ir_name(job->ir, index, "k"), count));
+    job_store(job, (struct position){.index = {index}}, (struct element){0});
+    ir_end(job->ir);
+}
+
+/* The elements that all the lanes of a work-item span, with those of its neighbours between. */
+static int window_of(const struct position *position)
+{
+    return position->lanes > 1 ? position->lanes * (int)larger(position->lane_step, 1) : 1;
+}
+
+/* What is left after the last whole window goes to further work-items, an element each. A loop
+ * over it would take a driver half as long again to compile. Returns how many work-items it takes.
+ */
+static int64_t store_with_tail(struct job *job, const struct spread *spread, ir_value item,
+                               ir_value count)
 {
     struct ir *ir = job->ir;
     const int lanes = spread->position.lanes;
-    const ir_value item = ir_local_id(ir, job->index_kind);
-    const ir_value group = ir_group_id(ir, job->index_kind);
-    if (spread->position.aligned && spread->band_groups == 0)
-        return ir_with(ir, IR_MULTIPLY,
-                       ir_add(ir, ir_with(ir, IR_MULTIPLY, group, spread->group_size), item),
-                       lanes);
-
-    const int warps = spread->group_size / spread->warp_size;
-    ir_value warp = ir_with(ir, IR_SHIFT_RIGHT, item, __builtin_ctz((unsigned)spread->warp_size));
-    if (spread->band_groups > 0) {
-        const struct divisor across = job_divisor(job, "band_groups", spread->band_groups);
-        const struct division band = job_divide_by(job, group, across);
-        const ir_value row = ir_add(ir, ir_with(ir, IR_MULTIPLY, band.quotient, warps), warp);
-        warp = ir_add(ir, ir_multiply(ir, row, across.value), band.remainder);
-    } else {
-        warp = ir_add(ir, ir_with(ir, IR_MULTIPLY, group, warps), warp);
+    const int window = window_of(&spread->position);
+    const ir_value tail = ir_name(ir, ir_with(ir, IR_AND, count, -window), "tail");
+    ir_if(ir, ir_less(ir, spread->position.index[MAP_PLACES], tail));
+    job_store(job, spread->position, (struct element){0});
+    if (window > 1) {
+        ir_else(ir);
+        const ir_value earlier = ir_with(ir, IR_SHIFT_RIGHT, tail, __builtin_ctz((unsigned)lanes));
+        store_one(job, ir_add(ir, tail, ir_subtract(ir, item, earlier)), count);
     }
-    const ir_value place = ir_with(ir, IR_AND, item, spread->warp_size - 1);
-    return ir_add(
-        ir, ir_with(ir, IR_MULTIPLY, ir_name(ir, warp, "warp"), (int64_t)spread->warp_size * lanes),
-        ir_with(ir, IR_MULTIPLY, place, spread->position.aligned ? lanes : 1));
+    ir_end(ir);
+    const int64_t left = job->extent[MAP_PLACES] % window;
+    return (job->extent[MAP_PLACES] - left) / lanes + left;
+}
+
+/* Gathers the first positions of a work-group's irregular vectors, and returns how many. */
+static ir_value list_seams(struct ir *ir, ir_value seams, ir_value first, ir_value is_whole)
+{
+    const ir_value count = ir_local_array(ir, IR_I32, 1, "seam_count");
+    const ir_value zero = ir_integer(ir, IR_I32, 0);
+    ir_if(ir, ir_with(ir, IR_EQUAL, ir_local_id(ir, IR_I32), 0));
+    ir_store(ir, count, zero, zero, 0);
+    ir_end(ir);
+    ir_barrier(ir);
+    ir_if(ir, ir_unary(ir, IR_NOT, is_whole));
+    ir_store(ir, seams, ir_atomic(ir, IR_ADD, count, zero, ir_integer(ir, IR_I32, 1)), first, 0);
+    ir_end(ir);
+    ir_barrier(ir);
+    return ir_load(ir, count, zero, 1, 0);
+}
+
+/* A work-item that went through an irregular vector alone would hold up its work-group for a trip
+ * to memory for each lane. So the group shares out the elements of all such vectors. */
+static void store_with_seams(struct job *job, const struct spread *spread, ir_value count,
+                             ir_value is_regular)
+{
+    struct ir *ir = job->ir;
+    struct position whole = spread->position;
+    whole.regular = true;
+    const ir_value first = whole.index[MAP_PLACES];
+    const ir_value fits = ir_less(ir, ir_with(ir, IR_ADD, first, whole.lanes - 1), count);
+    const ir_value is_whole = ir_name(ir, ir_and(ir, fits, is_regular), "is_whole");
+    const ir_value seams = ir_local_array(ir, job->index_kind, spread->group_size, "seams");
+    const ir_value seam_count = list_seams(ir, seams, first, is_whole);
+
+    ir_if(ir, is_whole);
+    job_store(job, whole, (struct element){0});
+    ir_end(ir);
+
+    const ir_value place = walk_range(job, ir, "place", ir_integer(ir, IR_I32, 0),
+                                      ir_with(ir, IR_MULTIPLY, seam_count, whole.lanes));
+    const ir_value seam = ir_with(ir, IR_SHIFT_RIGHT, place, __builtin_ctz((unsigned)whole.lanes));
+    const ir_value lane =
+        ir_convert(ir, ir_with(ir, IR_AND, place, whole.lanes - 1), job->index_kind);
+    store_one(job, ir_add(ir, ir_load(ir, seams, seam, 1, 0), lane), count);
+    ir_end(ir);
 }
 
 static void map_on_gpu(struct job *job, const struct layout *layout)
 {
     struct spread spread = choose_spread(job, layout);
     struct ir *ir = job_begin(job, "map", spread.group_size);
-    const ir_value count = job_size(job, "count", job->extent[0]);
-    spread.position.index[0] = ir_name(ir, first_lane(job, &spread), "i");
-    job_visit_lanes(job, JOB_RESULTS, spread.position, count, map_store, NULL);
-    const int64_t groups =
-        divide_up(job->extent[0], (int64_t)spread.group_size * spread.position.lanes);
-    job_launch(job, round_up(groups, larger(spread.band_groups, 1)));
+    const int64_t places = job->extent[MAP_PLACES];
+    const ir_value count = job_size(job, "count", places);
+    const ir_value item = ir_name(ir, item_number(job, &spread), "item");
+    spread.position.index[MAP_PLACES] = ir_name(ir, first_lane(ir, &spread, item), "i");
+    const ir_value is_regular =
+        spread.position.aligned ? job_is_regular(job, JOB_RESULTS, spread.position) : 0;
+    int64_t items = divide_up(places, spread.position.lanes);
+    if (is_regular)
+        store_with_seams(job, &spread, count, is_regular);
+    else
+        items = store_with_tail(job, &spread, item, count);
+    job_launch(job, round_up(divide_up(items, spread.group_size), larger(spread.band_groups, 1)));
 }
 
 static void map_on_cpu(struct job *job, const struct layout *layout)

@@ -4,14 +4,7 @@
 
 #include "kernels/job.h"
 
-/* Stores every position of a space of one dimension. */
-void skeleton_map(struct job *job);
-/* What the maps of a CPU share: their most lanes, and their job_visitor. */
-int map_cpu_lanes(const struct job *job, const struct layout *layout);
-void map_store(struct job *job, struct position position, void *context);
-
-/* A CPU's map, line by line. Lines are no shorter than `lanes`, and if `is_aligned` a multiple of
- * it. Each store is of all the fields at its position. */
+/* A map stores every position of its space, with all the fields of a position at once. */
 enum {
     MAP_PLACES,
     MAP_FIELDS,
@@ -20,13 +13,23 @@ enum {
 enum {
     MAP_MAX_FIELDS = 8
 };
+void skeleton_map(struct job *job);
+/* Whether a GPU runs a map with these fields better than it would flat. */
+bool map_takes_fields(const struct job *job, const struct layout *layout);
+/* What the maps of a CPU share: their most lanes, and their job_visitor. */
+int map_cpu_lanes(const struct job *job, const struct layout *layout);
+void map_store(struct job *job, struct position position, void *context);
+/* A CPU's map, line by line. Lines are no shorter than `lanes`, and if `is_aligned` a multiple of
+ * it. */
 void skeleton_map_lines(struct job *job, int lanes, bool is_aligned);
 
-/* A map whose operands lie along its rows, while its results lie along its columns. */
+/* A map whose operands lie along its rows, while its results lie along its columns. On a GPU each
+ * cell may have a depth: a short record that both keep together. */
 enum {
     PERMUTE_PLANES,
     PERMUTE_ROWS,
-    PERMUTE_COLUMNS
+    PERMUTE_COLUMNS,
+    PERMUTE_DEPTH
 };
 enum {
     PERMUTE_MAX_OPERANDS = 4

@@ -5,6 +5,7 @@
  * Groups that fall below the diagonal have nothing to do.
  */
 #include "kernels/routines.h"
+#include "kernels/turntable.h"
 #include "kernels/walk.h"
 #include "support/integers.h"
 
@@ -25,19 +26,8 @@ struct tile_pair {
     ir_value first;     /* of the group's matrix */
     ir_value length;    /* of its sides */
     ir_value corner[2]; /* the first row and column of tile 0; tile 1 has them swapped */
-    ir_value staged[2];
+    struct turntable staged[2];
 };
-
-/* The spare column keeps the elements of a column on different banks. */
-static int staged_count(int side)
-{
-    return side * (side + 1);
-}
-
-static ir_value staged_index(const struct tile_pair *pair, ir_value row, ir_value column)
-{
-    return ir_add(pair->ir, ir_with(pair->ir, IR_MULTIPLY, row, pair->side + 1), column);
-}
 
 /* Opens a loop over what lies inside the matrix of a tile's side that starts at `corner`. */
 static ir_value walk_side(const struct tile_pair *pair, const char *name, ir_value corner,
@@ -66,13 +56,13 @@ static void copy_tile(const struct tile_pair *pair, int tile, bool writes)
     const ir_value index =
         ir_add(ir, pair->first, ir_add(ir, ir_multiply(ir, row, pair->length), column));
     if (writes) {
-        const ir_value mirrored = staged_index(pair, across, down);
-        const struct element value =
-            element_load(ir, job->dtype, pair->staged[1 - tile], mirrored, 1, 0);
-        element_store(ir, pair->matrices, index, value, 0);
+        const struct turntable_place mirrored = {.row = across, .column = down};
+        element_store(ir, pair->matrices, index, turntable_get(&pair->staged[1 - tile], mirrored),
+                      0);
     } else {
-        const struct element value = element_load(ir, job->dtype, pair->matrices, index, 1, 0);
-        element_store(ir, pair->staged[tile], staged_index(pair, down, across), value, 0);
+        const struct turntable_place place = {.row = down, .column = across};
+        turntable_put(&pair->staged[tile], place,
+                      element_load(ir, job->dtype, pair->matrices, index, 1, 0));
     }
     ir_end(ir);
     ir_end(ir);
@@ -89,9 +79,10 @@ static void copy_pair(const struct tile_pair *pair, bool writes)
 
 void skeleton_transpose(struct job *job)
 {
-    int side = LONGEST_SIDE;
-    while (2 * staged_count(side) * element_local_bytes(job->dtype) > job->target->local_bytes)
-        side /= 2;
+    struct turntable staged = {job->dtype, LONGEST_SIDE, LONGEST_SIDE, .depth = 1};
+    while (2 * turntable_bytes(&staged) > job->target->local_bytes)
+        staged.rows = staged.columns = staged.rows / 2;
+    const int side = staged.rows;
     const int64_t length = job->extent[ROWS];
     const int64_t tiles = divide_up(length, side);
 
@@ -99,7 +90,7 @@ void skeleton_transpose(struct job *job)
     const struct division across =
         job_divide(job, ir_group_id(ir, job->index_kind), "tiles", tiles);
     const struct division down = job_divide(job, across.quotient, "tiles", tiles);
-    const struct tile_pair pair = {
+    struct tile_pair pair = {
         .job = job,
         .ir = ir,
         .side = side,
@@ -108,9 +99,10 @@ void skeleton_transpose(struct job *job)
         .length = job_size(job, "length", length),
         .corner = {ir_with(ir, IR_MULTIPLY, down.remainder, side),
                    ir_with(ir, IR_MULTIPLY, across.remainder, side)},
-        .staged = {element_local_array(ir, job->dtype, staged_count(side), "upper"),
-                   element_local_array(ir, job->dtype, staged_count(side), "lower")},
+        .staged = {staged, staged},
     };
+    turntable_open(&pair.staged[0], ir, "upper");
+    turntable_open(&pair.staged[1], ir, "lower");
     copy_pair(&pair, false);
     ir_global_barrier(ir);
     copy_pair(&pair, true);

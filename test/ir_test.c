@@ -266,6 +266,18 @@ ARENA_TEST(floats_round_to_halves)
     assert_listing(list, 2048, 2050, 2052, 2052, 2056, 65504, 99999);
 }
 
+/* From 1024 on, consecutive encodings are consecutive integers. */
+ARENA_TEST(bits_widen_to_floats)
+{
+    struct listing *list = begin_listing(arena, "widen_half");
+    struct ir *ir = list->ir;
+    for (int lanes = 1; lanes <= IR_MAX_LANES; lanes *= 2) {
+        const ir_value bits = ir_with(ir, IR_ADD, counting(list, 1, lanes, IR_U16), 0x6400);
+        put(list, ir_lane(ir, ir_widen_half(ir, bits), lanes / 2));
+    }
+    assert_listing(list, 1025, 1026, 1027, 1029, 1033);
+}
+
 enum {
     GROUP = 32,
     GROUPS = 3,
@@ -368,6 +380,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(memory, vectors_move_through_every_memory, 0, 4);
     tcase_add_test(memory, halves_round_to_nearest_even);
     tcase_add_test(memory, floats_round_to_halves);
+    tcase_add_test(memory, bits_widen_to_floats);
     tcase_add_test(memory, barriers_order_a_group);
     tcase_add_test(memory, atomics_count_every_item);
 

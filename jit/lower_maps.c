@@ -1,0 +1,138 @@
+/* Lowers a stage that folds nothing: by fields or lines, as a permute, or as a flat map. */
+#include "jit/lower.h"
+
+#include "support/integers.h"
+
+#include <string.h>
+
+/* With fewer columns, or on a CPU fewer rows, the caches serve a plain map well enough. */
+enum {
+    PERMUTED_EXTENT = 16,
+    MERGED_ROWS = 32,
+    LONG_ROWS = 64,
+    DEEPEST_PERMUTE = 8,
+};
+
+static bool finds_transposed_loads(struct lowering *lowering, const struct dimension *dimensions)
+{
+    struct job *job = &lowering->job;
+    job->operand_count = 0;
+    prepare_job(lowering, dimensions);
+    lowering->operands = ARENA_NEW(job->arena, struct term *, PERMUTE_MAX_OPERANDS);
+    job->operand_count = find_transposed_loads(lowering, lowering->operands);
+    return job->operand_count > 0;
+}
+
+/* The variable that moves the load by `stride`, or -1. */
+static int slot_with_stride(const struct term *load, uint32_t variables, int64_t stride)
+{
+    for (int slot = 0; slot < KILN_MAX_RANK; slot++) {
+        if (variables & 1U << slot && factor_of_slot(load->address, slot) == stride)
+            return slot;
+    }
+    return -1;
+}
+
+/* Short rows go on into the axes that follow them in the load's memory, if enough columns are left
+ * whose results are contiguous. */
+static void lengthen_rows(const struct lowering *lowering, struct dimension *dimensions, int slot)
+{
+    const struct stage *stage = lowering->stage;
+    const struct term *load = lowering->operands[0];
+    uint32_t columns = dimension_variables(&dimensions[PERMUTE_COLUMNS]);
+    struct dimension rows = dimension_of(1U << slot);
+    for (int64_t length = stage->extent[slot]; length < LONG_ROWS;) {
+        const int next =
+            slot_with_stride(load, columns, length * factor_of_slot(load->address, slot));
+        if (next < 0 || stage_points(stage, columns & ~((2U << next) - 1)) < MERGED_ROWS)
+            break;
+        memmove(rows.slots + 1, rows.slots, sizeof *rows.slots * (size_t)rows.count++);
+        rows.slots[0] = next;
+        columns &= ~(1U << next);
+        length *= stage->extent[next];
+    }
+    if (rows.count == 1)
+        return;
+    dimensions[PERMUTE_PLANES] = dimension_of(lowering->variables & ((1U << slot) - 1));
+    dimensions[PERMUTE_ROWS] = rows;
+    dimensions[PERMUTE_COLUMNS] = dimension_of(columns);
+}
+
+/* Tries `slot` as the variable along which some loads are contiguous, apart from `depth`. */
+static bool prepare_permute(struct lowering *lowering, int slot, uint32_t depth)
+{
+    struct job *job = &lowering->job;
+    const struct stage *stage = lowering->stage;
+    const uint32_t variables = lowering->variables & ~depth;
+    const uint32_t columns = variables & ~((2U << slot) - 1);
+    if (stage_points(stage, columns) < PERMUTED_EXTENT ||
+        ((!job->target->is_gpu || depth) && stage->extent[slot] < PERMUTED_EXTENT))
+        return false;
+    /* A GPU's tiles may straddle planes, which leaves fewer of them part empty. */
+    const bool merges = job->target->is_gpu && stage->extent[slot] >= MERGED_ROWS;
+    const uint32_t rows = merges ? variables & ~columns : 1U << slot;
+    struct dimension dimensions[JOB_MAX_DIMENSIONS] = {
+        [PERMUTE_PLANES] = dimension_of(variables & ~columns & ~rows),
+        [PERMUTE_ROWS] = dimension_of(rows),
+        [PERMUTE_COLUMNS] = dimension_of(columns),
+        [PERMUTE_DEPTH] = dimension_of(depth)};
+    if (!finds_transposed_loads(lowering, dimensions))
+        return false;
+    if (job->target->is_gpu)
+        lengthen_rows(lowering, dimensions, slot);
+
+    struct job_operand *operands = ARENA_NEW(job->arena, struct job_operand, PERMUTE_MAX_OPERANDS);
+    for (int i = 0; i < job->operand_count; i++)
+        operands[i].dtype = lowering->operands[i]->vertex->head.dtype;
+    job->operands = operands;
+    lowering->is_permuting = true;
+    prepare_job(lowering, dimensions);
+    return true;
+}
+
+static bool lower_as_permute(struct lowering lowering, uint32_t depth)
+{
+    const struct dimension others = dimension_of(lowering.variables & ~depth);
+    for (int i = others.count - 2; i >= 0; i--) {
+        if (prepare_permute(&lowering, others.slots[i], depth)) {
+            skeleton_permute(&lowering.job);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A GPU turns an image over with its pixels kept whole, if the last axis is short. */
+static bool lower_as_deep_permute(struct lowering lowering)
+{
+    const struct target *target = lowering.job.target;
+    const struct dimension all = dimension_of(lowering.variables);
+    if (!target->is_gpu || all.count < 3)
+        return false;
+    const int last = all.slots[all.count - 1];
+    return lowering.stage->extent[last] <= smaller(DEEPEST_PERMUTE, target->max_group_size) &&
+           lower_as_permute(lowering, 1U << last);
+}
+
+static void lower_map(struct lowering lowering, uint32_t variables)
+{
+    lowering.variables = variables;
+    prepare_job(&lowering, (struct dimension[JOB_MAX_DIMENSIONS]){dimension_of(variables)});
+    if (!lower_in_fields(lowering) && !lower_as_permute(lowering, 0) &&
+        !lower_as_deep_permute(lowering) && !lower_in_lines(lowering))
+        skeleton_map(&lowering.job);
+}
+
+/* Rows whose folds were all stored elsewhere are left as two maps: by row and by element. */
+void lower_maps(const struct lowering *lowering)
+{
+    const struct stage *stage = lowering->stage;
+    lower_map(*lowering, stage->domain);
+    for (size_t i = 0; i < stage->outputs.count && stage->form == FORM_ROWS; i++) {
+        const uint32_t variables = stage->outputs.items[i].address->variables;
+        if (variables != stage->domain) {
+            lower_map(*lowering, variables);
+            return;
+        }
+    }
+}

@@ -1,0 +1,48 @@
+"""Maps whose kernels depend on how narrow elements lie in memory, mostly when shaped for a GPU."""
+
+import numpy as np
+import pytest
+from test_operations import check
+
+STENCIL = "a[1:-1, 1:-1] + a[:-2, 1:-1] - a[2:, 1:-1] + a[1:-1, :-2] - 3*a[1:-1, 2:]"
+
+LAYOUTS = {
+    # Vectors that are shifted into place, and others that cross a seam.
+    "stencil": (STENCIL, "uint8", (45, 203)),
+    "stencil_of_halves": (STENCIL, "float16", (45, 103)),
+    "short_rows": ("a[:, 1:] - a[::-1, :-1]", "int8", (333, 27)),
+    "flipped_rows": ("a[:, :0:-1] + roll(a, 5, axis=1)[:, 1:]", "int16", (37, 131)),
+    "joined_rows": ("concat((a[:, 3:], ~a), axis=1)", "bool", (41, 150)),
+    "wide_padding": ("pad(a, ((1, 2), (90, 70)), mode='reflect')", "uint8", (19, 101)),
+    # Short records.
+    "interleaved_planes": ("stack((a[0], a[1], a[0] + a[2]), axis=-1)", "uint8", (3, 5003)),
+    "channels_last": ("permute_dims(a[:, :, 1:], (1, 2, 0))", "float16", (2, 23, 101)),
+    "swapped_channels": ("a[1:, ::-1] - a[:-1, :1]", "uint8", (1003, 3)),
+    "split_channels": ("permute_dims(a, (0, 2, 1))", "int16", (3, 400, 5)),
+    "turned_image": ("permute_dims(a, (1, 0, 2))[::-1]", "uint8", (70, 131, 3)),
+    "turned_pairs": ("a[..., ::-1] + permute_dims(a, (1, 0, 2))", "float32", (67, 67, 2)),
+    # Tiles whose rows run through several axes, or are few.
+    "reversed_axes": ("permute_dims(a, (3, 2, 1, 0))", "int16", (37, 5, 7, 10)),
+    "channels_first": ("permute_dims(a, (0, 2, 1))", "uint8", (2, 2111, 3)),
+}
+
+
+@pytest.mark.parametrize(("formula", "dtype", "shape"), LAYOUTS.values(), ids=LAYOUTS)
+def test_layout(formula, dtype, shape):
+    values = np.random.default_rng(3).integers(0, 2 if dtype == "bool" else 256, shape)
+    check(formula, {"a": values.astype(dtype)}, exact=True)
+
+
+def test_every_offset_and_tail():
+    a = np.random.default_rng(4).integers(0, 256, 600).astype(np.uint8)
+    for offset in range(17):
+        for length in (15, 96 + offset, 600 - offset):
+            check(f"a[{offset}:{offset + length}] - a[::-1][:{length}]", {"a": a}, exact=True)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+def test_no_carry_passes_between_bytes(dtype):
+    """Every pair of values, each beside random neighbours."""
+    pairs = np.random.default_rng(5).permutation(1 << 16)
+    inputs = {"a": (pairs >> 8).astype(dtype), "b": (pairs & 255).astype(dtype)}
+    check("a + b, a - b, -a, 7 - b, a*113, b[5]*a", inputs, exact=True)
