@@ -27,7 +27,9 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections
 # SPIRV-Tools is static C++. Its runtime is linked in too, so that it cannot clash with a driver's.
 EMBEDDED_LIBRARIES := -lSPIRV-Tools -l:libstdc++.a
 SYSTEM_LIBRARIES := -lOpenCL -ldl -lm -pthread
-LIBRARIES := $(EMBEDDED_LIBRARIES) $(SYSTEM_LIBRARIES)
+# A program must not export that runtime either: its `new` is Kiln's own (codegen/cpp_memory.h).
+LIBRARIES := -Wl,--exclude-libs,libstdc++.a:libSPIRV-Tools.a \
+	$(EMBEDDED_LIBRARIES) $(SYSTEM_LIBRARIES)
 # Static, so that test programs can be copied to a machine that has a GPU and little else.
 CHECK_LIBRARIES := -l:libcheck_pic.a -l:libsubunit.a -lrt
 

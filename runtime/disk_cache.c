@@ -185,7 +185,7 @@ static int64_t evict(const char *path, int64_t limit)
 
 /* Listing the folder is slow, so it is done only when this process's own writes could have filled
  * it, and now and then for the sake of other processes'. */
-static void stay_within_limit(const char *folder, size_t added_bytes)
+__attribute__((nonnull)) static void stay_within_limit(const char *folder, size_t added_bytes)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static const char *listed_folder;
