@@ -21,6 +21,7 @@ enum {
     STREAMED_LINE = 1024,
     /* Fewer elements are not worth a GPU's kernel for each number of fields. */
     FEWEST_IN_FIELDS = 2048,
+    INTERLEAVED_BYTES = 4,
 };
 
 /* ---- Choosing ---- */
@@ -97,6 +98,15 @@ bool lower_in_lines(struct lowering lowering)
     return true;
 }
 
+/* Neighbouring work-items then store many bytes apart, which is slow for all but short records. It
+ * is still better than a flat walk that computes every part of a stack for every element. */
+static bool interleaving_pays(const struct job *job, const struct layout *flat,
+                              const struct layout *in_fields)
+{
+    return job->extent[MAP_FIELDS] * in_fields->widest_access_bytes <= INTERLEAVED_BYTES ||
+           flat->cost >= 2 * in_fields->cost;
+}
+
 bool lower_in_fields(struct lowering lowering)
 {
     struct job *job = &lowering.job;
@@ -113,7 +123,9 @@ bool lower_in_fields(struct lowering lowering)
         if (stage_points(lowering.stage, fields) > MAP_MAX_FIELDS)
             continue;
         const struct layout layout = try_split(&lowering, lowering.variables & ~fields, fields);
-        if (map_takes_fields(job, &layout)) {
+        const bool is_last = i == all.count - 1;
+        if (map_takes_fields(job, &layout) &&
+            (!is_last || interleaving_pays(job, &flat, &layout))) {
             skeleton_map(job);
             return true;
         }

@@ -5,13 +5,23 @@
 
 #include <string.h>
 
-/* With fewer columns, or on a CPU fewer rows, the caches serve a plain map well enough. */
 enum {
+    /* With fewer columns, or on a CPU fewer rows, the caches serve a plain map well enough. */
     PERMUTED_EXTENT = 16,
+    PERMUTED_BYTE_COLUMNS = 5, /* on a GPU, which is slow to gather bytes */
+    SMALL_PLANE = 4096,        /* would leave much of a GPU's tile empty */
+    SHORT_ROWS = 8,
     MERGED_ROWS = 32,
     LONG_ROWS = 64,
     DEEPEST_PERMUTE = 8,
 };
+
+static int fewest_columns(struct job *job)
+{
+    const bool has_bytes =
+        job->target->is_gpu && job_layout(job, JOB_RESULTS, MAP_PLACES).widest_access_bytes == 1;
+    return has_bytes ? PERMUTED_BYTE_COLUMNS : PERMUTED_EXTENT;
+}
 
 static bool finds_transposed_loads(struct lowering *lowering, const struct dimension *dimensions)
 {
@@ -59,17 +69,20 @@ static void lengthen_rows(const struct lowering *lowering, struct dimension *dim
 }
 
 /* Tries `slot` as the variable along which some loads are contiguous, apart from `depth`. */
-static bool prepare_permute(struct lowering *lowering, int slot, uint32_t depth)
+static bool prepare_permute(struct lowering *lowering, int slot, uint32_t depth, int fewest)
 {
     struct job *job = &lowering->job;
     const struct stage *stage = lowering->stage;
     const uint32_t variables = lowering->variables & ~depth;
     const uint32_t columns = variables & ~((2U << slot) - 1);
-    if (stage_points(stage, columns) < PERMUTED_EXTENT ||
-        ((!job->target->is_gpu || depth) && stage->extent[slot] < PERMUTED_EXTENT))
+    const bool is_gpu = job->target->is_gpu;
+    const int64_t length = stage->extent[slot];
+    const bool has_small_planes = length * stage_points(stage, columns) < SMALL_PLANE;
+    const bool takes_short_rows = is_gpu && !depth && (length > SHORT_ROWS || !has_small_planes);
+    if (stage_points(stage, columns) < fewest || (length < PERMUTED_EXTENT && !takes_short_rows))
         return false;
     /* A GPU's tiles may straddle planes, which leaves fewer of them part empty. */
-    const bool merges = job->target->is_gpu && stage->extent[slot] >= MERGED_ROWS;
+    const bool merges = is_gpu && (length >= MERGED_ROWS || has_small_planes);
     const uint32_t rows = merges ? variables & ~columns : 1U << slot;
     struct dimension dimensions[JOB_MAX_DIMENSIONS] = {
         [PERMUTE_PLANES] = dimension_of(variables & ~columns & ~rows),
@@ -78,7 +91,7 @@ static bool prepare_permute(struct lowering *lowering, int slot, uint32_t depth)
         [PERMUTE_DEPTH] = dimension_of(depth)};
     if (!finds_transposed_loads(lowering, dimensions))
         return false;
-    if (job->target->is_gpu)
+    if (is_gpu)
         lengthen_rows(lowering, dimensions, slot);
 
     struct job_operand *operands = ARENA_NEW(job->arena, struct job_operand, PERMUTE_MAX_OPERANDS);
@@ -93,8 +106,9 @@ static bool prepare_permute(struct lowering *lowering, int slot, uint32_t depth)
 static bool lower_as_permute(struct lowering lowering, uint32_t depth)
 {
     const struct dimension others = dimension_of(lowering.variables & ~depth);
+    const int fewest = depth ? PERMUTED_EXTENT : fewest_columns(&lowering.job);
     for (int i = others.count - 2; i >= 0; i--) {
-        if (prepare_permute(&lowering, others.slots[i], depth)) {
+        if (prepare_permute(&lowering, others.slots[i], depth, fewest)) {
             skeleton_permute(&lowering.job);
             return true;
         }

@@ -70,8 +70,7 @@ static int adjacent_lanes(const struct job *job, const struct layout *layout)
     return layout->can_shift && pays ? lanes : 0;
 }
 
-/* Neighbouring work-items store a record apart, so anything less than whole vectors wastes most of
- * each access. Wider elements gain too little. */
+/* Only whole vectors of narrow elements gain by it. */
 bool map_takes_fields(const struct job *job, const struct layout *layout)
 {
     return layout->widest_access_bytes <= NARROW_BYTES &&
@@ -165,20 +164,44 @@ static int64_t store_with_tail(struct job *job, const struct spread *spread, ir_
     return (job->extent[MAP_PLACES] - left) / lanes + left;
 }
 
-/* Gathers the first positions of a work-group's irregular vectors, and returns how many. */
-static ir_value list_seams(struct ir *ir, ir_value seams, ir_value first, ir_value is_whole)
+/* The irregular vectors of a work-group, in local memory. */
+struct seams {
+    ir_value count;
+    ir_value starts;
+};
+
+static struct seams list_seams(struct job *job, ir_value start, ir_value is_whole)
 {
+    struct ir *ir = job->ir;
     const ir_value count = ir_local_array(ir, IR_I32, 1, "seam_count");
+    const ir_value starts =
+        ir_local_array(ir, job->index_kind, walk_group_size(job->target), "seams");
     const ir_value zero = ir_integer(ir, IR_I32, 0);
     ir_if(ir, ir_with(ir, IR_EQUAL, ir_local_id(ir, IR_I32), 0));
     ir_store(ir, count, zero, zero, 0);
     ir_end(ir);
     ir_barrier(ir);
     ir_if(ir, ir_unary(ir, IR_NOT, is_whole));
-    ir_store(ir, seams, ir_atomic(ir, IR_ADD, count, zero, ir_integer(ir, IR_I32, 1)), first, 0);
+    ir_store(ir, starts, ir_atomic(ir, IR_ADD, count, zero, ir_integer(ir, IR_I32, 1)), start, 0);
     ir_end(ir);
     ir_barrier(ir);
-    return ir_load(ir, count, zero, 1, 0);
+    return (struct seams){count, starts};
+}
+
+/* The loop seldom runs twice. Its limit is volatile so that no compiler unrolls it. */
+static void share_out_seams(struct job *job, struct seams seams, int lanes, ir_value count)
+{
+    struct ir *ir = job->ir;
+    const ir_value next = ir_variable(ir, "next", ir_local_id(ir, IR_I32));
+    ir_loop(ir);
+    const ir_value place = ir_read(ir, next);
+    const ir_value seam = ir_with(ir, IR_SHIFT_RIGHT, place, __builtin_ctz((unsigned)lanes));
+    const ir_value limit = ir_load(ir, seams.count, ir_integer(ir, IR_I32, 0), 1, IR_VOLATILE);
+    ir_break_if(ir, ir_binary(ir, IR_GREATER_EQUAL, seam, limit));
+    const ir_value lane = ir_convert(ir, ir_with(ir, IR_AND, place, lanes - 1), job->index_kind);
+    store_one(job, ir_add(ir, ir_load(ir, seams.starts, seam, 1, 0), lane), count);
+    ir_assign(ir, next, ir_with(ir, IR_ADD, place, walk_group_size(job->target)));
+    ir_end(ir);
 }
 
 /* A work-item that went through an irregular vector alone would hold up its work-group for a trip
@@ -192,20 +215,11 @@ static void store_with_seams(struct job *job, const struct spread *spread, ir_va
     const ir_value first = whole.index[MAP_PLACES];
     const ir_value fits = ir_less(ir, ir_with(ir, IR_ADD, first, whole.lanes - 1), count);
     const ir_value is_whole = ir_name(ir, ir_and(ir, fits, is_regular), "is_whole");
-    const ir_value seams = ir_local_array(ir, job->index_kind, spread->group_size, "seams");
-    const ir_value seam_count = list_seams(ir, seams, first, is_whole);
-
+    const struct seams seams = list_seams(job, first, is_whole);
     ir_if(ir, is_whole);
     job_store(job, whole, (struct element){0});
     ir_end(ir);
-
-    const ir_value place = walk_range(job, ir, "place", ir_integer(ir, IR_I32, 0),
-                                      ir_with(ir, IR_MULTIPLY, seam_count, whole.lanes));
-    const ir_value seam = ir_with(ir, IR_SHIFT_RIGHT, place, __builtin_ctz((unsigned)whole.lanes));
-    const ir_value lane =
-        ir_convert(ir, ir_with(ir, IR_AND, place, whole.lanes - 1), job->index_kind);
-    store_one(job, ir_add(ir, ir_load(ir, seams, seam, 1, 0), lane), count);
-    ir_end(ir);
+    share_out_seams(job, seams, whole.lanes, count);
 }
 
 static void map_on_gpu(struct job *job, const struct layout *layout)

@@ -21,8 +21,10 @@ LAYOUTS = {
     "split_channels": ("permute_dims(a, (0, 2, 1))", "int16", (3, 400, 5)),
     "turned_image": ("permute_dims(a, (1, 0, 2))[::-1]", "uint8", (70, 131, 3)),
     "turned_pairs": ("a[..., ::-1] + permute_dims(a, (1, 0, 2))", "float32", (67, 67, 2)),
-    # Tiles whose rows run through several axes, or are few.
+    # Tiles whose rows run through several axes, and narrow ones.
     "reversed_axes": ("permute_dims(a, (3, 2, 1, 0))", "int16", (37, 5, 7, 10)),
+    "few_columns": ("a[:, 1:].T", "uint8", (7, 1503)),
+    "small_matrices": ("permute_dims(a, (0, 2, 1))", "uint8", (51, 18, 11)),
     "channels_first": ("permute_dims(a, (0, 2, 1))", "uint8", (2, 2111, 3)),
 }
 

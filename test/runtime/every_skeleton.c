@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 #define TIME_STEP "a = roll(a, 1, 0) + roll(a, -1, 0) + roll(a, 1, 1) + roll(a, -1, 1) + a; "
+#define MIRRORED_STEP                                                                              \
+    "p = pad(a, 1, mode='reflect'); a = p[2:, 2:] + p[:-2, :-2] + p[2:, :-2] + a; "
 
 /* `m` is 37 x 70 and `v` has 20011 elements, both float32. `i` has 300 int32 indices below 37. */
 static const char *const formulas[] = {
@@ -19,6 +21,11 @@ static const char *const formulas[] = {
     "take(m, i[:5], axis=0)",
     "m[3:9, ::2] = 0; m",
     ("a = reshape(v[:19200], (120, 160)); " TIME_STEP TIME_STEP TIME_STEP "a"),
+    ("a = reshape(v[:19200], (120, 160)); " MIRRORED_STEP MIRRORED_STEP MIRRORED_STEP "a"),
+    "m[2:, 1:] + m[:-2, 1:] + m[1:-1, :-1]",
+    "permute_dims(reshape(v[:1200], (20, 20, 3)), (1, 0, 2)) + 1",
+    "b = eval(astype(m * 200, uint8)); b.T + 1",
+    "b = eval(astype(v[:2400] * 200, uint8)); reshape(b, (800, 3)).T",
     "sum(v)",
     "argmax(m, axis=1)",
     "sum(m, axis=0)",
