@@ -58,6 +58,7 @@ static const struct sweep_case {
     {"view_3d_102", F32, {FILL, 300, 301}, {0}, "permute_dims(a, (1, 0, 2))*2"},
     {"view_3d_021", F32, {FILL, 300, 301}, {0}, "permute_dims(a, (0, 2, 1))*2"},
     {"view_3d_210", F32, {FILL, 300, 301}, {0}, "permute_dims(a, (2, 1, 0))*2"},
+    {"view_small_planes", F32, {FILL, 30, 30}, {0}, "permute_dims(a, (0, 2, 1))*2"},
     {"view_channels_first", F32, {FILL, 1920, 3}, {0}, "permute_dims(a, (2, 0, 1))*2"},
     {"view_channels_last", F32, {3, FILL, 1920}, {0}, "permute_dims(a, (1, 2, 0))*2"},
     {"view_5d_slices", F32, {FILL, 20, 30, 31, 50}, {0}, "a[:, 1:, ::-1, :-1, 1:]*2"},

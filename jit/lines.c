@@ -186,20 +186,42 @@ static const struct index *start_of_dense_fields(struct emitter *emitter, size_t
 }
 
 /* Vector number `part` of the fields' values in the order of memory. */
-static struct element interleaved(struct ir *ir, const struct element *fields, int count, int lanes,
+static struct element interleaved(struct ir *ir, const struct element *fields, int count, int width,
                                   int part)
 {
-    struct element mixed = element_splat(ir, fields[0], lanes);
+    struct element mixed = fields[0];
     for (int field = 1; field < count; field++) {
         int picks[IR_MAX_LANES];
-        for (int lane = 0; lane < lanes; lane++) {
-            const int place = part * lanes + lane;
+        for (int lane = 0; lane < width; lane++) {
+            const int place = part * width + lane;
             const int kept = field == 1 ? place / count : lane;
-            picks[lane] = place % count == field ? lanes + place / count : kept;
+            picks[lane] = place % count == field ? width + place / count : kept;
         }
-        mixed = element_shuffle(ir, mixed, fields[field], picks, lanes);
+        mixed = element_shuffle(ir, mixed, fields[field], picks, width);
     }
     return mixed;
+}
+
+/* The same lanes first, and then repeats. */
+static struct element widened(struct ir *ir, struct element value, int width)
+{
+    const int lanes = element_lanes(ir, value);
+    if (lanes == 1 || lanes == width)
+        return element_splat(ir, value, width);
+    int picks[IR_MAX_LANES];
+    for (int lane = 0; lane < width; lane++)
+        picks[lane] = lane % lanes;
+    return element_shuffle(ir, value, value, picks, width);
+}
+
+/* A GPU stores vectors as wide as the records' alignment allows. */
+static int stored_width(const struct job *job, const struct index *start, kiln_dtype dtype,
+                        int lanes)
+{
+    if (!job->target->is_gpu || start->count > 1 || start->constant != 0)
+        return lanes;
+    const int64_t aligned = lanes * power_of_two_in(job->extent[MAP_FIELDS]);
+    return (int)clamped(job->target->vector_bytes / dtypes[dtype].bytes, lanes, aligned);
 }
 
 static void store_output(struct lowering *lowering, struct position position, size_t output)
@@ -209,7 +231,7 @@ static void store_output(struct lowering *lowering, struct position position, si
     struct emitter first = emitter_create(lowering, in_field(job, position, 0));
     const struct index *start = position.lanes > 1 ? start_of_dense_fields(&first, output) : NULL;
 
-    struct element values[MAP_MAX_FIELDS];
+    struct element values[MAP_MAX_FIELDS] = {0};
     for (int field = 0; field < count; field++) {
         struct emitter emitter = emitter_create(lowering, in_field(job, position, field));
         if (start)
@@ -217,9 +239,14 @@ static void store_output(struct lowering *lowering, struct position position, si
         else
             emit_store(&emitter, output);
     }
-    for (int part = 0; start && part < count; part++)
-        emit_store_run(&first, output, start, part * position.lanes,
-                       interleaved(job->ir, values, count, position.lanes, part));
+    if (!start)
+        return;
+    const int width = stored_width(job, start, values[0].dtype, position.lanes);
+    for (int field = 0; field < count; field++)
+        values[field] = widened(job->ir, values[field], width);
+    for (int part = 0; part * width < count * position.lanes; part++)
+        emit_store_run(&first, output, start, part * width,
+                       interleaved(job->ir, values, count, width, part));
 }
 
 void store_fields(struct lowering *lowering, struct position position)

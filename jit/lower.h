@@ -179,7 +179,7 @@ struct element emit_position(struct emitter *emitter, struct term *term);
 bool is_streamed(const struct lowering *lowering, const struct vertex *vertex);
 void emit_store(struct emitter *emitter, size_t output);
 /* Stores adjacent elements of an output, from `offset` past the first lane of a resolved index. The
- * offset is a multiple of the lanes. */
+ * offset is a multiple of the value's lanes. */
 void emit_store_run(struct emitter *emitter, size_t output, const struct index *index, int offset,
                     struct element value);
 void emit_prefetch(struct job *job, struct position position);

@@ -428,8 +428,7 @@ void emit_store_run(struct emitter *emitter, size_t output, const struct index *
     struct ir *ir = emitter->ir;
     const struct site site = output_site(emitter, output, index);
     const ir_value address = ir_with(ir, IR_ADD, address_in_lane(emitter, &site, 0), offset);
-    element_store(ir, site.buffer.memory, address,
-                  element_splat(ir, value, emitter->position.lanes),
+    element_store(ir, site.buffer.memory, address, value,
                   store_flags(emitter, &site, run_from(emitter, index)));
 }
 

@@ -305,6 +305,7 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
         const bool is_dense = is_contiguous(motion) ||
                               (!is_guarded && walks_records(lowering, access->index, motion));
         *(is_dense ? &layout.contiguous_bytes : &layout.scattered_bytes) += access->bytes;
+        layout.interleaves |= !access->load && walks_records(lowering, access->index, motion);
         /* Only loads can be shifted, and a field's own plane may start anywhere. */
         const bool stores_plane = lowering->has_fields && !access->load && is_contiguous(motion);
         layout.can_shift &= !reads_unaligned_buffer(access) && !stores_plane;

@@ -64,6 +64,7 @@ struct layout {
     int widest_bytes;        /* the largest part of any value */
     int widest_access_bytes; /* the largest element in memory that moves with the lanes */
     bool rereads;            /* some array is loaded at three places or more, as by a stencil */
+    bool interleaves;        /* a map's fields are stored side by side */
     bool can_shift; /* a GPU can load its unaligned vectors as aligned ones, and shift them */
     int cost;       /* about the number of simple instructions */
     int64_t run;    /* how far all accesses go straight, before a row ends or wraps */

@@ -28,10 +28,14 @@ void map_store(struct job *job, struct position position, void *context)
     job_store(job, position, (struct element){0});
 }
 
+/* Stores are slow if those of neighbouring work-items lie far apart. So if fields are interleaved,
+ * as many as can share one vector do. */
 static int gpu_lanes(const struct job *job, const struct layout *layout)
 {
-    return (int)clamped(job->target->vector_bytes / larger(layout->widest_access_bytes, 1), 1,
-                        IR_MAX_LANES);
+    const int64_t lanes = clamped(
+        job->target->vector_bytes / larger(layout->widest_access_bytes, 1), 1, IR_MAX_LANES);
+    const int64_t sharing = layout->interleaves ? power_of_two_in(job->extent[MAP_FIELDS]) : 1;
+    return (int)larger(lanes / sharing, smaller(lanes, GPU_LEAST_LANES));
 }
 
 int map_cpu_lanes(const struct job *job, const struct layout *layout)
@@ -66,7 +70,7 @@ static int adjacent_lanes(const struct job *job, const struct layout *layout)
     const int bytes = layout->widest_access_bytes;
     const int lanes = (int)smaller(most, power_of_two_at_most(layout->run / JOB_REGULAR_VECTORS));
     const bool pays = (bytes <= NARROW_BYTES || layout->rereads) && lanes >= GPU_LEAST_LANES &&
-                      lanes * bytes >= LEAST_SHIFTED_BYTES;
+                      lanes * job->extent[MAP_FIELDS] * bytes >= LEAST_SHIFTED_BYTES;
     return layout->can_shift && pays ? lanes : 0;
 }
 

@@ -57,4 +57,10 @@ static inline int64_t power_of_two_at_most(int64_t value)
     return value > 1 ? power_of_two_at_least(value / 2 + 1) : 1;
 }
 
+/* The largest that divides a positive value. */
+static inline int64_t power_of_two_in(int64_t value)
+{
+    return value & -value;
+}
+
 #endif

@@ -16,6 +16,8 @@ LAYOUTS = {
     "wide_padding": ("pad(a, ((1, 2), (90, 70)), mode='reflect')", "uint8", (19, 101)),
     # Short records.
     "interleaved_planes": ("stack((a[0], a[1], a[0] + a[2]), axis=-1)", "uint8", (3, 5003)),
+    "four_planes": ("stack((a[0], a[1], a[0] + a[2], a[2]), axis=-1)", "uint8", (3, 1003)),
+    "six_planes": ("stack((a[0], a[1], a[2], a[2], a[1], a[0]), axis=-1)", "int8", (3, 1003)),
     "channels_last": ("permute_dims(a[:, :, 1:], (1, 2, 0))", "float16", (2, 23, 101)),
     "swapped_channels": ("a[1:, ::-1] - a[:-1, :1]", "uint8", (1003, 3)),
     "split_channels": ("permute_dims(a, (0, 2, 1))", "int16", (3, 400, 5)),
