@@ -146,9 +146,8 @@ static int window_of(const struct position *position)
     return position->lanes > 1 ? position->lanes * (int)larger(position->lane_step, 1) : 1;
 }
 
-/* What is left after the last whole window goes to further work-items, an element each. A loop
- * over it would take a driver half as long again to compile. Returns how many work-items it takes.
- */
+/* What is left after the last whole window goes to further work-items, an element each: with a loop
+ * over it, a driver takes half as long again to compile. Returns the number of work-items. */
 static int64_t store_with_tail(struct job *job, const struct spread *spread, ir_value item,
                                ir_value count)
 {
@@ -174,7 +173,7 @@ struct seams {
     ir_value starts;
 };
 
-static struct seams list_seams(struct job *job, ir_value start, ir_value is_whole)
+static struct seams list_seams(struct job *job, ir_value start, ir_value is_seam)
 {
     struct ir *ir = job->ir;
     const ir_value count = ir_local_array(ir, IR_I32, 1, "seam_count");
@@ -185,7 +184,7 @@ static struct seams list_seams(struct job *job, ir_value start, ir_value is_whol
     ir_store(ir, count, zero, zero, 0);
     ir_end(ir);
     ir_barrier(ir);
-    ir_if(ir, ir_unary(ir, IR_NOT, is_whole));
+    ir_if(ir, is_seam);
     ir_store(ir, starts, ir_atomic(ir, IR_ADD, count, zero, ir_integer(ir, IR_I32, 1)), start, 0);
     ir_end(ir);
     ir_barrier(ir);
@@ -219,7 +218,8 @@ static void store_with_seams(struct job *job, const struct spread *spread, ir_va
     const ir_value first = whole.index[MAP_PLACES];
     const ir_value fits = ir_less(ir, ir_with(ir, IR_ADD, first, whole.lanes - 1), count);
     const ir_value is_whole = ir_name(ir, ir_and(ir, fits, is_regular), "is_whole");
-    const struct seams seams = list_seams(job, first, is_whole);
+    const struct seams seams = list_seams(
+        job, first, ir_and(ir, ir_less(ir, first, count), ir_unary(ir, IR_NOT, is_whole)));
     ir_if(ir, is_whole);
     job_store(job, whole, (struct element){0});
     ir_end(ir);

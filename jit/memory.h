@@ -1,0 +1,38 @@
+/* What the ways of loading share. */
+#ifndef JIT_MEMORY_H
+#define JIT_MEMORY_H
+
+#include "jit/lower.h"
+
+/* An array in memory, and the resolved index into it. */
+struct site {
+    struct kernel_buffer buffer;
+    const struct index *index;
+    const void *owner;
+    const struct vertex *vertex;
+};
+
+/* ---- jit/memory.c ---- */
+
+bool guard_is_uniform(struct emitter *emitter, const struct guard *guard);
+ir_value address_in_lane(struct emitter *emitter, const struct site *site, int lane);
+/* Where the guard fails, the start of the array is read instead, and nothing uses the value. */
+ir_value guarded_address(struct emitter *emitter, const struct site *site,
+                         const struct guard *guard, int lane);
+/* The motion of adjacent elements that start at the index's first lane. */
+struct motion run_from(struct emitter *emitter, const struct index *index);
+
+struct element load_scalar(struct emitter *emitter, struct site site, const struct guard *guard,
+                           int lane);
+/* The vector that begins `skipped` into the `length` elements at `start`, which are all in range.
+ * `motion` is the vector's own. */
+struct element load_within(struct emitter *emitter, const struct site *site, struct motion motion,
+                           ir_value start, int length, int skipped);
+
+/* ---- jit/shuffles.c ---- */
+
+/* For lanes that are not adjacent. Gives an all-zero element if they are best loaded one by one. */
+struct element load_shuffled(struct emitter *emitter, const struct site *site,
+                             const struct guard *guard, struct motion motion);
+
+#endif

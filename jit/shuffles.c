@@ -1,0 +1,190 @@
+/* Loads whose lanes lie apart, put together from whole vectors: strides, cycles and records. */
+#include "jit/memory.h"
+
+#include "support/integers.h"
+
+#include <stdlib.h>
+
+enum {
+    SHORT_STRIDE = 4,
+    LONGEST_RECORD = 32,
+};
+
+/* Whether the index stays in one field of records of this width, and others are read too. */
+static bool shares_records(const struct emitter *emitter, const struct site *site, int width)
+{
+    bool shares = site->vertex->term_count > 1 || emitter->lowering->has_fields;
+    for (int i = 0; i < site->index->count; i++)
+        shares &= site->index->parts[i].factor % width == 0;
+    return shares && site->vertex->size % width == 0;
+}
+
+/* A short stride, as through one channel of an image: loads all that the lanes span, and picks.
+ * Whole records are loaded where they can be, since the IR then keeps one load for all fields. */
+static struct element load_strided(struct emitter *emitter, struct site site,
+                                   const struct guard *guard, struct motion motion)
+{
+    struct ir *ir = emitter->ir;
+    const int lanes = emitter->position.lanes;
+    const int step = (int)llabs(motion.step);
+    int span = (lanes - 1) * step + 1;
+    int field = 0;
+    site.index = index_in_field(emitter, site.index);
+    if (shares_records(emitter, &site, step)) {
+        span = lanes * step;
+        field = (int)modulo(site.index->constant, step);
+        site.index = index_line(&emitter->lowering->indexes, -field, 1, site.index);
+        site.owner = site.vertex;
+    }
+    const ir_value first = guarded_address(emitter, &site, guard, motion.step > 0 ? 0 : lanes - 1);
+    struct motion run = run_from(emitter, site.index);
+    if (motion.step < 0 || span % lanes != 0)
+        run.residue = -1;
+    struct element picked = {0};
+    for (int part = 0; part < step; part++) {
+        const int start = (int)smaller(part * lanes, span - lanes);
+        const struct element next = load_within(emitter, &site, run, first, span, start);
+        int picks[IR_MAX_LANES];
+        for (int lane = 0; lane < lanes; lane++) {
+            const int place = (motion.step > 0 ? lane : lanes - 1 - lane) * step + field - start;
+            picks[lane] = place >= 0 && place < lanes ? lanes + place : lane;
+        }
+        picked = element_shuffle(ir, part > 0 ? picked : next, next, picks, lanes);
+    }
+    return picked;
+}
+
+/* The index's only moving part, if that goes round a short cycle. */
+static const struct index_part *short_cycle(struct emitter *emitter, const struct index *index)
+{
+    const struct index_part *cycle = NULL;
+    for (const struct index_part *part = index->parts; part < index->parts + index->count; part++) {
+        const struct motion motion = atom_motion(emitter, part->atom);
+        if (motion.is_even && motion.step == 0)
+            continue;
+        if (cycle || part->atom->kind != ATOM_REMAINDER || part->atom->bound > SHORT_STRIDE)
+            return NULL;
+        cycle = part;
+    }
+    if (!cycle)
+        return NULL;
+    const struct motion motion = index_motion(emitter, cycle->atom->argument);
+    return motion.is_even && motion.step == 1 ? cycle : NULL;
+}
+
+/* One value for each channel of an image: loads each once, and deals them out to the lanes. */
+static struct element load_cycle(struct emitter *emitter, const struct site *site,
+                                 const struct index_part *cycle)
+{
+    struct ir *ir = emitter->ir;
+    struct index_pool *pool = &emitter->lowering->indexes;
+    const int length = (int)cycle->atom->bound;
+    const struct index *turn = index_of_atom(pool, *cycle->atom);
+    const ir_value first = ir_convert(ir, emit_index(emitter, turn, 0, NULL, NULL), IR_I32);
+    ir_value offsets[IR_MAX_LANES];
+    for (int lane = 0; lane < emitter->position.lanes; lane++)
+        offsets[lane] = ir_integer(ir, IR_I32, lane % length);
+    ir_value turns = ir_add(ir, first, ir_vector(ir, offsets, emitter->position.lanes));
+    turns = ir_select(ir, ir_with(ir, IR_LESS, turns, length), turns,
+                      ir_with(ir, IR_SUBTRACT, turns, length));
+
+    struct site still = *site;
+    const struct index *rest = index_add(pool, site->index, -cycle->factor, turn);
+    struct element dealt = {0};
+    for (int i = 0; i < length; i++) {
+        still.index = index_line(pool, i * cycle->factor, 1, rest);
+        const struct element value = load_scalar(emitter, still, NULL, 0);
+        dealt = i == 0 ? value : element_select(ir, ir_with(ir, IR_EQUAL, turns, i), value, dealt);
+    }
+    return dealt;
+}
+
+/* One of the adjacent elements that a short dimension of the job runs over. */
+struct field {
+    const struct index *record; /* the index of the first of them */
+    int number;
+    int count; /* 0 if the index is no such field */
+};
+
+/* A skeleton that makes a dimension's index a constant goes on to ask for its other values. */
+static struct field field_of(struct emitter *emitter, const struct index *index)
+{
+    struct index_pool *pool = &emitter->lowering->indexes;
+    for (int dimension = 0; dimension < JOB_MAX_DIMENSIONS; dimension++) {
+        const ir_value place = emitter->position.index[dimension];
+        const int64_t count = emitter->lowering->job.extent[dimension];
+        int64_t number;
+        if (dimension == emitter->position.along || count > LONGEST_RECORD ||
+            factor_of_slot(index, dimension) != 1 || !place ||
+            !ir_is_constant(emitter->ir, place, &number))
+            continue;
+        const struct index *record =
+            index_add(pool, index, -1, index_variable(pool, dimension, 0, count - 1));
+        if (!(record->variables & 1U << dimension))
+            return (struct field){record, (int)number, (int)count};
+    }
+    return (struct field){0};
+}
+
+/* One column of a matrix with a vector for each row. Each round joins pairs of vectors, and keeps
+ * what fits of their columns, so that the rounds for neighbouring columns are mostly the same. */
+static struct element column_of(struct ir *ir, struct element *rows, int lanes, int column)
+{
+    int width = element_lanes(ir, rows[0]);
+    for (int joined = 2; joined <= lanes; joined *= 2) {
+        const int kept = (int)smaller(width, lanes / joined);
+        int picks[IR_MAX_LANES];
+        for (int i = 0; i < joined * kept; i++)
+            picks[i] = i / kept * width + column / kept * kept + i % kept;
+        for (size_t i = 0; i < (size_t)(lanes / joined); i++)
+            rows[i] = element_shuffle(ir, rows[2 * i], rows[2 * i + 1], picks, joined * kept);
+        column %= kept;
+        width = kept;
+    }
+    return rows[0];
+}
+
+/* Loads a vector of each lane's record, and turns those over. The IR shares that among fields. */
+static struct element load_field(struct emitter *emitter, struct site site, struct field field)
+{
+    struct ir *ir = emitter->ir;
+    const int lanes = emitter->position.lanes;
+    const int width = (int)smaller(power_of_two_at_most(field.count), lanes);
+    const int first = (int)smaller(field.number / width * width, field.count - width);
+    site.index = field.record;
+    struct element rows[IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        rows[lane] = element_load(ir, site.vertex->head.dtype, site.buffer.memory,
+                                  ir_with(ir, IR_ADD, address_in_lane(emitter, &site, lane), first),
+                                  width, 0);
+    return column_of(ir, rows, lanes, field.number - first);
+}
+
+/* A CPU puts a vector together from scalars at more cost than it loads them. */
+static struct element shuffle_on_cpu(struct emitter *emitter, const struct site *site,
+                                     const struct guard *guard, struct motion motion)
+{
+    const int lanes = emitter->position.lanes;
+    const int64_t step = llabs(motion.step);
+    if (!guard && (!motion.is_even || step > SHORT_STRIDE)) {
+        const struct field field = field_of(emitter, site->index);
+        if (field.count >= SHORT_STRIDE)
+            return load_field(emitter, *site, field);
+    }
+    if (motion.is_even && step <= lanes / 2 && site->vertex->size > step * (lanes - 1) &&
+        guard_is_uniform(emitter, guard))
+        return load_strided(emitter, *site, guard, motion);
+    const struct index_part *cycle = guard ? NULL : short_cycle(emitter, site->index);
+    return cycle ? load_cycle(emitter, site, cycle) : (struct element){0};
+}
+
+struct element load_shuffled(struct emitter *emitter, const struct site *site,
+                             const struct guard *guard, struct motion motion)
+{
+    const struct lowering *lowering = emitter->lowering;
+    if (!lowering->job.target->is_gpu && emitter->position.lanes > SHORT_STRIDE)
+        return shuffle_on_cpu(emitter, site, guard, motion);
+    if (lowering->job.target->is_gpu && !guard && walks_records(lowering, site->index, motion))
+        return load_strided(emitter, *site, guard, motion);
+    return (struct element){0};
+}
