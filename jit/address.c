@@ -127,8 +127,9 @@ static bool test_is_certain(struct emitter *emitter, struct motion motion)
 bool test_is_uniform(struct emitter *emitter, const struct index *test)
 {
     const struct motion motion = index_motion(emitter, test);
-    return test_is_certain(emitter, motion) ||
-           (motion.is_even && !test->has_data && emitter->assumption != ASSUME_NOTHING);
+    const bool is_assumed =
+        emitter->assumption != ASSUME_NOTHING && !emitter->lowering->masks_guards;
+    return test_is_certain(emitter, motion) || (motion.is_even && !test->has_data && is_assumed);
 }
 
 /* ---- Values ---- */
@@ -296,6 +297,9 @@ ir_value emit_regular(struct job *job, int operand, struct position position)
         if (access->is_test && test_is_uniform(&emitter, access->index) &&
             !test_is_certain(&emitter, index_motion(&emitter, access->index)))
             regular = both(job->ir, regular, test_is_regular(&emitter, access->index));
+        const ir_value is_inside = access->load ? masked_load_is_inside(&emitter, access->load) : 0;
+        if (is_inside)
+            regular = both(job->ir, regular, is_inside);
     }
     return regular ? ir_name(job->ir, regular, "is_regular") : 0;
 }

@@ -19,6 +19,8 @@ enum {
     GATHER_COST = 8,
     /* From here on the seams of a flat walk cost less than its aligned stores save. */
     STREAMED_LINE = 1024,
+    /* Up to here the ends of a line, taken lane by lane, cost more than masks on all of it. */
+    MASKED_LINE = 1024,
     /* Fewer elements are not worth a GPU's kernel for each number of fields. */
     FEWEST_IN_FIELDS = 2048,
     INTERLEAVED_BYTES = 4,
@@ -93,6 +95,7 @@ bool lower_in_lines(struct lowering lowering)
     if (!lines_pay(&lowering, &flat, lanes))
         return false;
     lowering.has_fields = fields != 0;
+    lowering.masks_guards = length <= MASKED_LINE;
     /* Only streaming needs alignment, so only then is it worth another kernel. */
     skeleton_map_lines(job, lanes, length % lanes == 0 && streams_results(&lowering));
     return true;

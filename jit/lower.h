@@ -36,6 +36,7 @@ struct lowering {
     const struct stage *stage;
     struct term **operands;
     bool is_permuting;
+    bool masks_guards;  /* see jit/guards.c */
     bool has_fields;    /* see jit/lines.c */
     uint32_t variables; /* in a map: only the outputs over just these are stored */
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
@@ -169,10 +170,21 @@ ir_value emit_index(struct emitter *emitter, const struct index *index, int lane
                     const void *owner);
 ir_value emit_regular(struct job *job, int operand, struct position position);
 
-/* ---- jit/memory.c ---- */
+/* ---- jit/guards.c ---- */
 
+/* Whether a load under it can take all its lanes at once. */
+bool guard_admits_vectors(struct emitter *emitter, const struct guard *guard);
+ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int lane);
+bool guard_is_mask(struct emitter *emitter, const struct guard *guard);
+/* A scalar, which is false only if the guard holds in no lane. */
+ir_value mask_may_hold(struct emitter *emitter, const struct guard *guard);
 /* A scalar if it is the same in every lane. */
 ir_value emit_guard(struct emitter *emitter, const struct guard *guard);
+
+/* ---- jit/memory.c ---- */
+
+/* What a regular position must ensure for a load under a mask; 0 for any other load. */
+ir_value masked_load_is_inside(struct emitter *emitter, struct term *term);
 struct element emit_load(struct emitter *emitter, struct term *term);
 struct element emit_position(struct emitter *emitter, struct term *term);
 /* Whether aligned stores of the vertex go past a CPU's caches. */

@@ -15,40 +15,6 @@ enum {
     NEIGHBOUR_BYTES = 16
 };
 
-bool guard_is_uniform(struct emitter *emitter, const struct guard *guard)
-{
-    while (guard && test_is_uniform(emitter, resolve(emitter->lowering, guard->test)))
-        guard = guard->outer;
-    return !guard;
-}
-
-/* A test of the field alone is a constant, so each field computes only its own part of a stack. */
-static ir_value test_value(struct emitter *emitter, const struct index *test, int lane)
-{
-    const struct index *known = index_in_field(emitter, test);
-    if (known != test && known->count == 0)
-        return ir_integer(emitter->ir, emitter->lowering->job.index_kind, known->constant);
-    return emit_index(emitter, test, test_is_uniform(emitter, test) ? 0 : lane, "edge", test);
-}
-
-static ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int lane)
-{
-    if (!guard)
-        return ir_integer(emitter->ir, IR_BOOL, true);
-    const ir_value outer = guard_in_lane(emitter, guard->outer, lane);
-    const ir_value value = test_value(emitter, resolve(emitter->lowering, guard->test), lane);
-    return ir_and(emitter->ir, outer, ir_with(emitter->ir, IR_GREATER_EQUAL, value, 0));
-}
-
-ir_value emit_guard(struct emitter *emitter, const struct guard *guard)
-{
-    const int lanes = guard_is_uniform(emitter, guard) ? 1 : emitter->position.lanes;
-    ir_value holds[IR_MAX_LANES];
-    for (int lane = 0; lane < lanes; lane++)
-        holds[lane] = guard_in_lane(emitter, guard, lane);
-    return ir_vector(emitter->ir, holds, lanes);
-}
-
 /* A step that is no argument lets the lanes share one address. */
 static bool has_fixed_step(const struct emitter *emitter, struct motion motion)
 {
@@ -78,6 +44,11 @@ static bool has_aligned_buffer(const struct site *site)
     return !(site->vertex->head.facts & FACT_UNALIGNED);
 }
 
+static bool is_masked(struct emitter *emitter, const struct site *site, const struct guard *guard)
+{
+    return guard_is_mask(emitter, guard) && index_motion(emitter, site->index).is_even;
+}
+
 ir_value guarded_address(struct emitter *emitter, const struct site *site,
                          const struct guard *guard, int lane)
 {
@@ -85,8 +56,9 @@ ir_value guarded_address(struct emitter *emitter, const struct site *site,
     const ir_value address = address_in_lane(emitter, site, lane);
     if (!guard)
         return address;
-    return ir_select(ir, guard_in_lane(emitter, guard, lane), address,
-                     ir_integer_like(ir, address, 0));
+    const ir_value is_read = is_masked(emitter, site, guard) ? mask_may_hold(emitter, guard)
+                                                             : guard_in_lane(emitter, guard, lane);
+    return ir_select(ir, is_read, address, ir_integer_like(ir, address, 0));
 }
 
 /* How many elements, around one that is read, its neighbouring terms probably read too: the
@@ -176,14 +148,38 @@ static struct element load_vector(struct emitter *emitter, const struct site *si
     return motion.step > 0 ? value : reversed(emitter->ir, value, lanes);
 }
 
+static struct site input_site(struct emitter *emitter, struct term *term)
+{
+    return (struct site){kernel_input(emitter->lowering, term->vertex),
+                         resolve(emitter->lowering, term->address), term, term->vertex};
+}
+
+ir_value masked_load_is_inside(struct emitter *emitter, struct term *term)
+{
+    struct ir *ir = emitter->ir;
+    const struct guard *guard = term->context.guard;
+    if (!guard_is_mask(emitter, guard))
+        return 0;
+    const struct site site = input_site(emitter, term);
+    if (!is_masked(emitter, &site, guard))
+        return 0;
+    const int last_lane = emitter->position.lanes - 1;
+    const int64_t step = index_motion(emitter, site.index).step;
+    const ir_value lowest = guarded_address(emitter, &site, guard, step >= 0 ? 0 : last_lane);
+    const ir_value starts = kernel_size(emitter->lowering, site.vertex, site.buffer.name, "starts",
+                                        larger(site.vertex->size - llabs(step) * last_lane, 0));
+    /* A negative address becomes a huge one. */
+    const enum ir_kind kind = emitter->lowering->job.index_kind == IR_I32 ? IR_U32 : IR_U64;
+    return ir_less(ir, ir_convert(ir, lowest, kind), ir_convert(ir, starts, kind));
+}
+
 struct element emit_load(struct emitter *emitter, struct term *term)
 {
-    const struct site site = {kernel_input(emitter->lowering, term->vertex),
-                              resolve(emitter->lowering, term->address), term, term->vertex};
+    const struct site site = input_site(emitter, term);
     const struct guard *guard = term->context.guard;
     const struct motion motion = index_motion(emitter, site.index);
     const int lanes = emitter->position.lanes;
-    if (motion.is_even && guard_is_uniform(emitter, guard)) {
+    if (motion.is_even && guard_admits_vectors(emitter, guard)) {
         if (motion.step == 0)
             return load_scalar(emitter, site, guard, 0);
         if (llabs(motion.step) == 1 && site.vertex->size >= lanes)

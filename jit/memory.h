@@ -14,7 +14,6 @@ struct site {
 
 /* ---- jit/memory.c ---- */
 
-bool guard_is_uniform(struct emitter *emitter, const struct guard *guard);
 ir_value address_in_lane(struct emitter *emitter, const struct site *site, int lane);
 /* Where the guard fails, the start of the array is read instead, and nothing uses the value. */
 ir_value guarded_address(struct emitter *emitter, const struct site *site,

@@ -172,7 +172,7 @@ static struct element shuffle_on_cpu(struct emitter *emitter, const struct site 
             return load_field(emitter, *site, field);
     }
     if (motion.is_even && step <= lanes / 2 && site->vertex->size > step * (lanes - 1) &&
-        guard_is_uniform(emitter, guard))
+        guard_admits_vectors(emitter, guard))
         return load_strided(emitter, *site, guard, motion);
     const struct index_part *cycle = guard ? NULL : short_cycle(emitter, site->index);
     return cycle ? load_cycle(emitter, site, cycle) : (struct element){0};

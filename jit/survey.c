@@ -260,6 +260,8 @@ static int64_t straight_run(struct emitter *hopeful, const struct index *index, 
         seen[atom->number] = true;
         if (is_contiguous(index_motion(hopeful, atom->argument)))
             run = straight_run(hopeful, atom->argument, smaller(run, atom->bound), seen);
+        else if (!hopeful->lowering->job.target->is_gpu) /* whose work-items divide anyway */
+            run = straight_run(hopeful, atom->argument, run, seen);
     }
     return run;
 }

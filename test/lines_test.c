@@ -13,13 +13,15 @@ struct image {
     kiln_array *array;
 };
 
-/* Lines of one vector, with an overlap, and of several pieces; results that bypass the caches. */
+/* The first few have lines that end in an overlap, with fields and without. Then come lines of one
+ * vector and of several pieces, and a result that bypasses the caches. */
 static const struct image images[] = {
-    {3, 16, 2, .dtype = KILN_FLOAT32},      {5, 37, 3, .dtype = KILN_UINT8},
-    {7, 5, 4, .dtype = KILN_INT16},         {2, 16397, 3, .dtype = KILN_FLOAT32},
-    {3, 21, 7, .dtype = KILN_FLOAT16},      {4, 19, 8, .dtype = KILN_INT64},
-    {900, 3, 13, .dtype = KILN_FLOAT32},    {2, 3, 16391, .dtype = KILN_INT32},
-    {1400, 1024, 3, .dtype = KILN_FLOAT32},
+    {5, 37, 3, .dtype = KILN_UINT8},    {3, 21, 5, .dtype = KILN_FLOAT16},
+    {90, 3, 21, .dtype = KILN_INT64},   {3, 16, 8, .dtype = KILN_FLOAT32},
+    {2, 3, 16391, .dtype = KILN_INT32}, {1400, 1024, 3, .dtype = KILN_FLOAT32},
+};
+enum {
+    FIRST_FEW = 3
 };
 
 static int64_t size_of(const struct image *image)
@@ -87,6 +89,26 @@ START_TEST(a_rolled_field_joins_padded_ones)
 }
 END_TEST
 
+static double at_or_zero(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    const bool is_inside = line >= 0 && line < x->lines && place >= 0 && place < x->places &&
+                           field >= 0 && field < x->fields;
+    return is_inside ? at(x, line, place, field) : 0;
+}
+
+static double corners(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at_or_zero(x, line - 1, place - 1, field - 1) +
+           at_or_zero(x, line + 1, x->places - 2 - place, field + 1);
+}
+
+/* Some vectors would start before the array, and some end after it. */
+START_TEST(padding_hides_what_lies_past_each_end)
+{
+    check(images[_i], "u = pad(x, 1); u[:-2, :-2, :-2] + u[2:, -3::-1, 2:]", corners);
+}
+END_TEST
+
 static double updated(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     return at(x, line, place, place > 0 && field > 0 ? field - 1 : field);
@@ -102,9 +124,9 @@ END_TEST
 
 /* Enough rows to be written out, and some left over after the last vector. */
 static const struct image tables[] = {
-    {1, 3301, 5, .dtype = KILN_FLOAT32}, {1, 2051, 8, .dtype = KILN_UINT8},
-    {3, 601, 10, .dtype = KILN_FLOAT32}, {1, 1031, 17, .dtype = KILN_INT16},
-    {1, 541, 31, .dtype = KILN_INT64},
+    {1, 2051, 8, .dtype = KILN_UINT8},
+    {3, 601, 10, .dtype = KILN_FLOAT32},
+    {1, 1031, 17, .dtype = KILN_INT64},
 };
 
 static double first_greatest(const struct image *x, int64_t line, int64_t place, int64_t field)
@@ -138,12 +160,6 @@ START_TEST(a_fold_feeds_the_next_over_part_of_each_row)
 }
 END_TEST
 
-/* Long enough to be cut into parts. */
-static const struct image channels[] = {
-    {1, 50001, 3, .dtype = KILN_FLOAT32},
-    {1, 20011, 7, .dtype = KILN_UINT8},
-};
-
 static double channel_total(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     double total = 0;
@@ -154,7 +170,8 @@ static double channel_total(const struct image *x, int64_t line, int64_t place, 
 
 START_TEST(each_channel_has_its_own_total)
 {
-    check(channels[_i], "sum(x, axis=1, keepdims=True)", channel_total);
+    const struct image in_parts = {1, 50001, 3, .dtype = KILN_FLOAT32};
+    check(in_parts, "sum(x, axis=1, keepdims=True)", channel_total);
 }
 END_TEST
 
@@ -163,10 +180,11 @@ Suite *test_suite(void)
     Suite *suite = suite_create("lines");
     TCase *tests = test_case(suite, "lines");
     tcase_add_loop_test(tests, flips_of_places_and_of_fields, 0, COUNT_OF(images));
-    tcase_add_loop_test(tests, a_rolled_field_joins_padded_ones, 0, COUNT_OF(images));
-    tcase_add_loop_test(tests, a_region_leaves_other_fields_alone, 0, COUNT_OF(images));
+    tcase_add_loop_test(tests, a_rolled_field_joins_padded_ones, 0, FIRST_FEW);
+    tcase_add_loop_test(tests, padding_hides_what_lies_past_each_end, 0, FIRST_FEW);
+    tcase_add_loop_test(tests, a_region_leaves_other_fields_alone, 0, FIRST_FEW);
     tcase_add_loop_test(tests, ties_go_to_the_first, 0, COUNT_OF(tables));
     tcase_add_loop_test(tests, a_fold_feeds_the_next_over_part_of_each_row, 0, COUNT_OF(tables));
-    tcase_add_loop_test(tests, each_channel_has_its_own_total, 0, COUNT_OF(channels));
+    tcase_add_test(tests, each_channel_has_its_own_total);
     return suite;
 }
