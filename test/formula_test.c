@@ -20,6 +20,14 @@ START_TEST(computes_with_arrays_and_weak_numbers)
 }
 END_TEST
 
+START_TEST(a_list_may_be_empty_or_end_in_a_comma)
+{
+    assert_values(kiln_compute("arange(2)"), 0, 1);
+    assert_values(kiln_compute("k + 1", KILN_BIND("k", 2), ), 3);
+    assert_error(kiln_concat(KILN_ARRAYS(vector(), )), KILN_ERROR_ARGUMENT, "NULL");
+}
+END_TEST
+
 START_TEST(applies_one_formula_many_times)
 {
     kiln_formula *formula;
@@ -99,6 +107,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("formula");
     TCase *calls = test_case(suite, "calls");
     tcase_add_test(calls, computes_with_arrays_and_weak_numbers);
+    tcase_add_test(calls, a_list_may_be_empty_or_end_in_a_comma);
     tcase_add_test(calls, applies_one_formula_many_times);
     tcase_add_test(calls, says_how_much_room_the_results_need);
     tcase_add_test(calls, passes_on_the_first_cause);

@@ -310,6 +310,9 @@ static kiln_status bind_inputs(struct machine *machine, kiln_bindings inputs)
     const kiln_formula *formula = machine->formula;
     for (size_t i = 0; i < inputs.count; i++) {
         const kiln_binding *input = inputs.items ? &inputs.items[i] : NULL;
+        /* What KILN_BINDINGS() makes of an empty list, or of a comma at its end. */
+        if (input && !input->name && input->value.kind == KILN_OPERAND_NONE)
+            continue;
         if (!input || !input->name)
             return error_set(KILN_ERROR_ARGUMENT, "formula: input %zu has no name", i);
         const struct value value = operand_value(input->value);

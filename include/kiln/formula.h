@@ -35,7 +35,7 @@ KILN_API kiln_binding kiln_bind(const char *name, kiln_operand value);
 KILN_API kiln_bindings kiln_bindings_of(size_t count, const kiln_binding *items);
 
 #define KILN_BIND(name, value) kiln_bind(name, KILN_OPERAND(value))
-/* Up to 32 of KILN_BIND(). For more, or for none, see kiln_bindings_of(). */
+/* Up to 32 of KILN_BIND(). For more, see kiln_bindings_of(). */
 #define KILN_BINDINGS(...)                                                                         \
     kiln_bindings_of(KILN_COUNT_(__VA_ARGS__), KILN_ITEMS_(kiln_binding, __VA_ARGS__))
 

@@ -33,6 +33,7 @@
 #define KILN_CALL_3_(function, type, a, b, c, ...)                                                 \
     (function)(a, b, c, KILN_OPTIONS_(type, __VA_ARGS__))
 
+/* An empty list, or a comma at the end, counts one too many. KILN_ITEMS_() makes that item zero. */
 #define KILN_COUNT_(...)                                                                           \
     KILN_PICK_33RD_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17,   \
                     16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
@@ -54,7 +55,6 @@ static inline kiln_operand kiln_operand_same_(kiln_operand operand)
 
 #ifdef __cplusplus
 
-#include <initializer_list>
 #include <type_traits>
 
 extern "C++" {
@@ -67,9 +67,9 @@ template <class... Integers> kiln_list list(Integers... integers)
 }
 
 /* Temporaries live to the end of the full expression, which holds the call that reads them. */
-template <class Item> const Item *items(const std::initializer_list<Item> &list)
+template <class Item, size_t count> const Item *items(const Item (&list)[count])
 {
-    return list.begin();
+    return list;
 }
 
 template <class Options> const Options *address(const Options &options)
@@ -102,7 +102,7 @@ template <class Number> kiln_operand operand(Number number)
 
 #define KILN_LIST(...) kiln_sugar_::list(__VA_ARGS__)
 #define KILN_OPERAND(value) kiln_sugar_::operand(value)
-#define KILN_ITEMS_(type, ...) kiln_sugar_::items<type>({__VA_ARGS__})
+#define KILN_ITEMS_(type, ...) kiln_sugar_::items<type, KILN_COUNT_(__VA_ARGS__)>({__VA_ARGS__})
 #define KILN_OPTIONS_(type, ...) kiln_sugar_::address(type{.size = sizeof(type), __VA_ARGS__})
 /* Follows each field of an options struct: C++ warns of fields left out that have no default. */
 #define KILN_OPTIONAL = {}
@@ -113,7 +113,7 @@ template <class Number> kiln_operand operand(Number number)
 #define KILN_LIST(...)                                                                             \
     kiln_list_of(sizeof((const int64_t[]){0, __VA_ARGS__}) / sizeof(int64_t) - 1,                  \
                  (const int64_t[]){0, __VA_ARGS__} + 1)
-#define KILN_ITEMS_(type, ...) ((type const[]){__VA_ARGS__})
+#define KILN_ITEMS_(type, ...) ((type const[KILN_COUNT_(__VA_ARGS__)]){__VA_ARGS__})
 #define KILN_OPTIONS_(type, ...) (&(const type){.size = sizeof(type), __VA_ARGS__})
 #define KILN_OPTIONAL
 
