@@ -148,6 +148,19 @@ def unique_values(x):
     return np.unique_all(x).values
 
 
+# ---- Products ----
+
+
+def _of_finite_operands(product, a, b, *axes, **options):
+    """Some of the BLAS routines that these call skip a factor of 0, even beside an infinity."""
+    if not (np.isfinite(a).all() and np.isfinite(b).all()):
+        raise ValueError("NumPy's result is not that of IEEE arithmetic")
+    return product(a, b, *axes, **options)
+
+
+for _name in ("dot", "tensordot"):
+    NAMES[_name] = functools.partial(_of_finite_operands, getattr(np, _name))
+
 # ---- Sparse matrices. SciPy has no float16. ----
 
 
