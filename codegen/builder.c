@@ -32,6 +32,11 @@ void ir_omit_restrict(struct ir *ir)
     ir->omits_restrict = true;
 }
 
+void ir_omit_blends(struct ir *ir)
+{
+    ir->omits_blends = true;
+}
+
 struct arena *ir_arena(const struct ir *ir)
 {
     return ir->arena;

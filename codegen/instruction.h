@@ -101,6 +101,7 @@ struct ir {
     int widest_bytes; /* of any value */
     bool has_float64;
     bool omits_restrict;
+    bool omits_blends;
     bool shares_writes; /* work-items read what others wrote to global memory */
 };
 

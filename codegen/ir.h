@@ -123,6 +123,8 @@ enum ir_op {
 struct ir *ir_create(struct arena *arena, const char *name, int group_size);
 /* The kernel does not promise its driver that its buffers lie apart. */
 void ir_omit_restrict(struct ir *ir);
+/* Shuffles of two vectors are not printed as choices by a constant mask. */
+void ir_omit_blends(struct ir *ir);
 struct arena *ir_arena(const struct ir *ir);
 struct ir_type ir_type_of(const struct ir *ir, ir_value value);
 int ir_kind_bytes(enum ir_kind kind);

@@ -14,6 +14,8 @@ struct ir *kernel_begin(struct job *job, const char *name, int group_size)
     struct ir *ir = ir_create(job->arena, name, group_size);
     if (job->target->faults & FAULT_RESTRICTED_LOOPS)
         ir_omit_restrict(ir);
+    if (job->target->faults & FAULT_CONSTANT_MASKS)
+        ir_omit_blends(ir);
     return ir;
 }
 

@@ -10,6 +10,7 @@ static const struct {
 } known_faults[] = {
     {"Portable Computing Language", FAULT_VECTOR_TRIGONOMETRY},
     {"Intel(R) OpenCL", FAULT_RESTRICTED_LOOPS},
+    {"Intel(R) OpenCL", FAULT_CONSTANT_MASKS},
 };
 
 unsigned driver_faults(const struct processor *processor)

@@ -9,6 +9,8 @@
 enum target_fault {
     FAULT_VECTOR_TRIGONOMETRY = 1 << 0, /* one large lane spoils sin, cos and tan of the others */
     FAULT_RESTRICTED_LOOPS = 1 << 1, /* with restrict, short scalar loops are vectorised wrongly */
+    FAULT_CONSTANT_MASKS =
+        1 << 2, /* a choice between vectors by constants can crash its compiler */
 };
 
 struct target {

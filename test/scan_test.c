@@ -63,6 +63,20 @@ START_TEST(types_are_those_of_reductions)
 }
 END_TEST
 
+/* Intel's CPU runtime crashed while it compiled one step of this. */
+START_TEST(short_rows_of_bytes_get_their_initial_value)
+{
+    kiln_array *x = kiln_compute("eval(iota((20, 4), dtype=uint8) + 1)");
+    const bool fuses = kiln_get_fusion();
+    kiln_set_fusion(false);
+    kiln_array *y = kiln_cumulative_max(x, KILN_AXIS(1), .include_initial = true);
+    const kiln_status status = kiln_eval(y);
+    kiln_set_fusion(fuses);
+    assert_ok(status);
+    assert_same(y, kiln_pad(x, KILN_LIST(0, 1), KILN_LIST(0, 0)), 0);
+}
+END_TEST
+
 START_TEST(keys_restart_a_scan)
 {
     kiln_array *keys = INTEGERS(7, 7, 2, 7, 7);
@@ -172,6 +186,7 @@ Suite *test_suite(void)
     tcase_add_test(meaning, producers_and_consumers_fuse);
     tcase_add_test(meaning, the_initial_value_can_come_first);
     tcase_add_test(meaning, types_are_those_of_reductions);
+    tcase_add_test(meaning, short_rows_of_bytes_get_their_initial_value);
     tcase_add_test(meaning, keys_restart_a_scan);
     tcase_add_test(meaning, runs_of_keys_are_reduced);
     tcase_add_loop_test(meaning, runs_of_rows_are_reduced_in_odd_batches, 1, 3);
