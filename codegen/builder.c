@@ -27,14 +27,9 @@ struct ir *ir_create(struct arena *arena, const char *name, int group_size)
     return ir;
 }
 
-void ir_omit_restrict(struct ir *ir)
+void ir_avoid_faults(struct ir *ir, unsigned faults)
 {
-    ir->omits_restrict = true;
-}
-
-void ir_omit_blends(struct ir *ir)
-{
-    ir->omits_blends = true;
+    ir->faults = faults;
 }
 
 struct arena *ir_arena(const struct ir *ir)

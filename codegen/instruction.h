@@ -4,6 +4,7 @@
 
 #include "codegen/codegen.h"
 #include "support/table.h"
+#include "support/target.h"
 
 /* The instructions that have a builder function of their own. They continue enum ir_op. */
 enum {
@@ -92,6 +93,8 @@ struct ir {
     LIST_OF(struct instruction *) instructions; /* by value; the first stands for the kernel */
     ir_value block;                             /* the innermost open one */
     struct table numbering;                     /* from identity to the latest such instruction */
+    unsigned faults;
+    ir_value sign_bits[2]; /* arguments, once they are needed: of a float, and of a double */
     bool is_finished;
 
     /* From ir_finish(). The program is the live instructions in the order that they are printed:
@@ -100,8 +103,7 @@ struct ir {
     LIST_OF(const struct instruction *) parameters;
     int widest_bytes; /* of any value */
     bool has_float64;
-    bool omits_restrict;
-    bool omits_blends;
+
     bool shares_writes; /* work-items read what others wrote to global memory */
 };
 
@@ -143,7 +145,7 @@ static inline ir_value innermost_loop(const struct ir *ir, ir_value block)
  * pointer across barriers and fences. */
 static inline bool is_restricted(const struct ir *ir, const struct instruction *parameter)
 {
-    return parameter->opcode == OP_BUFFER && !ir->omits_restrict &&
+    return parameter->opcode == OP_BUFFER && !(ir->faults & FAULT_RESTRICTED_LOOPS) &&
            (parameter->detail == IR_READ_ONLY || !ir->shares_writes);
 }
 

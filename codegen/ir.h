@@ -121,10 +121,8 @@ enum ir_op {
 
 /* `name` is an identifier. The work-group size is fixed, and one-dimensional. */
 struct ir *ir_create(struct arena *arena, const char *name, int group_size);
-/* The kernel does not promise its driver that its buffers lie apart. */
-void ir_omit_restrict(struct ir *ir);
-/* Shuffles of two vectors are not printed as choices by a constant mask. */
-void ir_omit_blends(struct ir *ir);
+/* Builds and prints the kernel so as to avoid these, from enum target_fault. Call it first. */
+void ir_avoid_faults(struct ir *ir, unsigned faults);
 struct arena *ir_arena(const struct ir *ir);
 struct ir_type ir_type_of(const struct ir *ir, ir_value value);
 int ir_kind_bytes(enum ir_kind kind);

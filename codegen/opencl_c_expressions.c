@@ -301,7 +301,8 @@ static struct expression shuffle(const struct c_printer *printer, const struct i
                                  int mask_bytes)
 {
     const int width = operand_of(printer->ir, value, 0)->lanes;
-    if (value->operand_count > 1 && value->lanes >= 8 && !printer->ir->omits_blends)
+    if (value->operand_count > 1 && value->lanes >= 8 &&
+        !(printer->ir->faults & FAULT_CONSTANT_MASKS))
         return blend(printer, value, width, mask_bytes);
     struct text runs = {.arena = printer->arena};
     for (int first = 0, count; first < value->lanes; first += count) {

@@ -58,8 +58,23 @@ static ir_value operation(struct ir *ir, enum ir_op op, const ir_value *values, 
     return ir_splat(ir, result, widest_lanes(ir, values, count));
 }
 
+/* The sign bit comes as an argument, so that the driver cannot tell that this negates. */
+static ir_value hidden_negation(struct ir *ir, ir_value a)
+{
+    const enum ir_kind kind = ir_type_of(ir, a).kind;
+    const enum ir_kind bits = kind == IR_F64 ? IR_I64 : IR_I32;
+    ir_value *sign = &ir->sign_bits[kind == IR_F64];
+    if (!*sign)
+        *sign = ir_argument(ir, bits, "sign_bit",
+                            (struct ir_binding){.value = kind == IR_F64 ? INT64_MIN : INT32_MIN});
+    return ir_bitcast(ir, ir_binary(ir, IR_XOR, ir_bitcast(ir, a, bits), *sign), kind);
+}
+
 ir_value ir_unary(struct ir *ir, enum ir_op op, ir_value a)
 {
+    if (op == IR_NEGATE && ir->faults & FAULT_SHARED_NEGATION && ir->group_size > 1 &&
+        ir_type_of(ir, a).kind >= IR_F32)
+        return hidden_negation(ir, a);
     return operation(ir, op, (ir_value[]){a}, 1);
 }
 

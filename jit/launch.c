@@ -12,10 +12,7 @@ struct ir *kernel_begin(struct job *job, const char *name, int group_size)
     lowering->input_count = lowering->scalar_count = 0;
     lowering->traffic_bytes = 0;
     struct ir *ir = ir_create(job->arena, name, group_size);
-    if (job->target->faults & FAULT_RESTRICTED_LOOPS)
-        ir_omit_restrict(ir);
-    if (job->target->faults & FAULT_CONSTANT_MASKS)
-        ir_omit_blends(ir);
+    ir_avoid_faults(ir, job->target->faults);
     return ir;
 }
 

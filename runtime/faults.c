@@ -11,6 +11,7 @@ static const struct {
     {"Portable Computing Language", FAULT_VECTOR_TRIGONOMETRY},
     {"Intel(R) OpenCL", FAULT_RESTRICTED_LOOPS},
     {"Intel(R) OpenCL", FAULT_CONSTANT_MASKS},
+    {"Intel(R) OpenCL", FAULT_SHARED_NEGATION},
 };
 
 unsigned driver_faults(const struct processor *processor)

@@ -7,10 +7,15 @@
 
 /* What single drivers get wrong. runtime/faults.c says which driver has which. */
 enum target_fault {
-    FAULT_VECTOR_TRIGONOMETRY = 1 << 0, /* one large lane spoils sin, cos and tan of the others */
-    FAULT_RESTRICTED_LOOPS = 1 << 1, /* with restrict, short scalar loops are vectorised wrongly */
-    FAULT_CONSTANT_MASKS =
-        1 << 2, /* a choice between vectors by constants can crash its compiler */
+    /* One large lane spoils sin, cos and tan of the others. */
+    FAULT_VECTOR_TRIGONOMETRY = 1 << 0,
+    /* With restrict, short scalar loops are vectorised wrongly. */
+    FAULT_RESTRICTED_LOOPS = 1 << 1,
+    /* A choice between vectors by constants can crash its compiler. */
+    FAULT_CONSTANT_MASKS = 1 << 2,
+    /* Past a barrier, all work-items get the last one's value of anything that a float's negation
+     * led to. */
+    FAULT_SHARED_NEGATION = 1 << 3,
 };
 
 struct target {

@@ -73,6 +73,8 @@ static const struct fusion_case {
     {"d = a[:, None, :] - b[None, :20, :]; min(sum(d*d, axis=2), axis=1)", {100, 5}, 1},
     {"d = a[:, None, :] - b[None, :3, :]; min(sum(d*d, axis=2), axis=1)", {100, 9}, 1},
     {"e = exp(-sum(abs(a[:, None] - b), axis=2)); e/sum(e, axis=1, keepdims=True)", {300, 6}, 1},
+    /* Intel's CPU runtime lost a negation across a barrier. */
+    {"e = floor(-abs(a)*9); e - sum(e, axis=1, keepdims=True)", {30, 300}, 1},
     {"a - sum(a, axis=0) - sum(b, axis=1, keepdims=True)", {40, 40}, 2},
     {"sum(a, axis=1)[argmax(b, axis=1)]", {40, 40}, 2},
     {"sqrt(cumulative_sum(a*b, axis=1)).T + 1", {20, 300}, 1},
