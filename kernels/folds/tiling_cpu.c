@@ -12,6 +12,7 @@ enum {
     CPU_CACHED_ELEMENTS = 1 << 20, /* fewer do not repay the compiling of long batches */
     CPU_INTERLEAVED_LINES = 7,
     CPU_INTERLEAVED_PART = 1 << 13,
+    CPU_CHEAP_RESULTS = 12,
     CPU_WRITTEN_SUM = 8,
     CPU_WRITTEN_FOLD = 31,
     CPU_WRITTEN_COST = 1500,
@@ -96,13 +97,15 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
     tiling->strip_width = round_up(even, CPU_LANES);
 }
 
-static bool only_adds(const struct job *job)
+/* Whether a line costs little besides its steps: its folds are sums, and little follows them. */
+static bool ends_cheaply(const struct lines *lines)
 {
+    struct job *job = lines->job;
     for (int i = 0; i < job->operand_count; i++) {
         if (job->operands[i].fold != FOLD_SUM)
             return false;
     }
-    return true;
+    return job_layout(job, JOB_RESULTS, lines->inner_dimension).cost <= CPU_CHEAP_RESULTS;
 }
 
 /* Folding the lanes of each short row takes longer than turning a vector of rows over, and writing
@@ -112,7 +115,7 @@ static bool wants_written_out(const struct lines *lines)
     if (lines->purpose == PURPOSE_SCAN || lines->ragged || stays_plain(lines) ||
         lines->job->storing_phases || is_contiguous_across(lines))
         return false;
-    const int longest = only_adds(lines->job) ? CPU_WRITTEN_SUM : CPU_WRITTEN_FOLD;
+    const int longest = ends_cheaply(lines) ? CPU_WRITTEN_SUM : CPU_WRITTEN_FOLD;
     return lines->length <= smaller(longest, lines->along.run) &&
            lines->along.scattered_bytes == 0 &&
            lines->length * lines->along.cost <= CPU_WRITTEN_COST &&
