@@ -279,13 +279,34 @@ struct partial fold_lanes(struct ir *ir, const struct folder *folder, struct par
     return partial;
 }
 
-struct partial fold_lanes_in_order(struct ir *ir, const struct folder *folder,
-                                   struct partial partial)
+/* A small integer and its lane fit in one number, whose extreme is the best of both. */
+static struct partial best_packed_lane(struct ir *ir, const struct folder *folder, ir_value values)
 {
-    struct partial total = {0};
-    for (int lane = 0; lane < partial_lanes(ir, partial); lane++)
-        total = fold_combine(ir, folder, total, partial_lane(ir, partial, lane));
-    return total;
+    const int lane_bits = __builtin_ctz(IR_MAX_LANES);
+    const int flip = seeks_least(folder) ? 0 : IR_MAX_LANES - 1;
+    ir_value best = 0;
+    for (int lane = 0; lane < ir_type_of(ir, values).lanes; lane++) {
+        const ir_value value = ir_convert(ir, ir_lane(ir, values, lane), IR_I32);
+        const ir_value key =
+            ir_with(ir, IR_ADD, ir_with(ir, IR_MULTIPLY, value, IR_MAX_LANES), lane ^ flip);
+        best = best ? ir_binary(ir, seeks_least(folder) ? IR_MINIMUM : IR_MAXIMUM, best, key) : key;
+    }
+    const ir_value value = ir_with(ir, IR_SHIFT_RIGHT, best, lane_bits);
+    const ir_value lane = ir_with(ir, IR_XOR, ir_with(ir, IR_AND, best, IR_MAX_LANES - 1), flip);
+    return (struct partial){{[PART_REAL] = ir_convert(ir, value, ir_type_of(ir, values).kind),
+                             [PART_TAG] = ir_convert(ir, lane, folder->job->index_kind)}};
+}
+
+struct partial fold_best_lane(struct ir *ir, const struct folder *folder, struct element values)
+{
+    if (!dtype_is_inexact(folder->dtype) && dtypes[folder->dtype].bytes <= 2)
+        return best_packed_lane(ir, folder, values.real);
+    struct partial best = {0};
+    for (int lane = 0; lane < element_lanes(ir, values); lane++) {
+        const ir_value tag = ir_integer(ir, folder->job->index_kind, lane);
+        best = fold_combine(ir, folder, best, partial_of(element_lane(ir, values, lane), tag));
+    }
+    return best;
 }
 
 /* A GPU's lanes are separate registers, so the fewest operations are the fastest. */

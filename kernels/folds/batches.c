@@ -131,27 +131,17 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
                           inside, inside};
 }
 
-/* The lanes are numbered by constants, and only the winner's step is worked out. */
-static struct partial best_lane(const struct seat *seat, const struct folder *folder,
-                                struct element values, struct position at)
-{
-    struct ir *ir = seat->ir;
-    ir_value *step = &at.index[seat->lines->step_dimension];
-    const ir_value first = *step;
-    *step = seat_constant(seat, 0);
-    struct partial best =
-        fold_lanes_in_order(ir, folder, fold_element(ir, folder, values, chunk_steps(seat, at)));
-    best.parts[PART_TAG] = ir_add(ir, first, best.parts[PART_TAG]);
-    return best;
-}
-
 struct partial chunk_partial(const struct seat *seat, const struct folder *folder, int operand,
                              struct position at, int lanes)
 {
     struct ir *ir = seat->ir;
     const struct element values = fold_narrowed(ir, folder, chunk_load(seat, operand, at));
-    if (at.lanes > lanes && fold_finds_position(folder))
-        return best_lane(seat, folder, values, at);
+    if (at.lanes > lanes && fold_finds_position(folder)) {
+        struct partial best = fold_best_lane(ir, folder, values);
+        ir_value *tag = &best.parts[PART_TAG];
+        *tag = ir_add(ir, at.index[seat->lines->step_dimension], *tag);
+        return best;
+    }
     const struct partial partial = fold_element(ir, folder, values, chunk_steps(seat, at));
     return at.lanes > lanes ? fold_lanes(ir, folder, partial) : partial;
 }

@@ -59,9 +59,8 @@ struct partial fold_total(struct partial accumulator);
 
 /* All lanes, as a scalar. Not for scans: the order is lost. */
 struct partial fold_lanes(struct ir *ir, const struct folder *folder, struct partial partial);
-/* The same, one lane after another. */
-struct partial fold_lanes_in_order(struct ir *ir, const struct folder *folder,
-                                   struct partial partial);
+/* For a fold that finds a position: the winning lane, with its number as the tag. */
+struct partial fold_best_lane(struct ir *ir, const struct folder *folder, struct element values);
 /* Each lane combined with those before it. */
 struct partial scan_lanes(struct ir *ir, const struct folder *folder, struct partial partial);
 
