@@ -18,38 +18,26 @@ int64_t factor_of_slot(const struct index *index, int slot)
     return 0;
 }
 
-/* The row-major position among the dimension's variables from `first` to `last`. */
-static const struct index *run_of_variables(struct lowering *lowering, int number, int first,
-                                            int last)
-{
-    struct index_pool *pool = &lowering->indexes;
-    const struct dimension *dimension = &lowering->dimensions[number];
-    int64_t length = 1;
-    int64_t stride = 1;
-    for (int i = first; i < dimension->count; i++)
-        *(i <= last ? &length : &stride) *= lowering->stage->extent[dimension->slots[i]];
-
-    const struct index *run = index_variable(pool, number, 0, lowering->job.extent[number] - 1);
-    run = index_divide(pool, run, stride).quotient;
-    return first == 0 ? run : index_divide(pool, run, length).remainder;
-}
-
-/* Adds what the index takes from one dimension. Variables that it is dense across make one run. */
+/* Adds what the index takes from one dimension. Variables that it is dense across make one run, and
+ * each run is divided out of what the faster ones leave, so that it takes one division. */
 static const struct index *add_dimension(struct lowering *lowering, const struct index *sum,
                                          const struct index *index, int number)
 {
+    struct index_pool *pool = &lowering->indexes;
     const struct dimension *dimension = &lowering->dimensions[number];
+    const struct index *rest = index_variable(pool, number, 0, lowering->job.extent[number] - 1);
     for (int last = dimension->count - 1, first; last >= 0; last = first - 1) {
         const int64_t factor = factor_of_slot(index, dimension->slots[last]);
-        int64_t dense = factor;
-        for (first = last; first > 0 && factor != 0; first--) {
-            dense *= lowering->stage->extent[dimension->slots[first]];
-            if (factor_of_slot(index, dimension->slots[first - 1]) != dense)
-                break;
-        }
-        if (factor != 0)
-            sum = index_add(&lowering->indexes, sum, factor,
-                            run_of_variables(lowering, number, first, last));
+        int64_t length = lowering->stage->extent[dimension->slots[last]];
+        for (first = last;
+             first > 0 && factor_of_slot(index, dimension->slots[first - 1]) == factor * length;
+             first--)
+            length *= lowering->stage->extent[dimension->slots[first - 1]];
+        if (first == 0)
+            return index_add(pool, sum, factor, rest);
+        const struct index_division run = index_divide(pool, rest, length);
+        sum = index_add(pool, sum, factor, run.remainder);
+        rest = run.quotient;
     }
     return sum;
 }
