@@ -145,6 +145,14 @@ static bool try_look_back(const struct lines *lines, struct tiling *tiling)
 
 /* ---- The choice ---- */
 
+/* A wide group leaves many totals to merge, and needs no company to keep the memory bus busy. */
+static int64_t groups_for_fold(const struct tiling *tiling, int64_t resident)
+{
+    if (!tiling->across)
+        return 2 * resident;
+    return tiling->width >= WARP_SIZE ? resident / 2 : resident;
+}
+
 void split_on_gpu(const struct lines *lines, struct tiling *tiling)
 {
     const int64_t compute_units = lines->job->target->compute_units;
@@ -153,7 +161,7 @@ void split_on_gpu(const struct lines *lines, struct tiling *tiling)
     const int64_t resident = resident_items(lines) / tiling->group_size;
     if (lines->purpose == PURPOSE_FOLD) {
         if (groups < resident / 2)
-            split_lines(lines, tiling, (tiling->across ? 1 : 2) * resident / groups);
+            split_lines(lines, tiling, groups_for_fold(tiling, resident) / groups);
         return;
     }
     if (lines->purpose == PURPOSE_PROGRAM && try_meeting(lines, tiling))
