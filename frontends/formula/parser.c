@@ -497,9 +497,9 @@ static void parse_assignment(struct parser *parser, const struct token *sign)
         emit(parser, target, OP_LOAD, name, 1);
 }
 
-/* ---- Imports. Pasted code often starts with them, and the names that they bring are built in.
- * ---- */
+/* ---- Imports ---- */
 
+/* Pasted code often starts with these, and the names that they bring are built in. */
 static bool is_known_import(const struct parser *parser, const struct token *first)
 {
     return (is(parser, first, "import") || is(parser, first, "from")) &&

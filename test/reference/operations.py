@@ -65,7 +65,10 @@ CREATION = [
     Row("uniform", "a + random_uniform((m, n), 5, 3), random_uniform((n, m), dtype=float64).T + a"),
     rounded("normal", "astype(a, float32) + random_normal((m, n), 2**40, 1)", REAL),
     rounded("wide normal", "a*random_normal(n, offset=3, dtype=complex128)"),
-    Row("integers", "a + random_integers(-5, 9, (m, n), 1, 2**32 - 9, int8)[:, ::-1]"),
+    Row(
+        "integers",
+        "a + random_integers(-5, 9, (m, n), 1, 2**32 - 9, int8)[:, ::-1], random_integers(0, 99, ())",
+    ),
     Row("philox", "philox((word, word[0], ~word, word[::-1]), (word[:, :1], word[-1, -1]))"),
     Row("triangles", "tril(a), triu(a, k=1), tril(t, k=-2)"),
 ]

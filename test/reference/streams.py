@@ -75,5 +75,5 @@ def random_normal(shape, seed=0, offset=0, dtype=np.float32):
 def random_integers(low, high, shape, seed=0, offset=0, dtype=np.int64):
     if not np.iinfo(dtype).min <= low < high <= min(np.iinfo(dtype).max + 1, 2**63 - 1):
         raise ValueError("the range is empty, or the type does not hold it")
-    draws = np.array(_draws(_positions(shape, offset), seed, 64), object)
+    draws = np.asarray(_draws(_positions(shape, offset), seed, 64)).astype(object)
     return np.array(low + (draws * (high - low) >> 64), dtype)
