@@ -43,7 +43,7 @@ static struct value call_round(struct call *call)
 /* NumPy's fabs, which turns integers into floats. */
 static kiln_array *float_magnitude(kiln_array *x)
 {
-    return kiln_copysign(x, true);
+    return kiln_copysign(x, kiln_operand_bool(true));
 }
 
 static struct value call_isclose(struct call *call)
