@@ -39,7 +39,7 @@ ELEMENTWISE = [
     Row("comparisons", each("a {} b", "== != < <= > >=") + ", a > 1"),
     Row("choices", "where(mask, a, b), minimum(a, b), maximum(a, b), clip(a, b, c)"),
     Row("real choices", "fmin(a, b), fmax(a, b), copysign(a, b), nextafter(a, b), fabs(a)", REAL),
-    Row("fabs of bools", "fabs(a)", "b"),
+    Row("types from bools", "fabs(a), diag(u, 1)", "b"),
     Row("classes", each("{}(odd)", "isnan isinf isfinite") + ", signbit(real(a))"),
     Row("logic", each("logical_{}(a, b)", "and or xor") + ", logical_not(a)"),
     Row("bits", "a & b, a | b, a ^ b, ~a, a << count, a >> count, bitwise_count(a)", BITS),

@@ -220,7 +220,7 @@ static struct value call_diag(struct call *call)
     const int64_t length = kiln_size(result_of(call, row).array);
     kiln_array *mask =
         kiln_eye(length, length, .k = k, .dtype = KILN_BOOL, .device = kiln_device_of(x));
-    return result_of(call, kiln_where(mask, row, false));
+    return result_of(call, kiln_where(mask, row, kiln_operand_bool(false)));
 }
 
 static struct value call_diff(struct call *call)
