@@ -329,10 +329,7 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    choose_test_driver();
-    unsetenv("KILN_CODEGEN");
-    unsetenv("KILN_GUARD");
-    unsetenv("KILN_SYNC");
+    prepare_both_runtimes();
     const int runtime_count = COUNT_OF(runtimes);
     const int sweep_count = runtime_count * COUNT_OF(scenarios);
     Suite *suite = child_suite(&discovers_with_a_fault, 1);

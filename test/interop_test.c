@@ -377,11 +377,7 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    choose_test_driver();
-    /* Both runtimes are used, in their own languages; and no launch may wait at the gate. */
-    unsetenv("KILN_CODEGEN");
-    unsetenv("KILN_GUARD");
-    unsetenv("KILN_SYNC");
+    prepare_both_runtimes();
     Suite *suite = suite_create("interop");
     TCase *tests = test_case(suite, "opencl");
     tcase_add_checked_fixture(tests, enter_opencl, NULL);

@@ -194,10 +194,7 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    choose_test_driver();
-    unsetenv("KILN_CODEGEN");
-    unsetenv("KILN_GUARD");
-    unsetenv("KILN_SYNC");
+    prepare_both_runtimes();
     const int count = COUNT_OF(runtimes);
     Suite *suite = suite_create("late faults");
     TCase *tests = test_case(suite, "kernels");

@@ -172,6 +172,14 @@ void choose_test_driver(void)
     setenv("ZE_ENABLE_PARAMETER_VALIDATION", "1", true);
 }
 
+void prepare_both_runtimes(void)
+{
+    choose_test_driver();
+    unsetenv("KILN_CODEGEN");
+    unsetenv("KILN_GUARD");
+    unsetenv("KILN_SYNC");
+}
+
 struct ze_test_controls *test_driver_controls(void)
 {
     void *driver = dlopen(getenv("ZE_ENABLE_ALT_DRIVERS"), RTLD_NOW);

@@ -38,6 +38,8 @@ const char *built_file(const char *name);
 
 /* Before the first use of Level Zero: has the loader take the test driver and validate calls. */
 void choose_test_driver(void);
+/* That, and lets each runtime use its own language, and queue launches without waiting for them. */
+void prepare_both_runtimes(void);
 struct ze_test_controls *test_driver_controls(void);
 
 /* Runs this program again, with more variables ("A=1 B=2"), and only the test `name`. Gives
