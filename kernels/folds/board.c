@@ -64,11 +64,11 @@ static ir_value entry_index(const struct seat *seat, const struct board *board, 
 }
 
 void board_publish(const struct seat *seat, const struct board *board, int page,
-                   struct partial value)
+                   struct partial total)
 {
     struct ir *ir = seat->ir;
     ir_if(ir, seat_leads(seat));
-    const struct words words = partial_to_words(ir, value);
+    const struct words words = partial_to_words(ir, total);
     const ir_value first = entry_index(seat, board, seat_constant(seat, page), seat->part);
     for (int cell = 0; cell < words.count * seat->at.lanes; cell++) {
         const ir_value word = ir_lane(ir, words.items[cell % words.count], cell / words.count);
