@@ -262,6 +262,23 @@ START_TEST(small_integers_at_their_limits)
 }
 END_TEST
 
+/* Neighbours cancel, but any few steps of one parity would overflow. */
+START_TEST(running_products_keep_their_order)
+{
+    const int64_t inner = _i / 2 ? 3 : 1;
+    const struct shape shape = {1, 300006 / inner, inner, KILN_FLOAT32, 0, AS_IT_IS};
+    begin_with(shape, _i % 2 ? AS_GPU : AS_IT_IS);
+    float *factors = malloc((size_t)sample.size * sizeof *factors);
+    for (int64_t i = 0; i < sample.size; i++) {
+        factors[i] = i / inner % 2 ? 0x1p-70F : 0x1p70F;
+        sample.expected[0][i] = i / inner % 2 ? 1 : 0x1p70;
+    }
+    kiln_array *x = kiln_from_host(factors, KILN_FLOAT32, KILN_SHAPE(shape.length, inner));
+    free(factors);
+    assert_close(kiln_cumulative_prod(x, KILN_AXIS(0)), sample.expected[0], sample.size, 0);
+}
+END_TEST
+
 /* Enough bytes or halves in few columns are folded as many columns first. Rows are left over. */
 START_TEST(narrow_columns)
 {
@@ -308,6 +325,7 @@ Suite *test_suite(void)
     add_case(suite, "row_programs", row_programs, COUNT_OF(shapes));
     add_case(suite, "scans", scans, COUNT_OF(shapes));
     add_case(suite, "small_integers", small_integers_at_their_limits, 2);
+    add_case(suite, "products", running_products_keep_their_order, 2);
     add_case(suite, "narrow_columns", narrow_columns, 1);
     add_case(suite, "segments", segments, 4);
     add_case(suite, "uneven_segments", uneven_segments, 2);

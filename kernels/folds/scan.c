@@ -187,7 +187,14 @@ static void record_total(const struct scan *scan, const struct seat *seat, struc
 
 /* ---- Kernels ---- */
 
-/* Without heads the order does not matter, so members need only meet once, at the end. */
+/* Heads cut off what came before them. Factors taken out of turn can overflow where no running
+ * product does. */
+static bool order_matters(const struct folder *folder)
+{
+    return folder->segmented || folder->fold == FOLD_PRODUCT;
+}
+
+/* Where the order does not matter, members need only meet once, at the end. */
 static struct partial unordered_total(const struct scan *scan, const struct seat *seat,
                                       ir_value start)
 {
@@ -213,13 +220,13 @@ static struct partial total_of_part(const struct scan *scan, const struct seat *
     const struct folder *folder = &scan->folder;
     const struct partial sum = partial_variable(ir, "total", empty_accumulator(scan, seat));
     for (struct batches batches = batches_of(seat); batches_next(&batches);) {
-        const struct partial next = folder->segmented
+        const struct partial next = order_matters(folder)
                                         ? scan_batch(scan, &batches.seat, batches.start).total
                                         : unordered_total(scan, &batches.seat, batches.start);
         partial_assign(ir, sum, fold_accumulate(ir, folder, partial_read(ir, sum), next));
     }
     const struct partial total = fold_total(partial_read(ir, sum));
-    return folder->segmented ? total : team_fold(ir, folder, seat->team, total).total;
+    return order_matters(folder) ? total : team_fold(ir, folder, seat->team, total).total;
 }
 
 /* Scans and stores the seat's part, after the accumulator `first`. */
