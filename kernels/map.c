@@ -15,7 +15,6 @@ enum {
     GPU_UNROLLED_COST = 1600, /* each lane repeats the code, and a long body hides no memory */
     LEAST_SHIFTED_BYTES = 8,
     NARROW_BYTES = 2,
-    WARP_SIZE = 32,
     LONG_ROW = 2048,
     LEAST_ROWS = 32,
     CPU_RUNS_PER_UNIT = 16,

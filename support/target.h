@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The neighbouring work-items that a GPU runs in step, and whose accesses it coalesces. */
+enum {
+    WARP_SIZE = 32
+};
+
 /* What single drivers get wrong. runtime/faults.c says which driver has which. */
 enum target_fault {
     /* One large lane spoils sin, cos and tan of the others. */
@@ -28,7 +33,7 @@ struct target {
     int64_t memory_bytes;
     bool has_float64;
     bool has_fma;              /* float32 fused multiply-add in hardware */
-    bool has_ptx;              /* NVIDIA's inline assembly: shuffles among 32 work-items */
+    bool has_ptx;              /* NVIDIA's inline assembly: shuffles within a warp */
     bool groups_make_progress; /* a running work-group is not starved by one that waits for it */
     unsigned faults;
 };

@@ -4,10 +4,6 @@
 
 #include "kernels/folds/partial.h"
 
-enum {
-    WARP_SIZE = 32
-};
-
 /* A group is cut into teams of `size` work-items whose local ids are `stride` apart. Both are
  * powers of two. */
 struct team {
