@@ -336,6 +336,8 @@ static void write_head(struct writer *writer)
     const struct ir *ir = writer->ir;
     if (ir->widest_bytes >= 64)
         text_append(&writer->body, "%s ", c_helper(&writer->printer, HELPER_WIDE_VECTORS));
+    if (ir->faults & FAULT_VECTORISED_GROUPS)
+        text_append(&writer->body, "__attribute__((vec_type_hint(float4)))\n");
     text_append(&writer->body, "__attribute__((reqd_work_group_size(%d, 1, 1)))\nkernel void %s(",
                 ir->group_size, ir->name);
     for (size_t i = 0; i < ir->parameters.count; i++) {

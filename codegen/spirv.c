@@ -8,6 +8,10 @@
 
 #include <spirv/unified1/OpenCL.std.h>
 
+enum {
+    HINT_OF_FOUR_FLOATS = 4 << 16 | 5 /* the lanes, and the code of their type */
+};
+
 /* ---- Values ---- */
 
 static spirv_id vector(struct printer *printer, enum ir_kind kind, struct words lanes,
@@ -552,6 +556,9 @@ static void begin_module(struct printer *printer)
                  WORDS(kernel, SpvExecutionModeLocalSize, printer->ir->group_size, 1, 1));
     module_write(module, SECTION_SETTINGS, SpvOpExecutionMode,
                  WORDS(kernel, SpvExecutionModeContractionOff));
+    if (printer->ir->faults & FAULT_VECTORISED_GROUPS)
+        module_write(module, SECTION_SETTINGS, SpvOpExecutionMode,
+                     WORDS(kernel, SpvExecutionModeVecTypeHint, HINT_OF_FOUR_FLOATS));
 }
 
 struct code print_spirv(const struct ir *ir)

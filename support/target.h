@@ -21,6 +21,9 @@ enum target_fault {
     /* Past a barrier, all work-items get the last one's value of anything that a float's negation
      * led to. */
     FAULT_SHARED_NEGATION = 1 << 3,
+    /* It runs neighbouring work-items as the lanes of a vector, and gets many things wrong in doing
+     * so. It leaves alone a kernel that says that it has vectors of its own. */
+    FAULT_VECTORISED_GROUPS = 1 << 4,
 };
 
 struct target {

@@ -148,6 +148,11 @@ START_TEST(faults_are_found_by_the_drivers_name)
     const struct processor other = {.platform = "NVIDIA CUDA"};
     ck_assert(driver_faults(&pocl) & FAULT_VECTOR_TRIGONOMETRY);
     ck_assert(!(driver_faults(&other) & FAULT_VECTOR_TRIGONOMETRY));
+
+    const struct processor intel_cpu = {.platform = "Intel(R) OpenCL"};
+    const struct processor intel_gpu = {.platform = "Intel(R) OpenCL Graphics"};
+    ck_assert(driver_faults(&intel_cpu) & FAULT_VECTORISED_GROUPS);
+    ck_assert_uint_eq(driver_faults(&intel_gpu), 0);
 }
 END_TEST
 

@@ -2,7 +2,7 @@
 #
 #   check-numpy-sample   each operation once, formulas, the command and a few random programs
 #   check-numpy          each operation with each operand in every form, and more random programs
-#   check-layouts        narrow elements and large arrays alone, for other kernel shapes
+#   check-layouts        narrow elements, large arrays and past faults, for other kernel shapes
 #   differential         random programs alone; DIFFERENTIAL passes options
 
 PYTEST = KILN_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -p no:cacheprovider test/reference
@@ -20,7 +20,7 @@ check-numpy-0 check-numpy-1: check-numpy-%: $(REFERENCE_NEEDS)
 	$(PYTEST) --shard $*/2
 
 check-layouts: $(REFERENCE_NEEDS)
-	$(PYTEST) -k "test_layouts or large_cases"
+	$(PYTEST) -k "test_layouts or large_cases or test_found"
 
 differential: $(REFERENCE_NEEDS)
 	KILN_BUILD=$(BUILD) $(PYTHON) -B test/reference/differential.py $(DIFFERENTIAL)

@@ -39,6 +39,17 @@ FOUND = [
         "a = a[:34:2, 1:100:3] + flip(b); a[1:] *= c.T[:-1]; a",
         {"a": ("float64", 36, 102), "b": ("float64", 17, 33), "c": ("float64", 33, 17)},
     ),
+    # The same runtime, when it made vectors of a GPU's work-items.
+    ("searchsorted(a, b)", {"a": ("uint16", 1), "b": ("uint16", 1, 98)}),
+    (
+        "a/b, fmax(mean(c, axis=(1, 0), keepdims=True), d)",
+        {
+            "a": ("complex128",),
+            "b": ("complex128",),
+            "c": ("uint32", 15, 26),
+            "d": ("uint32", 1, 1),
+        },
+    ),
 ]
 
 
