@@ -71,19 +71,26 @@ static void release_bare(const struct bare *bare)
     clReleaseKernel(bare->kernel);
 }
 
+/* The least that a driver can be asked: the arguments are those of the last launch. */
+static void enqueue_by_hand(void *context)
+{
+    const struct bare *bare = context;
+    const size_t items = LENGTH / 4, group = GROUP;
+    require_driver(
+        clEnqueueNDRangeKernel(bare->queue, bare->kernel, 1, NULL, &items, &group, 0, NULL, NULL));
+}
+
 static void launch_by_hand(void *context)
 {
     const struct bare *bare = context;
     const float two = 2, one = 1;
     const cl_uint count = LENGTH / 4;
-    const size_t items = count, group = GROUP;
     for (cl_uint i = 0; i < 3; i++)
         clSetKernelArg(bare->kernel, i, sizeof(cl_mem), &bare->buffers[i]);
     clSetKernelArg(bare->kernel, 3, sizeof two, &two);
     clSetKernelArg(bare->kernel, 4, sizeof one, &one);
     clSetKernelArg(bare->kernel, 5, sizeof count, &count);
-    require_driver(
-        clEnqueueNDRangeKernel(bare->queue, bare->kernel, 1, NULL, &items, &group, 0, NULL, NULL));
+    enqueue_by_hand(context);
 }
 
 /* ---- A cache hit ---- */
@@ -117,26 +124,58 @@ static double time_burst(evaluation *launch, void *context, bool is_held)
     return seconds;
 }
 
-static void report_bursts(const char *name, struct operands *operands, struct bare *bare,
-                          bool is_held)
+enum way {
+    BY_KILN,
+    BY_HAND,
+    ENQUEUE_ALONE,
+    WAY_COUNT
+};
+
+struct contest {
+    struct operands operands;
+    struct bare bare;
+    bool is_held;
+    double seconds[WAY_COUNT][BURSTS];
+};
+
+/* A burst of each way. They take turns to go first, so that none always has the warmer caches. */
+static void run_round(struct contest *contest, int round)
 {
-    for (int i = 0; i < BURSTS / 10; i++) {
-        time_burst(launch_by_kiln, operands, is_held);
-        time_burst(launch_by_hand, bare, is_held);
+    static evaluation *const launches[] = {
+        [BY_KILN] = launch_by_kiln, [BY_HAND] = launch_by_hand, [ENQUEUE_ALONE] = enqueue_by_hand};
+    for (int i = 0; i < WAY_COUNT; i++) {
+        const int way = (round + i) % WAY_COUNT;
+        void *context = way == BY_KILN ? (void *)&contest->operands : &contest->bare;
+        contest->seconds[way][round] = time_burst(launches[way], context, contest->is_held);
     }
+}
 
-    double by_kiln[BURSTS], by_hand[BURSTS];
-    int64_t calls_before = heap.calls;
-    for (int i = 0; i < BURSTS; i++) {
-        by_kiln[i] = time_burst(launch_by_kiln, operands, is_held);
-        by_hand[i] = time_burst(launch_by_hand, bare, is_held);
-    }
-    int64_t mallocs = heap.calls - calls_before;
+/* Kiln's time beyond another way's in the same round, which cancels the machine's slow spells. */
+static double excess_over(const struct contest *contest, enum way other)
+{
+    double excess[BURSTS];
+    for (int round = 0; round < BURSTS; round++)
+        excess[round] = contest->seconds[BY_KILN][round] - contest->seconds[other][round];
+    return percentiles(excess, BURSTS).median;
+}
 
-    double kiln = percentiles(by_kiln, BURSTS).median, driver = percentiles(by_hand, BURSTS).median;
-    REPORT_ROW(TEXT("name", name), NUMBER("Kiln us", kiln * 1e6),
-               NUMBER("bare driver us", driver * 1e6), NUMBER("more us", (kiln - driver) * 1e6),
-               WHOLE("evaluations", BURST * BURSTS), WHOLE("mallocs", mallocs));
+static void report_bursts(const char *name, struct contest *contest)
+{
+    for (int round = 0; round < BURSTS / 10; round++)
+        run_round(contest, round);
+    const int64_t calls_before = heap.calls;
+    for (int round = 0; round < BURSTS; round++)
+        run_round(contest, round);
+    const int64_t mallocs = heap.calls - calls_before;
+
+    const double more = excess_over(contest, BY_HAND);
+    const double more_than_enqueue = excess_over(contest, ENQUEUE_ALONE);
+    REPORT_ROW(
+        TEXT("name", name),
+        NUMBER("Kiln us", percentiles(contest->seconds[BY_KILN], BURSTS).median * 1e6),
+        NUMBER("bare driver us", percentiles(contest->seconds[BY_HAND], BURSTS).median * 1e6),
+        NUMBER("more us", more * 1e6), NUMBER("over an enqueue alone us", more_than_enqueue * 1e6),
+        WHOLE("evaluations", BURST * BURSTS), WHOLE("mallocs", mallocs));
 }
 
 /* A CPU driver's threads go to sleep when they catch up with the host, and the next enqueue pays to
@@ -144,13 +183,13 @@ static void report_bursts(const char *name, struct operands *operands, struct ba
 static void report_cache_hit(void)
 {
     kiln_scope scope = kiln_scope_open();
-    struct operands operands = make_operands();
-    struct bare bare = make_bare();
-    bare.kernel = driver_kernel(bare_source);
+    struct contest contest = {.operands = make_operands(), .bare = make_bare()};
+    contest.bare.kernel = driver_kernel(bare_source);
     report_table("cache hit");
-    report_bursts("ten nodes, to the enqueue", &operands, &bare, false);
-    report_bursts("the same, on a held queue", &operands, &bare, true);
-    release_bare(&bare);
+    report_bursts("ten nodes, to the enqueue", &contest);
+    contest.is_held = true;
+    report_bursts("the same, on a held queue", &contest);
+    release_bare(&contest.bare);
     kiln_scope_close(scope);
 }
 

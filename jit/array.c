@@ -1,5 +1,5 @@
 /* What can be asked of an array without evaluating it, and error arrays. */
-#include "jit/node.h"
+#include "jit/thread_nodes.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -78,14 +78,15 @@ kiln_status array_status(const kiln_array *array)
 kiln_array *array_from_failure(void)
 {
     char *message = strdup(kiln_last_error());
-    kiln_array *node = message ? node_allocate((struct node_head){.kind = NODE_ERROR}) : NULL;
+    kiln_array *node =
+        message ? node_allocate(own_nodes(), (struct node_head){.kind = NODE_ERROR}) : NULL;
     if (!node) {
         free(message);
         return node_out_of_memory();
     }
     node->status = error_status() == KILN_OK ? KILN_ERROR_INTERNAL : error_status();
     node->message = message;
-    return scope_adopt(node);
+    return scope_adopt(own_nodes(), node);
 }
 
 kiln_array *array_fail(kiln_status status, const char *format, ...)
@@ -110,5 +111,5 @@ kiln_array *array_again(kiln_array *array)
     if (!array)
         return array_fail(KILN_ERROR_ARGUMENT, "%s", null_array);
     node_retain(array, NODE_HANDLE);
-    return scope_adopt(array);
+    return scope_adopt(own_nodes(), array);
 }

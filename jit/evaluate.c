@@ -16,7 +16,7 @@ static kiln_status make_plan(kiln_device *device, const struct trace *trace, str
 }
 
 /* Goes round again after compiling, since another thread may have evaluated part of the graph. */
-static kiln_status evaluate_locked(kiln_arrays results, struct trace_settings settings,
+static kiln_status evaluate_locked(kiln_arrays results, const struct trace_settings *settings,
                                    struct plan **plan)
 {
     for (;;) {
@@ -24,13 +24,16 @@ static kiln_status evaluate_locked(kiln_arrays results, struct trace_settings se
         TRY(trace_graph(results, settings, &trace));
         if (trace->nodes.count == 0)
             return KILN_OK;
+        const struct plan *recent = plan_recall(trace);
+        if (recent)
+            return plan_execute(recent, trace, settings->device);
         if (!*plan || !plan_matches(*plan, trace)) {
             plan_release(*plan);
             *plan = plan_cache_find(trace);
         }
         if (*plan)
-            return plan_execute(*plan, trace, settings.device);
-        TRY(make_plan(settings.device, trace, plan));
+            return plan_execute(*plan, trace, settings->device);
+        TRY(make_plan(settings->device, trace, plan));
     }
 }
 
@@ -45,9 +48,12 @@ kiln_status evaluate(kiln_device *device, kiln_arrays results, bool is_early)
                                             .is_early = is_early};
     struct plan *plan = NULL;
     pthread_mutex_lock(device_graph_lock(device));
-    const kiln_status status = evaluate_locked(results, settings, &plan);
+    const kiln_status status = evaluate_locked(results, &settings, &plan);
     pthread_mutex_unlock(device_graph_lock(device));
-    plan_release(plan);
+    if (plan && status == KILN_OK)
+        plan_remember(plan);
+    else
+        plan_release(plan);
     return status;
 }
 

@@ -1,7 +1,7 @@
 /* The constructors of nodes. */
-#include "jit/node.h"
-
+#include "jit/history.h"
 #include "jit/number.h"
+#include "jit/thread_nodes.h"
 
 #include <string.h>
 
@@ -47,32 +47,6 @@ static kiln_status find_device(const struct draft *draft, kiln_device **device)
     return *device ? KILN_OK : device_current(device);
 }
 
-/* The head is whole, and the node has its handle but no owner yet. NULL without memory. */
-static inline kiln_array *create(struct node_head head, kiln_device *device, int64_t size,
-                                 const int64_t *lengths)
-{
-    kiln_array *node = node_allocate(head);
-    if (!node)
-        return NULL;
-    node->device = device;
-    node->size = size;
-    for (int axis = 0; axis < head.rank; axis++)
-        node->words[axis] = lengths[axis];
-    return node;
-}
-
-/* Completes a new node, and gives it to its owner. */
-static inline kiln_array *publish(kiln_array *node, kiln_array *const *operands, int count)
-{
-    for (int i = 0; i < count; i++) {
-        node->operands[i] = operands[i];
-        node_retain(operands[i], NODE_REFERENCE);
-    }
-    if (count > 0)
-        history_extend(node);
-    return scope_adopt(node);
-}
-
 static kiln_array *make(const struct draft *draft, kiln_dtype dtype)
 {
     kiln_device *device;
@@ -85,23 +59,17 @@ static kiln_array *make(const struct draft *draft, kiln_dtype dtype)
     struct node_head head = size > 0 ? draft->head : (struct node_head){.kind = NODE_STORED};
     head.dtype = (uint8_t)dtype;
     head.rank = (uint8_t)draft->shape->count;
-    kiln_array *node = create(head, device, size, draft->shape->items);
+    kiln_array *node = node_allocate(own_nodes(), head);
     if (!node)
         return node_out_of_memory();
+    node_place(node, device, size, draft->shape->items);
     for (int i = 0; i < head.parameter_count; i++)
         node->words[head.rank + i] = draft->parameters[i];
-    return publish(node, draft->operands, head.operand_count);
-}
-
-static bool has_shape(const kiln_array *x, int rank, const int64_t *lengths)
-{
-    if (x->head.rank != rank)
-        return false;
-    for (int axis = 0; axis < rank; axis++) {
-        if (x->words[axis] != lengths[axis])
-            return false;
-    }
-    return true;
+    for (int i = 0; i < head.operand_count; i++)
+        node->operands[i] = draft->operands[i];
+    if (head.operand_count > 0)
+        history_extend(node, draft->operands, head.operand_count);
+    return scope_adopt(own_nodes(), node);
 }
 
 /* ---- Leaves ---- */
@@ -154,25 +122,6 @@ kiln_array *node_iota(kiln_device *device, kiln_dtype dtype, int64_t length)
 
 /* ---- Elementwise ---- */
 
-/* The usual case needs no more checks: the operands are values on one device, and each has one
- * shape that is not empty, or no axes. Gives an operand of that shape, or else NULL. */
-static const kiln_array *model_of_result(kiln_array *const *operands, int count)
-{
-    const kiln_array *model = operands[0];
-    for (int i = 0; i < count; i++) {
-        const kiln_array *operand = operands[i];
-        /* An error has no elements. */
-        if (!operand || operand->size == 0 || operand->device != model->device)
-            return NULL;
-        if (model->head.rank == 0)
-            model = operand;
-        else if (operand != model && operand->head.rank > 0 &&
-                 !has_shape(operand, model->head.rank, model->words))
-            return NULL;
-    }
-    return model;
-}
-
 static kiln_array *make_broadcast(struct node_head head, kiln_dtype dtype,
                                   kiln_array *const *operands)
 {
@@ -186,43 +135,14 @@ static kiln_array *make_broadcast(struct node_head head, kiln_dtype dtype,
     return make(&(struct draft){head, .shape = &shape, .operands = operands}, dtype);
 }
 
-static inline kiln_array *make_elementwise(enum operation operation, kiln_dtype result,
-                                           kiln_array *const *operands, int arity)
-{
-    const kiln_array *model = model_of_result(operands, arity);
-    if (!model)
-        return make_broadcast((struct node_head){NODE_ELEMENTWISE, .operand_count = (uint8_t)arity,
-                                                 .operation = operation},
-                              result, operands);
-    if (result != model->head.dtype)
-        REQUIRE_OK(dtype_check(model->device, result));
-    const struct node_head head = {NODE_ELEMENTWISE, (uint8_t)result, model->head.rank,
-                                   (uint8_t)arity, .operation = operation};
-    kiln_array *node = create(head, model->device, model->size, model->words);
-    return node ? publish(node, operands, arity) : node_out_of_memory();
-}
-
 kiln_array *node_elementwise(enum operation operation, kiln_dtype result,
                              kiln_array *const *operands)
 {
-    return make_elementwise(operation, result, operands, operations[operation].arity);
-}
-
-kiln_array *node_elementwise_with_number(enum operation operation, kiln_dtype result,
-                                         const kiln_operand *a, const kiln_operand *b)
-{
-    const bool array_is_first = a->kind == KILN_OPERAND_ARRAY;
-    kiln_array *x = (array_is_first ? a : b)->as.array;
-    const struct node_head head = {NODE_CONSTANT, x->head.dtype, .parameter_count = 2};
-    kiln_array *constant = create(head, x->device, 1, NULL);
-    if (!constant)
-        return node_out_of_memory();
-    number_to_bits(array_is_first ? *b : *a, head.dtype, constant->words);
-
-    kiln_array *const arrays[] = {array_is_first ? x : constant, array_is_first ? constant : x};
-    kiln_array *node = make_elementwise(operation, result, arrays, 2);
-    node_release(constant, NODE_HANDLE);
-    return node;
+    const struct node_head head = {NODE_ELEMENTWISE,
+                                   .operand_count = (uint8_t)operations[operation].arity,
+                                   .operation = operation};
+    kiln_array *node = node_plain(operation, result, operands);
+    return node ? node : make_broadcast(head, result, operands);
 }
 
 kiln_array *node_checked(kiln_array *value, kiln_array *holds, enum check check)
@@ -246,7 +166,7 @@ kiln_array *node_affine(kiln_array *x, const kiln_list *shape, const struct affi
     REQUIRE_OK(shape_check(shape, NULL));
     int64_t parameters[3 * KILN_MAX_RANK];
     uint8_t count = 0;
-    bool is_identity = has_shape(x, shape->count, shape->items);
+    bool is_identity = node_has_shape(x, shape->count, shape->items);
     for (int i = 0; i < shape->count; i++) {
         const bool moves = shape->items[i] > 1 && map->step[i] != 0;
         parameters[count++] = moves ? map->step[i] : 0;
@@ -264,7 +184,7 @@ kiln_array *node_affine(kiln_array *x, const kiln_list *shape, const struct affi
 kiln_array *node_reshape(kiln_array *x, const kiln_list *shape)
 {
     REQUIRE_ARRAY(x);
-    if (has_shape(x, shape->count, shape->items))
+    if (node_has_shape(x, shape->count, shape->items))
         return array_again(x);
     return make_view((struct node_head){.kind = NODE_RESHAPE}, x, shape, NULL);
 }

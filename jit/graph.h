@@ -101,13 +101,28 @@ kiln_array *node_iota(kiln_device *device, kiln_dtype dtype, int64_t length);
 /* The operands already have the types that operation_emit() wants. */
 kiln_array *node_elementwise(enum operation operation, kiln_dtype result,
                              kiln_array *const *operands);
-/* The same for an array that has not failed and a number, in either order. The number takes the
- * array's type. It makes nothing but its result, so it needs no scope. */
-kiln_array *node_elementwise_with_number(enum operation operation, kiln_dtype result,
-                                         const kiln_operand *a, const kiln_operand *b);
 /* `value` where the bool `holds`. Elsewhere zero, and reading any result computed from that
  * element reports the check. */
 kiln_array *node_checked(kiln_array *value, kiln_array *holds, enum check check);
+
+/* ---- Short cuts to node_elementwise(), for operands that each have the result's shape or no axes.
+ * For any others, or if memory is short, they give NULL and report nothing. They make only their
+ * result, so they need no scope. ---- */
+
+kiln_array *node_plain(enum operation operation, kiln_dtype result, kiln_array *const *operands);
+
+/* For each type that an operation takes as it is, the type of the result. For the others, none. */
+struct plain_operation {
+    uint16_t operation;
+    uint8_t results[DTYPE_COUNT];
+};
+
+kiln_array *node_plain_unary(const struct plain_operation *plain, kiln_array *x);
+/* Takes arrays of one type. */
+kiln_array *node_plain_binary(const struct plain_operation *plain, kiln_array *a, kiln_array *b);
+/* Takes an array of real floats and a real number, in either order. */
+kiln_array *node_plain_with_number(const struct plain_operation *plain, const kiln_operand *a,
+                                   const kiln_operand *b);
 
 /* ---- Views ---- */
 

@@ -3,16 +3,16 @@
  * Each node knows its depth, and roughly how much stored memory it pins. Past a limit it is
  * evaluated early. Nobody asked for that, so a failure is left for a real evaluation to report.
  */
-#include "jit/plan.h"
+#include "jit/history.h"
 
+#include "jit/plan.h"
 #include "support/hash.h"
 #include "support/integers.h"
 
 enum {
-    STEP_DEPTH = 110,  /* a loop's state is cut here, between steps */
-    USUAL_DEPTH = 400, /* any other chain is cut from here on, where the last one was */
+    STEP_DEPTH = 110, /* a loop's state is cut here, between steps */
+    /* Any other chain is cut from USUAL_DEPTH on, where the last one was, or else here. */
     GREATEST_DEPTH = 500,
-    PINNED_ARRAYS = 3,
     PINNED_BYTES = 32 << 20,
     MOST_NEW_CUTS = 5,
     SMALL_STATE_BYTES = 256 << 10, /* one step on this costs about as much as its launch */
@@ -26,7 +26,7 @@ static void evaluate_early(kiln_array *node)
     }
 }
 
-static inline int32_t depth_from_operands(const kiln_array *node)
+static int32_t depth_from_operands(const kiln_array *node)
 {
     int64_t depth = 0;
     for (int i = 0; i < node->head.operand_count; i++)
@@ -93,7 +93,7 @@ static struct rhythm measure(kiln_array *node)
     const struct trace *trace;
     const struct trace_settings settings = {.device = node->device};
     pthread_mutex_lock(device_graph_lock(node->device));
-    if (trace_graph(KILN_ARRAYS(node), settings, &trace) == KILN_OK) {
+    if (trace_graph(KILN_ARRAYS(node), &settings, &trace) == KILN_OK) {
         rhythm = follow_rhythm(trace);
         refresh_depths(trace);
         atomic_store_explicit(&node->pinned_bytes, count_pinned_bytes(trace, node),
@@ -103,7 +103,7 @@ static struct rhythm measure(kiln_array *node)
     return rhythm;
 }
 
-static inline bool pins_too_much(const kiln_array *node)
+static bool pins_too_much(const kiln_array *node)
 {
     const int64_t pinned = atomic_load_explicit(&node->pinned_bytes, memory_order_relaxed);
     return pinned >= PINNED_ARRAYS * node_bytes(node) &&
@@ -128,23 +128,9 @@ static bool is_worth_storing(const kiln_array *node)
            node->head.kind == NODE_ROUTINE;
 }
 
-/* Only a node's first reader inherits its pinned bytes, so that shared ones are counted once. */
-static int64_t inherit_pinned_bytes(kiln_array *operand)
+void history_review(kiln_array *node)
 {
-    if (node_readers(operand) > 1)
-        return 0;
-    return atomic_load_explicit(&operand->pinned_bytes, memory_order_relaxed);
-}
-
-void history_extend(kiln_array *node)
-{
-    const int32_t depth = depth_from_operands(node);
-    int64_t pinned = 0;
-    for (int i = 0; i < node->head.operand_count; i++)
-        pinned += inherit_pinned_bytes(node->operands[i]);
-    atomic_store_explicit(&node->depth, depth, memory_order_relaxed);
-    atomic_store_explicit(&node->pinned_bytes, pinned, memory_order_relaxed);
-
+    const int32_t depth = atomic_load_explicit(&node->depth, memory_order_relaxed);
     if (!is_worth_storing(node) && depth < 2 * GREATEST_DEPTH)
         return;
     if (depth >= USUAL_DEPTH && is_place_to_cut(node, depth)) {

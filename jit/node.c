@@ -1,14 +1,8 @@
 /* The memory and reference counts of nodes. */
-#include "jit/node.h"
+#include "jit/thread_nodes.h"
 
-#include "support/log.h"
-#include "support/thread_exit.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-/* Nodes come in two sizes, and each thread keeps its dead ones, so that building an expression
- * again calls no malloc. A sanitizer would not see a stale use of those. */
+/* Each thread keeps its dead nodes, so that building an expression again calls no malloc. A
+ * sanitizer would not see a stale use of those. */
 #ifdef __SANITIZE_ADDRESS__
 enum {
     MAX_SPARE_NODES = 0
@@ -18,15 +12,10 @@ enum {
     MAX_SPARE_NODES = 1024
 };
 #endif
-enum {
-    SMALL_NODE_WORDS = 4
-};
 
-static _Thread_local struct spares {
-    kiln_array *first[2];
-    int count;
-    struct thread_exit exit;
-} thread_spares;
+_Thread_local struct thread_nodes thread_nodes;
+
+const kiln_array blank_node = {.counts = NODE_HANDLE};
 
 static kiln_array out_of_memory = {.status = KILN_ERROR_MEMORY, .message = "out of host memory"};
 
@@ -36,52 +25,23 @@ kiln_array *node_out_of_memory(void)
     return &out_of_memory;
 }
 
-static kiln_array *take_spare(struct spares *spares, bool is_large)
-{
-    kiln_array *node = spares->first[is_large];
-    if (node) {
-        spares->first[is_large] = node->next;
-        spares->count--;
-    }
-    return node;
-}
-
 static void free_spares(void)
 {
-    while (thread_spares.count > 0)
-        free(take_spare(&thread_spares, thread_spares.first[true] != NULL));
+    struct thread_nodes *own = own_nodes();
+    while (own->spare_count > 0)
+        free(take_spare(own, own->spares[true] != NULL));
 }
 
-static void recycle(struct spares *spares, kiln_array *node)
+static inline void recycle(struct thread_nodes *own, kiln_array *node)
 {
-    if (spares->count >= MAX_SPARE_NODES) {
+    if (own->spare_count >= MAX_SPARE_NODES) {
         free(node);
         return;
     }
-    if (!spares->exit.clean_up)
-        at_thread_exit(&spares->exit, free_spares);
-    node->next = spares->first[node->is_large];
-    spares->first[node->is_large] = node;
-    spares->count++;
-}
-
-kiln_array *node_allocate(struct node_head head)
-{
-    const bool is_large = head.rank + head.parameter_count > SMALL_NODE_WORDS;
-    kiln_array *node = take_spare(thread_address(&thread_spares), is_large);
-    if (!node)
-        node =
-            malloc(sizeof *node + sizeof(int64_t) * (is_large ? NODE_MAX_WORDS : SMALL_NODE_WORDS));
-    if (!node)
-        return NULL;
-    /* Copying is a few vector moves, where clearing would be a slow string instruction. */
-    static kiln_array blank = {.counts = NODE_HANDLE};
-    memcpy(node, &blank, sizeof blank);
-    node->head = head;
-    node->is_large = is_large;
-    if (log_enabled(LOG_MEMORY))
-        census_add(node);
-    return node;
+    if (own->spare_count++ == 0)
+        at_thread_exit(&own->spares_exit, free_spares);
+    node->next = own->spares[node->is_large];
+    own->spares[node->is_large] = node;
 }
 
 /* Whether that was the last reference. The only holder has nobody to race with, and most nodes die
@@ -92,33 +52,52 @@ static bool drop(kiln_array *node, uint64_t share)
            (uint32_t)atomic_fetch_sub_explicit(&node->counts, share, memory_order_acq_rel) == 1;
 }
 
-/* The node gives up what it owns, but for its operands, and becomes the first of the dead. */
+/* Only a stored node and an error own anything but their operands. */
+static void give_up_contents(kiln_array *node)
+{
+    if (node->head.kind == NODE_ERROR)
+        free(node->message);
+    else
+        buffer_release(node->buffer);
+}
+
+/* The node becomes the first of the dead, who have yet to let go of their operands. */
 static inline kiln_array *bury(kiln_array *node, kiln_array *dead)
 {
     if (node->census)
         census_remove(node);
-    if (node->head.kind == NODE_ERROR)
-        free(node->message);
-    else if (node->buffer)
-        buffer_release(node->buffer);
+    if (node->buffer)
+        give_up_contents(node);
     node->next = dead;
     return node;
 }
 
-void node_release(kiln_array *node, uint64_t share)
+static ALWAYS_INLINE void release(struct thread_nodes *own, kiln_array *node, uint64_t share)
 {
     if (node == &out_of_memory || !drop(node, share))
         return;
-    struct spares *spares = thread_address(&thread_spares);
     for (kiln_array *dead = bury(node, NULL); dead;) {
         node = dead;
         dead = node->next;
-        for (int i = 0; i < node->head.operand_count; i++) {
-            if (drop(node->operands[i], NODE_REFERENCE))
-                dead = bury(node->operands[i], dead);
+        UNROLL_OPERANDS
+        for (int i = 0, count = node->head.operand_count; i < count; i++) {
+            kiln_array *operand = node->operands[i];
+            if (drop(operand, NODE_REFERENCE))
+                dead = bury(operand, dead);
         }
-        recycle(spares, node);
+        recycle(own, node);
     }
+}
+
+void node_release(kiln_array *node, uint64_t share)
+{
+    release(own_nodes(), node, share);
+}
+
+void release_handles(struct thread_nodes *own, size_t count)
+{
+    while (own->handles.count > count)
+        release(own, own->handles.items[--own->handles.count], NODE_HANDLE);
 }
 
 void node_commit(kiln_array *node, struct buffer *buffer)

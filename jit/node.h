@@ -30,6 +30,10 @@ enum node_kind {
     NODE_KIND_COUNT,
 };
 
+/* For the few steps that every node goes through. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define UNROLL_OPERANDS _Pragma("GCC unroll 3")
+
 enum {
     NODE_MAX_OPERANDS = 3,
     NODE_MAX_WORDS = 4 * KILN_MAX_RANK
@@ -79,6 +83,7 @@ struct kiln_array {
     bool computed; /* an evaluation has computed it without storing it */
     uint32_t number;
     uint64_t visit;
+    kiln_array *waiting_reader;
 
     int64_t words[]; /* the shape, then the parameters */
 };
@@ -96,24 +101,52 @@ static inline uint32_t node_handles(const kiln_array *node)
     return (uint32_t)(atomic_load_explicit(&node->counts, memory_order_relaxed) >> 32);
 }
 
-/* The references that are no handles. */
-static inline uint32_t node_readers(const kiln_array *node)
-{
-    const uint64_t counts = atomic_load_explicit(&node->counts, memory_order_relaxed);
-    return (uint32_t)counts - (uint32_t)(counts >> 32);
-}
-
 static inline int64_t node_bytes(const kiln_array *node)
 {
     return node->size * dtypes[node->head.dtype].bytes;
 }
 
-/* A zeroed node with one handle and room for its words; NULL if the host is out of memory. */
-kiln_array *node_allocate(struct node_head head);
+static inline bool node_has_shape(const kiln_array *node, int rank, const int64_t *lengths)
+{
+    if (node->head.rank != rank)
+        return false;
+    for (int axis = 0; axis < rank; axis++) {
+        if (node->words[axis] != lengths[axis])
+            return false;
+    }
+    return true;
+}
+
+/* For a new node, which has its head. */
+static inline void node_place(kiln_array *node, kiln_device *device, int64_t size,
+                              const int64_t *lengths)
+{
+    node->device = device;
+    node->size = size;
+    for (int axis = 0, rank = node->head.rank; axis < rank; axis++)
+        node->words[axis] = lengths[axis];
+}
+
+static inline void node_mark_kept(kiln_array *node)
+{
+    atomic_store_explicit(&node->kept, true, memory_order_relaxed);
+}
+
+/* Zero, but for one handle. */
+extern const kiln_array blank_node;
+
 /* `share` is NODE_REFERENCE or NODE_HANDLE. */
 static inline void node_retain(kiln_array *node, uint64_t share)
 {
     atomic_fetch_add_explicit(&node->counts, share, memory_order_relaxed);
+}
+
+/* Takes a reference that is no handle, and says how many such there were before. */
+static inline uint32_t node_add_reader(kiln_array *node)
+{
+    const uint64_t counts =
+        atomic_fetch_add_explicit(&node->counts, NODE_REFERENCE, memory_order_relaxed);
+    return (uint32_t)counts - (uint32_t)(counts >> 32);
 }
 
 void node_release(kiln_array *node, uint64_t share);
@@ -122,16 +155,8 @@ void node_commit(kiln_array *node, struct buffer *buffer);
 /* The error array that needs no memory. It never dies. */
 kiln_array *node_out_of_memory(void);
 
-/* Hands a handle to the innermost scope, or to the caller if there is none. */
-kiln_array *scope_adopt(kiln_array *node);
-
 /* Lists the node for KILN_LOG=memory, which names those still alive at exit. */
 void census_add(kiln_array *node);
 void census_remove(kiln_array *node);
-
-/* Notes what a new node holds on to, and evaluates it early if that has grown too much. */
-void history_extend(kiln_array *node);
-/* The node has become a loop's state: the best place to cut a long history. */
-void history_carry(kiln_array *node);
 
 #endif

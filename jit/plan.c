@@ -3,13 +3,16 @@
 #include "jit/plan.h"
 
 #include "support/hash.h"
+#include "support/thread_exit.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     BUCKET_COUNT = 4096,
-    MAX_CACHED_BYTES = 8 << 20
+    MAX_CACHED_BYTES = 8 << 20,
+    RECENT_PLANS = 16,
+    MAX_RECENT_BYTES = 16 << 10,
 };
 
 static struct {
@@ -81,6 +84,7 @@ static void drop_oldest(void)
     *link = plan->next_in_bucket;
     cache.oldest = plan->next_newer;
     cache.bytes -= plan_bytes(plan);
+    plan->is_dropped = true;
     plan_release(plan);
 }
 
@@ -104,4 +108,37 @@ void plan_cache_clear(void)
     while (cache.oldest)
         drop_oldest();
     pthread_mutex_unlock(&cache.lock);
+}
+
+/* ---- Each thread's latest small plans, which it finds with no hash, lock or count ---- */
+
+static _Thread_local struct recent {
+    struct plan *plans[RECENT_PLANS]; /* by the length of their keys */
+    struct thread_exit exit;
+} recent;
+
+static void forget_recent(void)
+{
+    for (int i = 0; i < RECENT_PLANS; i++) {
+        plan_release(recent.plans[i]);
+        recent.plans[i] = NULL;
+    }
+}
+
+const struct plan *plan_recall(const struct trace *trace)
+{
+    const struct plan *plan = recent.plans[trace->key.count % RECENT_PLANS];
+    return plan && !plan->is_dropped && plan_matches(plan, trace) ? plan : NULL;
+}
+
+void plan_remember(struct plan *plan)
+{
+    if (plan_bytes(plan) > MAX_RECENT_BYTES) {
+        plan_release(plan);
+        return;
+    }
+    at_thread_exit(&recent.exit, forget_recent);
+    struct plan **place = &recent.plans[plan->key_words % RECENT_PLANS];
+    plan_release(*place);
+    *place = plan;
 }

@@ -54,6 +54,7 @@ struct binding {
 
 struct plan {
     _Atomic int references;
+    atomic_bool is_dropped; /* from the cache */
     LIST_OF(struct step) steps;
     LIST_OF(struct binding) bindings;
 
@@ -74,6 +75,11 @@ struct plan *plan_cache_find(const struct trace *trace);
 void plan_cache_add(struct plan *plan);
 /* For tests that change a device's target, which is no part of a key. */
 void plan_cache_clear(void);
+
+/* Takes over a reference, and may keep the plan at hand for this thread. */
+void plan_remember(struct plan *plan);
+/* Lends a plan that the thread has at hand, until it next remembers one. NULL if none matches. */
+const struct plan *plan_recall(const struct trace *trace);
 
 /* Fills in the steps from the key, and builds their kernels. Call it with no lock held. */
 kiln_status plan_compile(struct plan *plan);

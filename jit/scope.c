@@ -1,61 +1,36 @@
 /* Who owns a handle: the thread's scopes, or the caller. */
-#include "jit/node.h"
-
+#include "jit/history.h"
+#include "jit/thread_nodes.h"
 #include "support/growth.h"
-#include "support/thread_exit.h"
-
-#include <stdlib.h>
-
-/* All of a thread's open scopes share one stack of handles. */
-static _Thread_local struct scopes {
-    LIST_OF(kiln_array *) handles;
-    size_t depth;
-    struct thread_exit exit;
-} thread_scopes;
 
 static void close_all(void)
 {
+    struct thread_nodes *own = own_nodes();
     kiln_scope_close((kiln_scope){.depth = 1});
-    free(thread_scopes.handles.items);
-    thread_scopes.handles.items = NULL;
-    thread_scopes.handles.capacity = 0;
+    free(own->handles.items);
+    own->handles.items = NULL;
+    own->handles.capacity = 0;
 }
 
-static void mark_kept(kiln_array *node)
+bool scope_make_room(struct thread_nodes *own)
 {
-    atomic_store_explicit(&node->kept, true, memory_order_relaxed);
-}
-
-kiln_array *scope_adopt(kiln_array *node)
-{
-    struct scopes *scopes = thread_address(&thread_scopes);
-    if (scopes->depth == 0) {
-        mark_kept(node);
-        return node;
-    }
-    if (!scopes->exit.clean_up)
-        at_thread_exit(&scopes->exit, close_all);
-    if (!HEAP_RESERVE(scopes->handles, 1)) {
-        node_release(node, NODE_HANDLE);
-        return node_out_of_memory();
-    }
-    scopes->handles.items[scopes->handles.count++] = node;
-    return node;
+    at_thread_exit(&own->scopes_exit, close_all);
+    return HEAP_RESERVE(own->handles, 1);
 }
 
 kiln_scope kiln_scope_open(void)
 {
-    return (kiln_scope){++thread_scopes.depth, thread_scopes.handles.count};
+    struct thread_nodes *own = own_nodes();
+    return (kiln_scope){++own->scope_depth, own->handles.count};
 }
 
 void kiln_scope_close(kiln_scope scope)
 {
-    struct scopes *scopes = thread_address(&thread_scopes);
-    if (scope.depth == 0 || scope.depth > scopes->depth)
+    struct thread_nodes *own = own_nodes();
+    if (scope.depth == 0 || scope.depth > own->scope_depth)
         return;
-    scopes->depth = scope.depth - 1;
-    while (scopes->handles.count > scope.first_array)
-        node_release(scopes->handles.items[--scopes->handles.count], NODE_HANDLE);
+    own->scope_depth = scope.depth - 1;
+    release_handles(own, scope.first_array);
 }
 
 static void close_and_hand_on(kiln_scope scope, kiln_array **results, size_t count)
@@ -66,19 +41,19 @@ static void close_and_hand_on(kiln_scope scope, kiln_array **results, size_t cou
     }
     kiln_scope_close(scope);
     for (size_t i = 0; i < count; i++)
-        results[i] = results[i] ? scope_adopt(results[i]) : array_again(NULL);
+        results[i] = results[i] ? scope_adopt(own_nodes(), results[i]) : array_again(NULL);
 }
 
 kiln_array *kiln_scope_return(kiln_scope scope, kiln_array *result)
 {
     /* Most results are the scope's newest array, whose handle can move without being counted. */
-    struct scopes *scopes = thread_address(&thread_scopes);
-    if (scope.depth == scopes->depth && scope.depth > 0 &&
-        scopes->handles.count > scope.first_array &&
-        scopes->handles.items[scopes->handles.count - 1] == result) {
-        scopes->handles.count--;
+    struct thread_nodes *own = own_nodes();
+    if (scope.depth == own->scope_depth && scope.depth > 0 &&
+        own->handles.count > scope.first_array &&
+        own->handles.items[own->handles.count - 1] == result) {
+        own->handles.count--;
         kiln_scope_close(scope);
-        return scope_adopt(result);
+        return scope_adopt(own, result);
     }
     close_and_hand_on(scope, &result, 1);
     return result;
@@ -107,7 +82,7 @@ kiln_array *kiln_keep(kiln_array *array)
 {
     if (array) {
         node_retain(array, NODE_HANDLE);
-        mark_kept(array);
+        node_mark_kept(array);
     }
     return array;
 }

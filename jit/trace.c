@@ -7,101 +7,48 @@
 #include <string.h>
 
 enum {
-    SETTINGS_WORDS = sizeof(struct trace_settings) / sizeof(int64_t)
+    SETTINGS_WORDS = sizeof(struct trace_settings) / sizeof(int64_t),
+    NODE_COUNT_WORD = offsetof(struct trace_settings, node_count) / sizeof(int64_t),
+    VISITS_IN_BLOCK = 1 << 16,
 };
 
 struct walk {
     struct trace trace;
-    LIST_OF(kiln_array *) stack; /* only its memory: walk_from() keeps the count */
     uint64_t visit;
     struct thread_exit exit;
 };
 
 /* Kept from one evaluation to the next, so that a repeated one allocates nothing. */
 static _Thread_local struct walk thread_walk;
-static _Atomic uint64_t latest_visit;
 
 static void free_walk(void)
 {
     free(thread_walk.trace.nodes.items);
     free(thread_walk.trace.key.items);
-    free(thread_walk.stack.items);
     thread_walk = (struct walk){0};
 }
 
-static bool record(struct trace *trace, kiln_array *node)
+/* A number that no other walk has had. Threads take them in blocks, so as seldom to meet. */
+static uint64_t new_visit(struct walk *walk)
 {
-    if (!HEAP_RESERVE(trace->nodes, 1) ||
-        !HEAP_RESERVE(trace->key, 1 + NODE_MAX_WORDS + NODE_MAX_OPERANDS))
-        return false;
-    const size_t number = trace->nodes.count;
-    const size_t place = trace->key.count;
-    struct traced_node *listed = trace->nodes.items;
-    int64_t *word = trace->key.items + place;
-    const int word_count = node->head.rank + key_parameter_count(node->head);
-    const int operand_count = node->head.operand_count;
-
-    trace->nodes.count = number + 1;
-    trace->key.count = place + (size_t)(1 + word_count + operand_count);
-    node->number = (uint32_t)number;
-    listed[number] = (struct traced_node){node, 0, (uint32_t)place};
-    memcpy(word++, &node->head, sizeof node->head);
-    for (int i = 0; i < word_count; i++)
-        *word++ = node->words[i];
-    for (int i = 0; i < operand_count; i++) {
-        const uint32_t operand = node->operands[i]->number;
-        *word++ = operand;
-        listed[operand].readers++;
-    }
-    return true;
+    static _Atomic uint64_t taken;
+    if (walk->visit % VISITS_IN_BLOCK == 0)
+        walk->visit = atomic_fetch_add_explicit(&taken, VISITS_IN_BLOCK, memory_order_relaxed);
+    return ++walk->visit;
 }
 
-static kiln_array *first_unlisted_operand(const kiln_array *node, uint64_t visit)
+static uint8_t *facts_of(const struct trace *trace, const struct traced_node *traced)
 {
-    for (int i = 0; i < node->head.operand_count; i++) {
-        if (node->operands[i]->visit != visit)
-            return node->operands[i];
-    }
-    return NULL;
+    return (uint8_t *)&trace->key.items[traced->place] + offsetof(struct node_head, facts);
 }
 
-/* The stack holds the readers that wait for `node` to be listed. */
-static bool walk_from(struct walk *walk, kiln_array *node)
+/* What is known before its readers are listed. Until they all are, it counts as exposed. */
+static unsigned first_facts(const kiln_array *node, bool is_early)
 {
-    const uint64_t visit = walk->visit;
-    size_t depth = 0;
-    while (node->visit != visit) {
-        kiln_array *operand = first_unlisted_operand(node, visit);
-        if (operand) {
-            if (!HEAP_RESERVE(walk->stack, depth + 1))
-                return false;
-            walk->stack.items[depth++] = node;
-            node = operand;
-        } else {
-            if (!record(&walk->trace, node))
-                return false;
-            node->visit = visit;
-            node = depth > 0 ? walk->stack.items[--depth] : node;
-        }
-    }
-    return true;
-}
-
-static void add_facts(int64_t *key, const struct traced_node *traced, unsigned facts)
-{
-    if (facts)
-        ((uint8_t *)&key[traced->place])[offsetof(struct node_head, facts)] |= facts;
-}
-
-static unsigned facts_of(const struct traced_node *traced, bool is_early)
-{
-    const kiln_array *node = traced->node;
-    unsigned facts = node_references(node) > traced->readers ? FACT_EXPOSED : 0;
-    if (node->head.kind == NODE_STORED) {
-        facts |= buffer_is_exclusive(node->buffer) ? 0 : FACT_EXPOSED;
-        return facts | (buffer_is_aligned(node->buffer) ? 0 : FACT_UNALIGNED);
-    }
-    if (is_early && facts && atomic_load_explicit(&node->carried, memory_order_relaxed))
+    if (node->head.kind == NODE_STORED)
+        return FACT_EXPOSED | (buffer_is_aligned(node->buffer) ? 0 : FACT_UNALIGNED);
+    unsigned facts = FACT_EXPOSED;
+    if (is_early && atomic_load_explicit(&node->carried, memory_order_relaxed))
         facts |= FACT_STATE;
     if (!atomic_load_explicit(&node->kept, memory_order_relaxed))
         return facts;
@@ -110,33 +57,92 @@ static unsigned facts_of(const struct traced_node *traced, bool is_early)
     return facts | (node->computed ? FACT_ABANDONED : 0);
 }
 
-kiln_status trace_graph(kiln_arrays results, struct trace_settings settings,
-                        const struct trace **trace)
+static void note_reader(const struct trace *trace, struct traced_node *operand)
+{
+    if (--operand->unseen > 0)
+        return;
+    const kiln_array *node = operand->node;
+    if (node->head.kind != NODE_STORED || buffer_is_exclusive(node->buffer))
+        *facts_of(trace, operand) &= ~(FACT_EXPOSED | FACT_STATE);
+}
+
+static bool record(struct trace *trace, kiln_array *node, bool is_early)
+{
+    if (!HEAP_RESERVE(trace->nodes, 1) ||
+        !HEAP_RESERVE(trace->key, 1 + NODE_MAX_WORDS + NODE_MAX_OPERANDS))
+        return false;
+    node->number = (uint32_t)trace->nodes.count;
+    struct traced_node *traced = &trace->nodes.items[trace->nodes.count++];
+    *traced = (struct traced_node){node, node_references(node), (uint32_t)trace->key.count};
+
+    const int word_count = node->head.rank + key_parameter_count(node->head);
+    const int operand_count = node->head.operand_count;
+    int64_t *word = trace->key.items + trace->key.count;
+    trace->key.count += (size_t)(1 + word_count + operand_count);
+    memcpy(word++, &node->head, sizeof node->head);
+    *facts_of(trace, traced) = (uint8_t)first_facts(node, is_early);
+    for (int i = 0; i < word_count; i++)
+        *word++ = node->words[i];
+    UNROLL_OPERANDS
+    for (int i = 0; i < operand_count; i++) {
+        const uint32_t operand = node->operands[i]->number;
+        *word++ = operand;
+        note_reader(trace, &trace->nodes.items[operand]);
+    }
+    return true;
+}
+
+static kiln_array *first_unlisted_operand(const kiln_array *node, uint64_t visit)
+{
+    UNROLL_OPERANDS
+    for (int i = 0; i < node->head.operand_count; i++) {
+        if (node->operands[i]->visit != visit)
+            return node->operands[i];
+    }
+    return NULL;
+}
+
+/* The nodes that wait to be listed make a chain, so the walk needs no stack. */
+static bool walk_from(struct trace *trace, kiln_array *node, uint64_t visit, bool is_early)
+{
+    node->waiting_reader = NULL;
+    while (node) {
+        kiln_array *operand = first_unlisted_operand(node, visit);
+        if (operand) {
+            operand->waiting_reader = node;
+            node = operand;
+        } else {
+            if (!record(trace, node, is_early))
+                return false;
+            node->visit = visit;
+            node = node->waiting_reader;
+        }
+    }
+    return true;
+}
+
+kiln_status trace_graph(kiln_arrays results, const struct trace_settings *settings,
+                        const struct trace **traced)
 {
     struct walk *walk = thread_address(&thread_walk);
+    struct trace *trace = &walk->trace;
+    const uint64_t visit = new_visit(walk);
     at_thread_exit(&walk->exit, free_walk);
-    walk->visit = atomic_fetch_add_explicit(&latest_visit, 1, memory_order_relaxed) + 1;
-    walk->trace.nodes.count = walk->trace.key.count = 0;
-    if (!HEAP_RESERVE(walk->trace.key, SETTINGS_WORDS))
+    trace->nodes.count = trace->key.count = 0;
+    if (!HEAP_RESERVE(trace->key, SETTINGS_WORDS))
         return error_out_of_memory();
-    walk->trace.key.count = SETTINGS_WORDS;
+    trace->key.count = SETTINGS_WORDS;
 
     for (size_t i = 0; i < results.count; i++) {
         kiln_array *result = results.items[i];
-        if (result->device != settings.device || result->head.kind == NODE_STORED)
+        if (result->device != settings->device || result->head.kind == NODE_STORED)
             continue;
-        if (!walk_from(walk, result))
+        if (result->visit != visit && !walk_from(trace, result, visit, settings->is_early))
             return error_out_of_memory();
-        add_facts(walk->trace.key.items, &walk->trace.nodes.items[result->number], FACT_RESULT);
+        *facts_of(trace, &trace->nodes.items[result->number]) |= FACT_RESULT;
     }
-    const struct trace whole = walk->trace;
-    for (size_t i = 0; i < whole.nodes.count; i++) {
-        const struct traced_node *traced = &whole.nodes.items[i];
-        add_facts(whole.key.items, traced, facts_of(traced, settings.is_early));
-    }
-
-    settings.node_count = whole.nodes.count;
-    memcpy(whole.key.items, &settings, sizeof settings);
-    *trace = &walk->trace;
+    memcpy(trace->key.items, settings, sizeof *settings);
+    trace->key.items[NODE_COUNT_WORD] = (int64_t)trace->nodes.count;
+    *traced = trace;
     return KILN_OK;
 }

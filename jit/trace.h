@@ -39,8 +39,8 @@ static inline int key_parameter_count(struct node_head head)
 
 struct traced_node {
     kiln_array *node;
-    uint32_t readers; /* the references to it from other listed nodes */
-    uint32_t place;   /* of its head in the key */
+    uint32_t unseen; /* the references to it that are not from listed nodes */
+    uint32_t place;  /* of its head in the key */
 };
 
 struct trace {
@@ -50,7 +50,7 @@ struct trace {
 
 /* Traces those results that are on the settings' device and are not stored yet. Needs the graph
  * lock. The trace is the thread's own, and lasts until its next one. */
-kiln_status trace_graph(kiln_arrays results, struct trace_settings settings,
-                        const struct trace **trace);
+kiln_status trace_graph(kiln_arrays results, const struct trace_settings *settings,
+                        const struct trace **traced);
 
 #endif

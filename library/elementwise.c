@@ -215,7 +215,7 @@ static kiln_array *power(enum operation operation, const kiln_operand *operands)
     return node_elementwise(operation, dtype, arrays);
 }
 
-/* ---- The public functions ---- */
+/* ---- Calls ---- */
 
 typedef kiln_array *node_maker(enum operation operation, const kiln_operand *operands);
 
@@ -230,53 +230,45 @@ static kiln_array *call(const char *name, node_maker *make, enum operation opera
     return call_end(scope, make(operation, operands));
 }
 
-/* Whether the operation is one node on operands of this type, with no conversion. */
-static inline bool takes_floats_as_they_are(enum operation operation, kiln_dtype dtype)
+/* ---- The short cut, for operands that need no conversion ---- */
+
+/* Until this has been filled in, every call goes the general way. */
+static struct plain_operation plain_operations[OP_COUNT];
+
+static kiln_dtype plain_result(enum operation operation, kiln_dtype dtype)
 {
-    const struct operation_info *row = &operations[operation];
-    return dtypes[dtype].kind == KIND_FLOAT && form_computes(&row->floats) &&
-           operand_type(row->rule, dtype) == dtype;
+    const enum type_rule rule = operations[operation].rule;
+    const struct form *form = operation_form(operation, dtype);
+    const bool is_plain = form && !form->is_identity && operand_type(rule, dtype) == dtype;
+    return is_plain ? result_type(rule, dtype) : KILN_DEFAULT_DTYPE;
 }
 
-/* This and call_binary() are call(), with a short cut for the commonest calls of all: on floats of
- * one type. An error array has no type. */
+__attribute__((constructor)) static void list_plain_operations(void)
+{
+    for (enum operation operation = 0; operation < OP_COUNT; operation++) {
+        plain_operations[operation].operation = (uint16_t)operation;
+        for (kiln_dtype dtype = KILN_BOOL; dtype_is_valid(dtype); dtype++)
+            plain_operations[operation].results[dtype] = (uint8_t)plain_result(operation, dtype);
+    }
+}
+
 static kiln_array *call_unary(const char *name, enum operation operation, kiln_array *x)
 {
-    const kiln_dtype dtype = kiln_dtype_of(x);
-    if (!takes_floats_as_they_are(operation, dtype))
-        return call(name, operate, operation, (kiln_operand[]){kiln_operand_array(x)});
-    error_enter(name);
-    kiln_array *node =
-        node_elementwise(operation, result_type(operations[operation].rule, dtype), &x);
-    error_leave();
-    return node;
+    kiln_array *node = node_plain_unary(&plain_operations[operation], x);
+    return node ? node : call(name, operate, operation, (kiln_operand[]){kiln_operand_array(x)});
 }
 
-static bool goes_with_floats(const kiln_operand *operand, kiln_dtype dtype)
+static inline kiln_array *call_binary(const char *name, node_maker *make, enum operation operation,
+                                      const kiln_operand *a, const kiln_operand *b)
 {
-    if (is_array(*operand))
-        return kiln_dtype_of(operand->as.array) == dtype;
-    return operand->kind == KILN_OPERAND_FLOAT || operand->kind == KILN_OPERAND_INT;
+    const struct plain_operation *plain = &plain_operations[operation];
+    kiln_array *node = is_array(*a) && is_array(*b)
+                           ? node_plain_binary(plain, a->as.array, b->as.array)
+                           : node_plain_with_number(plain, a, b);
+    return node ? node : call(name, make, operation, (kiln_operand[]){*a, *b});
 }
 
-static kiln_array *call_binary(const char *name, node_maker *make, enum operation operation,
-                               const kiln_operand *a, const kiln_operand *b)
-{
-    const kiln_operand *x = is_array(*a) ? a : b;
-    const kiln_operand *other = is_array(*a) ? b : a;
-    const kiln_dtype dtype = is_array(*x) ? kiln_dtype_of(x->as.array) : KILN_DEFAULT_DTYPE;
-    if (!takes_floats_as_they_are(operation, dtype) || !goes_with_floats(other, dtype))
-        return call(name, make, operation, (kiln_operand[]){*a, *b});
-
-    const kiln_dtype result = result_type(operations[operation].rule, dtype);
-    error_enter(name);
-    kiln_array *node =
-        is_array(*other)
-            ? node_elementwise(operation, result, (kiln_array *[]){a->as.array, b->as.array})
-            : node_elementwise_with_number(operation, result, a, b);
-    error_leave();
-    return node;
-}
+/* ---- One function for each operation ---- */
 
 #define DEFINE_UNARY(function, operation)                                                          \
     kiln_array *(function)(kiln_array * x)                                                         \

@@ -75,13 +75,15 @@ enum command_kind {
 
 struct command {
     enum command_kind kind;
-    void *program;
-    int64_t group_count;
     int group_size;
+    int64_t group_count;
+    void *program;
     void *from;
     void *to;
-    const void *host_from;
-    void *host_to;
+    union {
+        const void *host_from;
+        void *host_to;
+    };
     size_t offset; /* into the device's side of a write, read or fill */
     size_t bytes;
     uint8_t byte;

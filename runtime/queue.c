@@ -202,6 +202,14 @@ static kiln_status make_room(kiln_device *device, int uses, size_t write_bytes,
     }
 }
 
+/* The batch's next operation, which counts only once it has been submitted. */
+static struct operation *draft_operation(struct batch *batch)
+{
+    struct operation *operation = &batch->operations[batch->operation_count];
+    *operation = (struct operation){.first_use = batch->use_count, .flag = NO_FLAG};
+    return operation;
+}
+
 /* Nothing may fail after this: the caller would take a command that runs for one that does not. */
 static kiln_status submit(kiln_device *device, struct batch *batch, const struct command *command,
                           struct operation *operation, bool wants_event)
@@ -209,8 +217,7 @@ static kiln_status submit(kiln_device *device, struct batch *batch, const struct
     wants_event = wants_event || device->processor.commands_fail_alone;
     TRY(device->backend->submit(device->connection, command,
                                 wants_event ? &operation->event : NULL));
-    operation->first_use = batch->use_count;
-    batch->operations[batch->operation_count++] = *operation;
+    batch->operation_count++;
     return KILN_OK;
 }
 
@@ -231,7 +238,7 @@ static kiln_status submit_command(kiln_device *device, const struct command *com
 {
     struct batch *batch;
     TRY(make_room(device, 2, 0, &batch));
-    TRY(submit(device, batch, command, &(struct operation){.flag = NO_FLAG}, ticket));
+    TRY(submit(device, batch, command, draft_operation(batch), ticket));
     if (command->kind == COMMAND_AFTER)
         device->queue.foreign_ticket = device->queue.open_ticket;
     if (reads)
@@ -262,7 +269,7 @@ static kiln_status submit_small_write(struct buffer *buffer, const void *data, s
     const struct command command = {
         COMMAND_WRITE, .to = buffer->block->memory, .bytes = bytes,
         .host_from = memcpy(batch->write_bytes + batch->write_count, data, bytes)};
-    TRY(submit(buffer->device, batch, &command, &(struct operation){.flag = NO_FLAG}, false));
+    TRY(submit(buffer->device, batch, &command, draft_operation(batch), false));
     note_use(buffer->device, batch, buffer, ARGUMENT_WRITE);
     batch->write_count += (bytes + 63) / 64 * 64;
     return KILN_OK;
@@ -324,21 +331,19 @@ static kiln_status bind_arguments(kiln_device *device, struct batch *batch,
 static kiln_status submit_launch(kiln_device *device, const struct launch *launch, uint64_t *ticket)
 {
     struct batch *batch;
-    struct operation operation = {
-        .kernel = launch->kernel,
-        .flag = NO_FLAG,
-        .group_count = launch->group_count,
-        .traffic_bytes = launch->traffic_bytes,
-    };
     TRY(make_room(device, launch->argument_count, 0, &batch));
-    TRY(bind_arguments(device, batch, launch, &operation));
+    struct operation *operation = draft_operation(batch);
+    operation->kernel = launch->kernel;
+    operation->group_count = launch->group_count;
+    operation->traffic_bytes = launch->traffic_bytes;
+    TRY(bind_arguments(device, batch, launch, operation));
 
     const struct command command = {COMMAND_LAUNCH, .program = launch->kernel->program,
                                     .group_count = launch->group_count,
                                     .group_size = launch->kernel->group_size};
-    operation.queued_ns = trace_wants_times() ? clock_ns() : 0;
-    TRY(submit(device, batch, &command, &operation, operation.queued_ns));
-    batch->flag_count += operation.flag != NO_FLAG;
+    operation->queued_ns = trace_wants_times() ? clock_ns() : 0;
+    TRY(submit(device, batch, &command, operation, operation->queued_ns));
+    batch->flag_count += operation->flag != NO_FLAG;
     for (int i = 0; i < launch->argument_count; i++) {
         const struct argument *argument = &launch->arguments[i];
         if (argument->kind != ARGUMENT_SCALAR && argument->kind != ARGUMENT_CHECK_FLAG)

@@ -178,10 +178,15 @@ static void read_environment(void)
     store_cache_dir(getenv("KILN_CACHE_DIR"));
 }
 
-static void load(void)
+/* Every evaluation asks for several settings, and the flag costs less than the call. */
+static inline void load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_environment);
+    static atomic_bool is_loaded;
+    if (!is_loaded) {
+        pthread_once(&once, read_environment);
+        is_loaded = true;
+    }
 }
 
 kiln_status settings_check(void)

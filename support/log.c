@@ -19,8 +19,7 @@ enum {
     NOT_READ_YET = -1
 };
 
-/* One bit for each topic. */
-static atomic_int enabled_topics = NOT_READ_YET;
+atomic_int log_topics = NOT_READ_YET;
 
 static int topic_bit(const char *word, size_t length)
 {
@@ -46,15 +45,15 @@ static const char *parse_topics(const char *list, int *topics)
     return unknown;
 }
 
-bool log_enabled(enum log_topic topic)
+int log_known_topics(void)
 {
-    int topics = atomic_load_explicit(&enabled_topics, memory_order_relaxed);
+    int topics = atomic_load_explicit(&log_topics, memory_order_relaxed);
     if (topics == NOT_READ_YET) {
         int expected = NOT_READ_YET;
         parse_topics(getenv("KILN_LOG"), &topics);
-        atomic_compare_exchange_strong(&enabled_topics, &expected, topics);
+        atomic_compare_exchange_strong(&log_topics, &expected, topics);
     }
-    return topics & 1 << topic;
+    return topics;
 }
 
 void log_print(enum log_topic topic, const char *format, ...)
@@ -78,6 +77,6 @@ kiln_status log_select(const char *topics)
         return error_set(KILN_ERROR_ARGUMENT,
                          "\"%.*s\" is no log topic; there are device, cache, memory and launch",
                          (int)strcspn(unknown, ", "), unknown);
-    atomic_store(&enabled_topics, selected);
+    atomic_store(&log_topics, selected);
     return KILN_OK;
 }

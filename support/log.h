@@ -4,6 +4,9 @@
 
 #include "support/error.h"
 
+#include <stdatomic.h>
+#include <stdbool.h>
+
 enum log_topic {
     LOG_DEVICE,
     LOG_CACHE,
@@ -11,7 +14,17 @@ enum log_topic {
     LOG_LAUNCH,
 };
 
-bool log_enabled(enum log_topic topic);
+/* One bit for each topic. All are set until the environment has been read. */
+extern atomic_int log_topics;
+/* Reads the environment, if that has not been done. */
+int log_known_topics(void);
+
+static inline bool log_enabled(enum log_topic topic)
+{
+    return atomic_load_explicit(&log_topics, memory_order_relaxed) & 1 << topic &&
+           log_known_topics() & 1 << topic;
+}
+
 /* Prints "kiln TOPIC: text" and a new line, if the topic is enabled. */
 void log_print(enum log_topic topic, const char *format, ...) PRINTF_LIKE(2);
 /* Enables exactly the topics in a comma-separated list. An unknown one changes nothing. */

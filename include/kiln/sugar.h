@@ -53,6 +53,21 @@ static inline kiln_operand kiln_operand_same_(kiln_operand operand)
     return operand;
 }
 
+/* The commonest operands are made in place. A call copies their first two fields as one vector, and
+ * would stall on two narrower stores. */
+static inline kiln_operand kiln_operand_array_(kiln_array *array)
+{
+#if defined(__GNUC__) && defined(__x86_64__) && defined(__LP64__)
+    const uint64_t fields __attribute__((vector_size(16))) = {KILN_OPERAND_ARRAY, (uintptr_t)array};
+    kiln_operand operand;
+    __builtin_memcpy(&operand, &fields, sizeof fields);
+    operand.imaginary = 0;
+    return operand;
+#else
+    return kiln_operand_array(array);
+#endif
+}
+
 #ifdef __cplusplus
 
 #include <type_traits>
@@ -84,7 +99,7 @@ inline kiln_operand operand(kiln_operand same)
 
 inline kiln_operand operand(kiln_array *array)
 {
-    return kiln_operand_array(array);
+    return kiln_operand_array_(array);
 }
 
 template <class Number> kiln_operand operand(Number number)
@@ -130,8 +145,8 @@ static inline kiln_operand kiln_operand_c_complex_(double _Complex value)
 #define KILN_CONVERT_(value)                                                                       \
     _Generic((value),                                                                              \
         kiln_operand: kiln_operand_same_,                                                          \
-        kiln_array *: kiln_operand_array,                                                          \
-        void *: kiln_operand_array,                                                                \
+        kiln_array *: kiln_operand_array_,                                                         \
+        void *: kiln_operand_array_,                                                               \
         bool: kiln_operand_bool,                                                                   \
         unsigned long: kiln_operand_uint,                                                          \
         unsigned long long: kiln_operand_uint,                                                     \
