@@ -279,28 +279,38 @@ struct partial fold_lanes(struct ir *ir, const struct folder *folder, struct par
     return partial;
 }
 
-/* A small integer and its lane fit in one number, whose extreme is the best of both. */
-static struct partial best_packed_lane(struct ir *ir, const struct folder *folder, ir_value values)
+bool fold_packs_positions(const struct folder *folder)
 {
-    const int lane_bits = __builtin_ctz(IR_MAX_LANES);
-    const int flip = seeks_least(folder) ? 0 : IR_MAX_LANES - 1;
+    return fold_finds_position(folder) && !dtype_is_inexact(folder->dtype) &&
+           dtypes[folder->dtype].bytes <= 2;
+}
+
+/* A small integer and its number fit in one key, whose extreme is the best of both. */
+struct partial fold_best_packed(struct ir *ir, const struct folder *folder, const ir_value *values,
+                                int count)
+{
+    const int flip = seeks_least(folder) ? 0 : UINT8_MAX;
     ir_value best = 0;
-    for (int lane = 0; lane < ir_type_of(ir, values).lanes; lane++) {
-        const ir_value value = ir_convert(ir, ir_lane(ir, values, lane), IR_I32);
+    for (int number = 0; number < count; number++) {
+        const ir_value value = ir_convert(ir, values[number], IR_I32);
         const ir_value key =
-            ir_with(ir, IR_ADD, ir_with(ir, IR_MULTIPLY, value, IR_MAX_LANES), lane ^ flip);
+            ir_with(ir, IR_ADD, ir_with(ir, IR_MULTIPLY, value, UINT8_MAX + 1), number ^ flip);
         best = best ? ir_binary(ir, seeks_least(folder) ? IR_MINIMUM : IR_MAXIMUM, best, key) : key;
     }
-    const ir_value value = ir_with(ir, IR_SHIFT_RIGHT, best, lane_bits);
-    const ir_value lane = ir_with(ir, IR_XOR, ir_with(ir, IR_AND, best, IR_MAX_LANES - 1), flip);
-    return (struct partial){{[PART_REAL] = ir_convert(ir, value, ir_type_of(ir, values).kind),
-                             [PART_TAG] = ir_convert(ir, lane, folder->job->index_kind)}};
+    const ir_value value = ir_with(ir, IR_SHIFT_RIGHT, best, 8);
+    const ir_value number = ir_with(ir, IR_XOR, ir_with(ir, IR_AND, best, UINT8_MAX), flip);
+    return (struct partial){{[PART_REAL] = ir_convert(ir, value, ir_type_of(ir, values[0]).kind),
+                             [PART_TAG] = ir_convert(ir, number, folder->job->index_kind)}};
 }
 
 struct partial fold_best_lane(struct ir *ir, const struct folder *folder, struct element values)
 {
-    if (!dtype_is_inexact(folder->dtype) && dtypes[folder->dtype].bytes <= 2)
-        return best_packed_lane(ir, folder, values.real);
+    if (fold_packs_positions(folder)) {
+        ir_value lanes[IR_MAX_LANES];
+        for (int lane = 0; lane < element_lanes(ir, values); lane++)
+            lanes[lane] = ir_lane(ir, values.real, lane);
+        return fold_best_packed(ir, folder, lanes, element_lanes(ir, values));
+    }
     struct partial best = {0};
     for (int lane = 0; lane < element_lanes(ir, values); lane++) {
         const ir_value tag = ir_integer(ir, folder->job->index_kind, lane);

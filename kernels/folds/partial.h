@@ -61,6 +61,11 @@ struct partial fold_total(struct partial accumulator);
 struct partial fold_lanes(struct ir *ir, const struct folder *folder, struct partial partial);
 /* For a fold that finds a position: the winning lane, with its number as the tag. */
 struct partial fold_best_lane(struct ir *ir, const struct folder *folder, struct element values);
+/* Whether the fold finds the position of integers so small that fold_best_packed() serves it. */
+bool fold_packs_positions(const struct folder *folder);
+/* Lane by lane, the winner of up to 256 values, with its number as the tag. */
+struct partial fold_best_packed(struct ir *ir, const struct folder *folder, const ir_value *values,
+                                int count);
 /* Each lane combined with those before it. */
 struct partial scan_lanes(struct ir *ir, const struct folder *folder, struct partial partial);
 

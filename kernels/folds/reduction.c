@@ -152,10 +152,28 @@ static struct partial load_chunk(const struct pass *pass, const struct seat *sea
     return partial_select(ir, chunk.counts, value, fold_identity(ir, folder, 1));
 }
 
+/* The winning chunk of a whole batch whose lanes lie across lines. */
+static struct partial best_chunk(const struct seat *seat, const struct tally *tally, ir_value batch)
+{
+    struct ir *ir = seat->ir;
+    ir_value values[MAX_CHUNKS];
+    for (int number = 0; number < seat->tiling.chunks; number++)
+        values[number] =
+            chunk_load(seat, tally->operand, chunk_of_batch(seat, batch, number).at).real;
+    struct partial best = fold_best_packed(ir, &tally->folder, values, seat->tiling.chunks);
+    const ir_value first = chunk_of_batch(seat, batch, 0).at.index[seat->lines->step_dimension];
+    ir_value *tag = &best.parts[PART_TAG];
+    *tag = ir_add(ir, first, ir_with(ir, IR_MULTIPLY, *tag, seat->tiling.wave));
+    return best;
+}
+
 static struct partial fold_batch(const struct pass *pass, const struct seat *seat,
                                  const struct tally *tally, ir_value batch)
 {
     struct ir *ir = seat->ir;
+    if (seat->whole_batch && seat->tiling.across && seat->lines->job->target->is_gpu &&
+        fold_packs_positions(&tally->folder))
+        return best_chunk(seat, tally, batch);
     const bool is_small = !pass->parts_in && pass->reduction->operands[tally->operand].is_small;
     struct folder folder = folder_for_batch(&tally->folder, is_small);
     folder.in_order = !pass->parts_in;
