@@ -176,8 +176,9 @@ ir_value ir_load(struct ir *ir, ir_value memory, ir_value index, int lanes, unsi
 void ir_store(struct ir *ir, ir_value memory, ir_value index, ir_value value, unsigned flags)
 {
     const struct instruction *stored = ir_use(ir, value);
-    if (stored->opcode == OP_ROUND_HALF && ir_use(ir, memory)->kind == IR_F16)
-        value = stored->operands[0];
+    if (stored->opcode == OP_WIDEN_HALF && ir_use(ir, memory)->kind == IR_F16 &&
+        operand_of(ir, stored, 0)->opcode == OP_NARROW_HALF)
+        value = operand_of(ir, stored, 0)->operands[0]; /* the store itself rounds */
     const unsigned kept = effective_flags(flags, stored->lanes);
     follow(ir, memory, EMIT(ir, OP_STORE, .detail = kept, OPERANDS(memory, index, value)));
 }

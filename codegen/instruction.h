@@ -18,7 +18,7 @@ enum {
 
     OP_SELECT,  /* condition, if true, if false; a scalar condition may choose between vectors */
     OP_CONVERT, /* never from or to a bool: those are a select and a comparison */
-    OP_ROUND_HALF,
+    OP_NARROW_HALF,
     OP_WIDEN_HALF,
     OP_BITCAST,
     OP_SPLAT,

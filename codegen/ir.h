@@ -172,10 +172,12 @@ ir_value ir_select(struct ir *ir, ir_value condition, ir_value if_true, ir_value
 
 /* As a C cast: bools give 0 or 1, and anything but zero is true. */
 ir_value ir_convert(struct ir *ir, ir_value value, enum ir_kind kind);
-/* The nearest value that IR_F16 holds, as an IR_F32 again: a store and a load, without memory. */
-ir_value ir_round_half(struct ir *ir, ir_value value);
-/* The IR_F32 that a load would give for these IR_U16 bits. */
+/* The IR_U16 bits that a store to IR_F16 would write, and the IR_F32 that a load would give for
+ * them. */
+ir_value ir_narrow_half(struct ir *ir, ir_value value);
 ir_value ir_widen_half(struct ir *ir, ir_value bits);
+/* One and then the other: the nearest value that IR_F16 holds. */
+ir_value ir_round_half(struct ir *ir, ir_value value);
 /* The same bits as another kind. A kind of another width changes the number of lanes. */
 ir_value ir_bitcast(struct ir *ir, ir_value value, enum ir_kind kind);
 

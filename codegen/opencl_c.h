@@ -26,8 +26,8 @@ enum helper {
     HELPER_WORDS,
     HELPER_LOAD_HALVES,
     HELPER_STORE_HALVES,
-    HELPER_ROUND_HALF,                         /* and one more for each doubling of the lanes */
-    HELPER_WIDEN_HALF = HELPER_ROUND_HALF + 5, /* likewise */
+    HELPER_NARROW_HALF,                         /* and one more for each doubling of the lanes */
+    HELPER_WIDEN_HALF = HELPER_NARROW_HALF + 5, /* likewise */
     HELPER_FENCE = HELPER_WIDEN_HALF + 5,
     HELPER_WIDE_VECTORS,
     HELPER_MULTIPLY_HIGH,

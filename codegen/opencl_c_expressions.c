@@ -497,8 +497,8 @@ static struct expression work(struct c_printer *printer, const struct instructio
         return choice(printer, instruction, mask_bytes);
     case OP_CONVERT:
         return conversion(printer, instruction);
-    case OP_ROUND_HALF:
-        return helper_for_lanes(printer, HELPER_ROUND_HALF, instruction);
+    case OP_NARROW_HALF:
+        return helper_for_lanes(printer, HELPER_NARROW_HALF, instruction);
     case OP_WIDEN_HALF:
         return helper_for_lanes(printer, HELPER_WIDEN_HALF, instruction);
     case OP_BITCAST:

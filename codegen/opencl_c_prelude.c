@@ -10,13 +10,13 @@
 
 // clang-format off
 #define REDEFINE(name, meaning) "#undef " name "\n#define " name "(x) " meaning "\n"
-#define ROUND_HALF(n)                                                                              \
-    {"ROUND_HALF" n,                                                                               \
-     "static inline float" n " ROUND_HALF" n "(float" n " value)\n"                                \
+#define NARROW_HALF(n)                                                                             \
+    {"NARROW_HALF" n,                                                                              \
+     "static inline ushort" n " NARROW_HALF" n "(float" n " value)\n"                              \
      "{\n"                                                                                         \
      "    ushort" n " bits;\n"                                                                     \
      "    vstore_half" n "(value, 0, (private half *)&bits);\n"                                    \
-     "    return vload_half" n "(0, (private half *)&bits);\n"                                     \
+     "    return bits;\n"                                                                          \
      "}\n"}
 #define WIDEN_HALF(n)                                                                              \
     {"WIDEN_HALF" n,                                                                               \
@@ -94,8 +94,8 @@ static const struct {
         "#else\n"
         "#define STORE_HALVES(n, words, p, v) vstorea_half##n(v, 0, p)\n"
         "#endif\n"},
-    [HELPER_ROUND_HALF] =
-        ROUND_HALF(""), ROUND_HALF("2"), ROUND_HALF("4"), ROUND_HALF("8"), ROUND_HALF("16"),
+    [HELPER_NARROW_HALF] =
+        NARROW_HALF(""), NARROW_HALF("2"), NARROW_HALF("4"), NARROW_HALF("8"), NARROW_HALF("16"),
     [HELPER_WIDEN_HALF] =
         WIDEN_HALF(""), WIDEN_HALF("2"), WIDEN_HALF("4"), WIDEN_HALF("8"), WIDEN_HALF("16"),
 

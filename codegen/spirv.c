@@ -262,12 +262,13 @@ static spirv_id through_halves(struct printer *printer, const struct instruction
         pointer_type(printer, SpvStorageClassFunction, scalar_type(printer, IR_F16));
     const spirv_id pointer = compute(printer, SpvOpBitcast, type, WORDS(bits));
     const spirv_id offset = constant(printer, IR_U64, 0);
-    if (value->opcode == OP_WIDEN_HALF)
-        perform(printer, SpvOpStore, WORDS(bits, operand(printer, value, 0)));
-    else
+    if (value->opcode == OP_NARROW_HALF) {
         call(printer, void_type(printer),
              lanes == 1 ? OpenCLstd_Vstore_half : OpenCLstd_Vstore_halfn,
              WORDS(operand(printer, value, 0), offset, pointer));
+        return compute(printer, SpvOpLoad, type_of(printer, value), WORDS(bits));
+    }
+    perform(printer, SpvOpStore, WORDS(bits, operand(printer, value, 0)));
     if (lanes == 1)
         return call(printer, type_of(printer, value), OpenCLstd_Vload_half, WORDS(offset, pointer));
     return call(printer, type_of(printer, value), OpenCLstd_Vload_halfn,
@@ -435,7 +436,7 @@ static spirv_id print_value(struct printer *printer, const struct instruction *v
         return choice(printer, value);
     case OP_CONVERT:
         return converted_operand(printer, value, 0, value->kind);
-    case OP_ROUND_HALF:
+    case OP_NARROW_HALF:
     case OP_WIDEN_HALF:
         return through_halves(printer, value);
     case OP_BITCAST:

@@ -137,20 +137,27 @@ ir_value ir_convert(struct ir *ir, ir_value value, enum ir_kind kind)
     return ir_splat(ir, result, instruction_at(ir, value)->lanes);
 }
 
-ir_value ir_round_half(struct ir *ir, ir_value value)
+ir_value ir_narrow_half(struct ir *ir, ir_value value)
 {
     const struct instruction *from = without_splat(ir, value);
-    if (from->opcode == OP_ROUND_HALF)
-        return value;
-    const ir_value rounded =
-        EMIT(ir, OP_ROUND_HALF, .kind = IR_F32, .lanes = from->lanes, OPERANDS(from->self));
-    return ir_splat(ir, rounded, instruction_at(ir, value)->lanes);
+    const ir_value bits =
+        from->opcode == OP_WIDEN_HALF
+            ? from->operands[0]
+            : EMIT(ir, OP_NARROW_HALF, .kind = IR_U16, .lanes = from->lanes, OPERANDS(from->self));
+    return ir_splat(ir, bits, instruction_at(ir, value)->lanes);
 }
 
 ir_value ir_widen_half(struct ir *ir, ir_value bits)
 {
-    return EMIT(ir, OP_WIDEN_HALF, .kind = IR_F32, .lanes = ir_use(ir, bits)->lanes,
-                OPERANDS(bits));
+    const struct instruction *from = without_splat(ir, bits);
+    const ir_value value =
+        EMIT(ir, OP_WIDEN_HALF, .kind = IR_F32, .lanes = from->lanes, OPERANDS(from->self));
+    return ir_splat(ir, value, instruction_at(ir, bits)->lanes);
+}
+
+ir_value ir_round_half(struct ir *ir, ir_value value)
+{
+    return ir_widen_half(ir, ir_narrow_half(ir, value));
 }
 
 ir_value ir_bitcast(struct ir *ir, ir_value value, enum ir_kind kind)

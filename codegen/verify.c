@@ -139,7 +139,7 @@ static const char *type_fault(const struct ir *ir, const struct instruction *ins
     case OP_SELECT:
         return unless(first->lanes == 1 || first->lanes == instruction->lanes,
                       "needs a condition for every lane, or one for all");
-    case OP_ROUND_HALF:
+    case OP_NARROW_HALF:
         return unless(first->kind == IR_F32, "needs floats");
     case OP_WIDEN_HALF:
         return unless(first->kind == IR_U16, "needs the bits of halves");

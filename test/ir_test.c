@@ -278,6 +278,14 @@ ARENA_TEST(bits_widen_to_floats)
     assert_listing(list, 1025, 1026, 1027, 1029, 1033);
 }
 
+ARENA_TEST(floats_narrow_to_bits)
+{
+    struct listing *list = begin_listing(arena, "narrow_half");
+    const ir_value values = ir_with(list->ir, IR_ADD, counting(list, 1, 4, IR_F32), 2048);
+    put(list, ir_narrow_half(list->ir, values));
+    assert_listing(list, 0x6800, 0x6801, 0x6802, 0x6802);
+}
+
 enum {
     GROUP = 32,
     GROUPS = 3,
@@ -381,6 +389,7 @@ Suite *test_suite(void)
     tcase_add_test(memory, halves_round_to_nearest_even);
     tcase_add_test(memory, floats_round_to_halves);
     tcase_add_test(memory, bits_widen_to_floats);
+    tcase_add_test(memory, floats_narrow_to_bits);
     tcase_add_test(memory, barriers_order_a_group);
     tcase_add_test(memory, atomics_count_every_item);
 
