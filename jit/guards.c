@@ -29,7 +29,11 @@ ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int l
     if (!guard)
         return ir_integer(emitter->ir, IR_BOOL, true);
     const ir_value outer = guard_in_lane(emitter, guard->outer, lane);
-    const ir_value value = test_value(emitter, resolve(emitter->lowering, guard->test), lane);
+    const struct index *test = resolve(emitter->lowering, guard->test);
+    bool holds;
+    if (cycle_settles_test(emitter, test, lane, &holds))
+        return ir_and(emitter->ir, outer, ir_integer(emitter->ir, IR_BOOL, holds));
+    const ir_value value = test_value(emitter, test, lane);
     return ir_and(emitter->ir, outer, ir_with(emitter->ir, IR_GREATER_EQUAL, value, 0));
 }
 

@@ -24,6 +24,10 @@ enum {
     /* Fewer elements are not worth a GPU's kernel for each number of fields. */
     FEWEST_IN_FIELDS = 2048,
     INTERLEAVED_BYTES = 4,
+    /* Likewise for a CPU's kernel for each period. */
+    FEWEST_IN_CYCLES = 4096,
+    LONGEST_BLOCK = 15, /* in vectors */
+    REPEATED_COST = 4,  /* about what fields pay to take records apart and put them together */
 };
 
 /* ---- Choosing ---- */
@@ -77,6 +81,57 @@ static bool lines_pay(const struct lowering *lowering, const struct layout *flat
            length * (flat->cost / IR_MAX_LANES + GATHER_COST);
 }
 
+/* The cost that cycles would pay for every element, and fields only for some: that of what is under
+ * a guard, or is the same for all fields. */
+static int cost_spared_by_fields(struct planner *planner, struct term *term, uint32_t fields)
+{
+    if (term->visit == planner->visit)
+        return 0;
+    term->visit = planner->visit;
+    uint32_t variables = 0;
+    for (int axis = 0; axis < term->vertex->head.rank; axis++)
+        variables |= term->context.coordinates[axis]->variables;
+    int cost = 0;
+    if (variables && (term->context.guard || !(variables & fields)) && term->kind != TERM_SELECT)
+        cost = term->kind == TERM_LOAD ? 1 : vertex_own_cost(term->vertex);
+    for (int i = 0; i < term->operand_count; i++)
+        cost += cost_spared_by_fields(planner, term->operands[i], fields);
+    return cost;
+}
+
+static bool fields_spare_work(const struct lowering *lowering, uint32_t fields)
+{
+    const struct stage *stage = lowering->stage;
+    int cost = 0;
+    lowering->planner->visit++;
+    for (size_t i = 0; i < stage->outputs.count; i++)
+        cost += cost_spared_by_fields(lowering->planner, stage->outputs.items[i].value, fields);
+    return cost > REPEATED_COST;
+}
+
+/* Tries the longest lines first. */
+static bool lower_in_cycles(struct lowering lowering, const struct layout *flat)
+{
+    struct job *job = &lowering.job;
+    const int lanes = map_cpu_lanes(job, flat);
+    if (job->extent[MAP_PLACES] < FEWEST_IN_CYCLES || flat->run >= GATHERED_LINE ||
+        flat->run % lanes == 0)
+        return false;
+    for (uint32_t along = lowering.variables; along; along &= along - 1) {
+        try_split(&lowering, along, 0);
+        lowering.period = find_period(&lowering, lanes);
+        if (lowering.period == 0)
+            continue;
+        const int64_t vectors = common_multiple(lowering.period, lanes) / lanes;
+        if (vectors > LONGEST_BLOCK || vectors * flat->cost > UNROLLED_COST)
+            continue;
+        skeleton_map_lines(job, lanes, lowering.period,
+                           job->extent[MAP_PLACES] % lanes == 0 && streams_results(&lowering));
+        return true;
+    }
+    return false;
+}
+
 bool lower_in_lines(struct lowering lowering)
 {
     struct job *job = &lowering.job;
@@ -85,6 +140,8 @@ bool lower_in_lines(struct lowering lowering)
         return false;
 
     const uint32_t fields = choose_fields(&lowering, &flat);
+    if (!(fields && fields_spare_work(&lowering, fields)) && lower_in_cycles(lowering, &flat))
+        return true;
     const uint32_t others = lowering.variables & ~fields;
     const int64_t run = fields ? try_split(&lowering, others, fields).run : flat.run;
     try_split(&lowering, last_variables(lowering.stage, others, larger(run, SHORTEST_LINE)),
@@ -97,7 +154,7 @@ bool lower_in_lines(struct lowering lowering)
     lowering.has_fields = fields != 0;
     lowering.masks_guards = length <= MASKED_LINE;
     /* Only streaming needs alignment, so only then is it worth another kernel. */
-    skeleton_map_lines(job, lanes, length % lanes == 0 && streams_results(&lowering));
+    skeleton_map_lines(job, lanes, 1, length % lanes == 0 && streams_results(&lowering));
     return true;
 }
 

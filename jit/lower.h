@@ -38,6 +38,7 @@ struct lowering {
     bool is_permuting;
     bool masks_guards;  /* see jit/guards.c */
     bool has_fields;    /* see jit/lines.c */
+    int period;         /* see jit/cycles.c */
     uint32_t variables; /* in a map: only the outputs over just these are stored */
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     struct index_pool indexes;
@@ -112,6 +113,14 @@ bool walks_records(const struct lowering *lowering, const struct index *index,
 const struct index *index_in_field(struct emitter *emitter, const struct index *index);
 ir_value fields_are_regular(struct lowering *lowering, struct position position);
 void store_fields(struct lowering *lowering, struct position position);
+
+/* ---- jit/cycles.c ---- */
+
+/* After how many places all of a map's indexes repeat, if it can be walked in cycles. Else 0. */
+int find_period(struct lowering *lowering, int lanes);
+/* Whether the host knows the outcome of a resolved test in this lane, and which it is. */
+bool cycle_settles_test(const struct emitter *emitter, const struct index *test, int lane,
+                        bool *holds);
 
 /* ---- jit/launch.c ---- */
 

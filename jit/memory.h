@@ -28,6 +28,11 @@ struct element load_scalar(struct emitter *emitter, struct site site, const stru
 struct element load_within(struct emitter *emitter, const struct site *site, struct motion motion,
                            ir_value start, int length, int skipped);
 
+/* ---- jit/cycles.c ---- */
+
+struct element load_in_cycle(struct emitter *emitter, const struct site *site,
+                             const struct guard *guard);
+
 /* ---- jit/shuffles.c ---- */
 
 /* For lanes that are not adjacent. Gives an all-zero element if they are best loaded one by one. */

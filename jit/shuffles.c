@@ -182,6 +182,8 @@ struct element load_shuffled(struct emitter *emitter, const struct site *site,
                              const struct guard *guard, struct motion motion)
 {
     const struct lowering *lowering = emitter->lowering;
+    if (emitter->position.cycle)
+        return load_in_cycle(emitter, site, guard);
     if (!lowering->job.target->is_gpu && emitter->position.lanes > SHORT_STRIDE)
         return shuffle_on_cpu(emitter, site, guard, motion);
     if (lowering->job.target->is_gpu && !guard && walks_records(lowering, site->index, motion))

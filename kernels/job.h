@@ -46,6 +46,10 @@ struct position {
     bool windowed; /* the step is larger, but all lanes lie between two multiples of lanes * step */
     bool regular;  /* this code runs only where job_is_regular() held */
 
+    /* In a map that is walked in cycles: index[along] is `phase` past this many periods. */
+    ir_value cycle;
+    int phase;
+
     struct relay relay; /* if it has a cell, results go there, until job_store_relayed() */
 
     /* In a job of tiles: see kernels/tile.c. */

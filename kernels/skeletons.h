@@ -19,9 +19,9 @@ bool map_takes_fields(const struct job *job, const struct layout *layout);
 /* What the maps of a CPU share: their most lanes, and their job_visitor. */
 int map_cpu_lanes(const struct job *job, const struct layout *layout);
 void map_store(struct job *job, struct position position, void *context);
-/* A CPU's map, line by line. Lines are no shorter than `lanes`, and if `is_aligned` a multiple of
- * it. */
-void skeleton_map_lines(struct job *job, int lanes, bool is_aligned);
+/* A CPU's map, line by line, in blocks of the fewest vectors that hold whole periods. A line holds
+ * whole periods too, at least one block, and if `is_aligned` whole vectors. */
+void skeleton_map_lines(struct job *job, int lanes, int period, bool is_aligned);
 
 /* A map whose operands lie along its rows, while its results lie along its columns. On a GPU each
  * cell may have a depth: a short record that both keep together. */

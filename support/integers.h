@@ -63,4 +63,16 @@ static inline int64_t power_of_two_in(int64_t value)
     return value & -value;
 }
 
+/* The greatest, of numbers that are not negative. */
+static inline int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+/* The least, of positive numbers. */
+static inline int64_t common_multiple(int64_t a, int64_t b)
+{
+    return a / common_divisor(a, b) * b;
+}
+
 #endif

@@ -1,4 +1,4 @@
-/* Short and middling last axes, which a CPU takes line by line, field by field, or turned over. */
+/* Short and middling last axes, which a CPU takes in lines, fields or cycles, or turned over. */
 #include "test/support/samples.h"
 #include "test/support/test.h"
 
@@ -120,6 +120,50 @@ START_TEST(a_region_leaves_other_fields_alone)
 }
 END_TEST
 
+/* ---- Cycles ---- */
+
+/* Large enough to be walked in cycles, and with lines that end in an overlap. */
+static const struct image cycling[] = {
+    {5, 331, 3, .dtype = KILN_UINT8},
+    {3, 203, 10, .dtype = KILN_FLOAT64},
+};
+
+static double enlarged(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at(x, line / 2, place / 2, x->fields - 1 - field);
+}
+
+START_TEST(repeats_enlarge_an_image)
+{
+    check(cycling[_i], "repeat(repeat(x[..., ::-1], 2, axis=0), 2, axis=1)", enlarged);
+}
+END_TEST
+
+static double thinned(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at(x, line, x->places - 1 - 2 * place, (field + 1) % x->fields) + at(x, line, 0, field);
+}
+
+START_TEST(a_falling_stride_meets_one_record)
+{
+    const struct image image = {4, 701, 5, .dtype = KILN_INT16};
+    check(image, "roll(x[:, ::-2], -1, axis=2) + x[:, :1]", thinned);
+}
+END_TEST
+
+static double framed(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at_or_zero(x, line - 1, place, field - 1) + at_or_zero(x, line, place, 0);
+}
+
+/* One guard is the same along a line, and the other in every cycle. */
+START_TEST(guards_hold_in_some_lines_and_some_fields)
+{
+    check(cycling[_i],
+          "pad(x, ((1, 0), (0, 0), (1, 1))) + pad(x[..., :1], ((0, 1), (0, 0), (0, 0)))", framed);
+}
+END_TEST
+
 /* ---- Folds ---- */
 
 /* Enough rows to be written out, and some left over after the last vector. */
@@ -183,6 +227,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_rolled_field_joins_padded_ones, 0, FIRST_FEW);
     tcase_add_loop_test(tests, padding_hides_what_lies_past_each_end, 0, FIRST_FEW);
     tcase_add_loop_test(tests, a_region_leaves_other_fields_alone, 0, FIRST_FEW);
+    tcase_add_loop_test(tests, repeats_enlarge_an_image, 0, COUNT_OF(cycling));
+    tcase_add_test(tests, a_falling_stride_meets_one_record);
+    tcase_add_loop_test(tests, guards_hold_in_some_lines_and_some_fields, 0, COUNT_OF(cycling));
     tcase_add_loop_test(tests, ties_go_to_the_first, 0, COUNT_OF(tables));
     tcase_add_loop_test(tests, a_fold_feeds_the_next_over_part_of_each_row, 0, COUNT_OF(tables));
     tcase_add_test(tests, each_channel_has_its_own_total);
