@@ -93,17 +93,6 @@ static int64_t moving_part(const struct index *index, int64_t place)
     return sum;
 }
 
-/* All the rest, with the constant. */
-static const struct index *still_part(struct index_pool *pool, const struct index *index)
-{
-    const struct index *rest = index;
-    for (const struct index_part *part = index->parts; part < index->parts + index->count; part++) {
-        if (part->atom->variables & ALONG)
-            rest = index_add(pool, rest, -part->factor, index_of_atom(pool, *part->atom));
-    }
-    return rest;
-}
-
 /* ---- Guards: a test is the same along a line, or else the same in every cycle ---- */
 
 bool cycle_settles_test(const struct emitter *emitter, const struct index *test, int lane,
@@ -233,8 +222,10 @@ static ir_value lowest_address(struct emitter *emitter, const struct site *site,
     struct ir *ir = emitter->ir;
     struct lowering *lowering = emitter->lowering;
     const struct cycle cycle = index_cycle(site->index);
+    struct index_pool *pool = &lowering->indexes;
+    const struct index *moving = index_parts_of(pool, site->index, ALONG);
     const struct index *still =
-        index_line(&lowering->indexes, lowest, 1, still_part(&lowering->indexes, site->index));
+        index_line(pool, lowest, 1, index_add(pool, site->index, -1, moving));
     const ir_value address =
         ir_add(ir, emit_index(emitter, still, 0, site->buffer.name, site->owner),
                ir_with(ir, IR_MULTIPLY, emitter->position.cycle,

@@ -1,8 +1,9 @@
 /* Guards as IR: the tests for being inside a pad, a joined piece or an updated region.
  *
  * A vector that crosses a guard's edge is usually irregular, and is taken lane by lane. Short lines
- * have too many of those. There a guard is a mask: loads under it take whole vectors, as long as
- * those lie inside their arrays, and a select drops the lanes that were outside the guard.
+ * have too many of those. There a guard is a mask: loads under it take whole vectors, and a
+ * select drops the lanes that were outside the guard. That is for lines whose loads all stay inside
+ * their arrays, which is tested once for the line.
  */
 #include "jit/lower.h"
 
@@ -54,40 +55,41 @@ bool guard_admits_vectors(struct emitter *emitter, const struct guard *guard)
     return guard_is_uniform(emitter, guard) || guard_is_mask(emitter, guard);
 }
 
-/* A test of a mask in every lane, or in the lane where it is greatest. */
-static ir_value mask_test(struct emitter *emitter, const struct index *test, bool in_all)
+static ir_value mask_test(struct emitter *emitter, const struct index *test)
 {
     struct ir *ir = emitter->ir;
     const int lanes = emitter->position.lanes;
-    const int64_t step = test_is_uniform(emitter, test) ? 0 : index_motion(emitter, test).step;
     const ir_value first = test_value(emitter, test, 0);
-    if (!in_all || step == 0)
-        return ir_with(ir, IR_ADD, first, larger(step, 0) * (lanes - 1));
+    if (test_is_uniform(emitter, test))
+        return first;
     ir_value offsets[IR_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)
-        offsets[lane] = ir_integer_like(ir, first, lane * step);
+        offsets[lane] = ir_integer_like(ir, first, lane * index_motion(emitter, test).step);
     return ir_add(ir, first, ir_vector(ir, offsets, lanes));
 }
 
-static ir_value emit_mask(struct emitter *emitter, const struct guard *guard, bool in_all)
+/* All of a mask's tests, but for those that depend on the variables in `ignored`. */
+static ir_value emit_mask(struct emitter *emitter, const struct guard *guard, uint32_t ignored)
 {
     struct ir *ir = emitter->ir;
     if (!guard)
         return ir_integer(ir, IR_BOOL, true);
-    const ir_value outer = emit_mask(emitter, guard->outer, in_all);
-    const ir_value value = mask_test(emitter, resolve(emitter->lowering, guard->test), in_all);
-    return ir_and(ir, outer, ir_with(ir, IR_GREATER_EQUAL, value, 0));
+    const ir_value outer = emit_mask(emitter, guard->outer, ignored);
+    const struct index *test = resolve(emitter->lowering, guard->test);
+    if (test->variables & ignored)
+        return outer;
+    return ir_and(ir, outer, ir_with(ir, IR_GREATER_EQUAL, mask_test(emitter, test), 0));
 }
 
 ir_value mask_may_hold(struct emitter *emitter, const struct guard *guard)
 {
-    return emit_mask(emitter, guard, false);
+    return emit_mask(emitter, guard, 1U << MAP_PLACES);
 }
 
 ir_value emit_guard(struct emitter *emitter, const struct guard *guard)
 {
     if (guard_is_mask(emitter, guard))
-        return emit_mask(emitter, guard, true);
+        return emit_mask(emitter, guard, 0);
     const int lanes = guard_is_uniform(emitter, guard) ? 1 : emitter->position.lanes;
     ir_value holds[IR_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)

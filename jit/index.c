@@ -180,6 +180,18 @@ const struct index *index_reversed(struct index_pool *pool, const struct index *
     return draft_finish(pool, &draft);
 }
 
+const struct index *index_parts_of(struct index_pool *pool, const struct index *index,
+                                   uint32_t variables)
+{
+    struct draft draft;
+    draft_begin(pool, &draft, 0, index->count);
+    for (const struct index_part *part = index->parts; part < index->parts + index->count; part++) {
+        if (part->atom->variables & variables)
+            draft_add(&draft, part->atom, part->factor);
+    }
+    return draft_finish(pool, &draft);
+}
+
 const struct atom *index_sole_atom(const struct index *index)
 {
     return index->count == 1 && index->parts[0].factor == 1 ? index->parts[0].atom : NULL;

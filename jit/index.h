@@ -98,6 +98,10 @@ void index_unflatten(struct index_pool *pool, const struct index *position, int 
 const struct index *index_reversed(struct index_pool *pool, const struct index *index,
                                    uint32_t variables);
 
+/* The sum of those parts that depend on any of these variables, without the constant. */
+const struct index *index_parts_of(struct index_pool *pool, const struct index *index,
+                                   uint32_t variables);
+
 /* The atom, if the index is that atom plus a constant. */
 const struct atom *index_sole_atom(const struct index *index);
 /* Whether its variables take it through 0 to size - 1, each once. If so, `slots` gets theirs, the

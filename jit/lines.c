@@ -21,6 +21,7 @@ enum {
     STREAMED_LINE = 1024,
     /* Up to here the ends of a line, taken lane by lane, cost more than masks on all of it. */
     MASKED_LINE = 1024,
+    FEWEST_MASKED_LINES = 16,
     /* Fewer elements are not worth a GPU's kernel for each number of fields. */
     FEWEST_IN_FIELDS = 2048,
     INTERLEAVED_BYTES = 4,
@@ -79,6 +80,22 @@ static bool lines_pay(const struct lowering *lowering, const struct layout *flat
     /* Short vectors leave part of the processor idle. */
     return divide_up(length, lanes) * flat->cost <=
            length * (flat->cost / IR_MAX_LANES + GATHER_COST);
+}
+
+/* A line that would leave an array under a mask is taken lane by lane. */
+static bool most_lines_stay_inside(struct lowering *lowering)
+{
+    const struct survey *survey = survey_of(lowering, JOB_RESULTS);
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct access *access = &survey->accesses.items[i];
+        if (!access->load || !access->load->context.guard)
+            continue;
+        const struct index *along =
+            index_parts_of(&lowering->indexes, access->index, 1U << MAP_PLACES);
+        if (along->high - along->low > access->load->vertex->size / FEWEST_MASKED_LINES)
+            return false;
+    }
+    return true;
 }
 
 /* The cost that cycles would pay for every element, and fields only for some: that of what is under
@@ -152,7 +169,7 @@ bool lower_in_lines(struct lowering lowering)
     if (!lines_pay(&lowering, &flat, lanes))
         return false;
     lowering.has_fields = fields != 0;
-    lowering.masks_guards = length <= MASKED_LINE;
+    lowering.masks_guards = length <= MASKED_LINE && most_lines_stay_inside(&lowering);
     /* Only streaming needs alignment, so only then is it worth another kernel. */
     skeleton_map_lines(job, lanes, 1, length % lanes == 0 && streams_results(&lowering));
     return true;

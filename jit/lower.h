@@ -185,7 +185,7 @@ ir_value emit_regular(struct job *job, int operand, struct position position);
 bool guard_admits_vectors(struct emitter *emitter, const struct guard *guard);
 ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int lane);
 bool guard_is_mask(struct emitter *emitter, const struct guard *guard);
-/* A scalar, which is false only if the guard holds in no lane. */
+/* A scalar, which is false only if the guard holds nowhere in the line. */
 ir_value mask_may_hold(struct emitter *emitter, const struct guard *guard);
 /* A scalar if it is the same in every lane. */
 ir_value emit_guard(struct emitter *emitter, const struct guard *guard);

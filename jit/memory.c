@@ -49,16 +49,43 @@ static bool is_masked(struct emitter *emitter, const struct site *site, const st
     return guard_is_mask(emitter, guard) && index_motion(emitter, site->index).is_even;
 }
 
+/* A masked load's index, as the lowest address in its line, and the way from there. */
+struct line_parts {
+    const struct index *lowest;
+    const struct index *along;
+};
+
+static struct line_parts parts_in_line(struct lowering *lowering, const struct index *index)
+{
+    struct index_pool *pool = &lowering->indexes;
+    const struct index *along = index_parts_of(pool, index, 1U << MAP_PLACES);
+    along = index_line(pool, -along->low, 1, along);
+    return (struct line_parts){index_add(pool, index, -1, along), along};
+}
+
+static ir_value lowest_in_line(struct emitter *emitter, const struct site *site,
+                               const struct guard *guard)
+{
+    const struct index *lowest = parts_in_line(emitter->lowering, site->index).lowest;
+    const ir_value address = emit_index(emitter, lowest, 0, site->buffer.name, site->owner);
+    return ir_select(emitter->ir, mask_may_hold(emitter, guard), address,
+                     ir_integer_like(emitter->ir, address, 0));
+}
+
 ir_value guarded_address(struct emitter *emitter, const struct site *site,
                          const struct guard *guard, int lane)
 {
     struct ir *ir = emitter->ir;
+    if (is_masked(emitter, site, guard)) {
+        const struct index *along = parts_in_line(emitter->lowering, site->index).along;
+        return ir_add(ir, lowest_in_line(emitter, site, guard),
+                      emit_index(emitter, along, lane, site->buffer.name, NULL));
+    }
     const ir_value address = address_in_lane(emitter, site, lane);
     if (!guard)
         return address;
-    const ir_value is_read = is_masked(emitter, site, guard) ? mask_may_hold(emitter, guard)
-                                                             : guard_in_lane(emitter, guard, lane);
-    return ir_select(ir, is_read, address, ir_integer_like(ir, address, 0));
+    return ir_select(ir, guard_in_lane(emitter, guard, lane), address,
+                     ir_integer_like(ir, address, 0));
 }
 
 /* How many elements, around one that is read, its neighbouring terms probably read too: the
@@ -163,11 +190,10 @@ ir_value masked_load_is_inside(struct emitter *emitter, struct term *term)
     const struct site site = input_site(emitter, term);
     if (!is_masked(emitter, &site, guard))
         return 0;
-    const int last_lane = emitter->position.lanes - 1;
-    const int64_t step = index_motion(emitter, site.index).step;
-    const ir_value lowest = guarded_address(emitter, &site, guard, step >= 0 ? 0 : last_lane);
+    const ir_value lowest = lowest_in_line(emitter, &site, guard);
+    const int64_t reach = parts_in_line(emitter->lowering, site.index).along->high;
     const ir_value starts = kernel_size(emitter->lowering, site.vertex, site.buffer.name, "starts",
-                                        larger(site.vertex->size - llabs(step) * last_lane, 0));
+                                        larger(site.vertex->size - reach, 0));
     /* A negative address becomes a huge one. */
     const enum ir_kind kind = emitter->lowering->job.index_kind == IR_I32 ? IR_U32 : IR_U64;
     return ir_less(ir, ir_convert(ir, lowest, kind), ir_convert(ir, starts, kind));
