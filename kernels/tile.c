@@ -42,6 +42,7 @@ struct tile_frame {
     ir_value memory[TILE_MAX_FIELDS];
     ir_value corner[TILE_MAX_DIMENSIONS];
     ir_value extent[TILE_MAX_DIMENSIONS];
+    ir_value pitch[TILE_MAX_DIMENSIONS]; /* from one frame to the next */
 };
 
 /* ---- Shaping the frame ---- */
@@ -183,9 +184,9 @@ static struct position position_at(struct job *job, const struct tile_frame *fra
 /* Where a dimension's results end, counted from the frame's corner. */
 static ir_value end_of_results(struct ir *ir, const struct tile_frame *frame, int dimension)
 {
-    return ir_with(ir, IR_MINIMUM,
-                   ir_subtract(ir, frame->extent[dimension], frame->corner[dimension]),
-                   frame->length[dimension] - frame->halo.after[dimension]);
+    return ir_binary(ir, IR_MINIMUM,
+                     ir_subtract(ir, frame->extent[dimension], frame->corner[dimension]),
+                     ir_with(ir, IR_ADD, frame->pitch[dimension], frame->halo.before[dimension]));
 }
 
 /* ---- On a GPU ---- */
@@ -251,7 +252,8 @@ static void visit_cell(struct job *job, struct position position, void *context)
         write_field(job, field, position, job_load(job, field, position));
 }
 
-/* Sweeps the whole frame for a field, or its middle for JOB_RESULTS. */
+/* Sweeps the results' part of the frame, and for a field their halo too. A row of results ends in a
+ * vector that overlaps the one before. */
 static void sweep(struct job *job, const struct tile_frame *frame, int field)
 {
     static const char *const names[] = {"x", "y", "z"};
@@ -259,13 +261,18 @@ static void sweep(struct job *job, const struct tile_frame *frame, int field)
     const int last = frame->tiling->dimension_count - 1;
     const bool is_results = field == JOB_RESULTS;
     ir_value place[TILE_MAX_DIMENSIONS] = {0};
+    ir_value start = 0;
     ir_value end = 0;
     for (int i = 0; i <= last; i++) {
-        end = is_results ? end_of_results(ir, frame, i)
-                         : ir_integer(ir, job->index_kind, frame->length[i]);
-        const ir_value start = ir_integer_like(ir, end, is_results ? frame->halo.before[i] : 0);
+        end = ir_with(ir, IR_ADD, end_of_results(ir, frame, i), is_results ? 0 : frame->halo.after[i]);
+        start = ir_integer_like(ir, end, is_results ? frame->halo.before[i] : 0);
         place[i] = ir_for(ir, names[last - i], start, end,
                           ir_integer_like(ir, end, i == last ? CPU_LANES : 1));
+    }
+    if (is_results) {
+        const ir_value latest =
+            ir_binary(ir, IR_MAXIMUM, ir_with(ir, IR_SUBTRACT, end, CPU_LANES), start);
+        place[last] = ir_binary(ir, IR_MINIMUM, place[last], latest);
     }
     struct position position = position_at(job, frame, place);
     position.lanes = CPU_LANES;
@@ -384,8 +391,11 @@ static int64_t place_frame(struct job *job, struct tile_frame *frame)
     for (int i = frame->tiling->dimension_count - 1; i >= 0; i--) {
         const int64_t count = divide_up(job->extent[i], useful_length(frame, i));
         const struct division division = job_divide(job, rest, "tiles", count);
-        const ir_value start =
-            ir_with(ir, IR_MULTIPLY, division.remainder, useful_length(frame, i));
+        /* A CPU sweeps only what it uses of a frame, so its frames share the extent evenly. */
+        frame->pitch[i] = job->target->is_gpu
+                              ? ir_integer_like(ir, rest, useful_length(frame, i))
+                              : job_size(job, "pitch", divide_up(job->extent[i], count));
+        const ir_value start = ir_multiply(ir, division.remainder, frame->pitch[i]);
         frame->corner[i] =
             ir_name(ir, ir_with(ir, IR_SUBTRACT, start, frame->halo.before[i]), "corner");
         frame->extent[i] = job_size(job, "extent", job->extent[i]);
