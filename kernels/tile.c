@@ -21,6 +21,7 @@ enum {
     CPU_FRAME_BYTES = 512 << 10, /* all its arrays stay in the second-level cache */
     CPU_MOST_CELLS = 1 << 16,
     CPU_LANES = 16,
+    CPU_LONG_ROW = 256,
     LEAST_ROWS = 32,
 };
 
@@ -28,7 +29,7 @@ enum {
 static const int least_yield[] = {0, 90, 72, 40};
 /* The length of a frame's rows, likewise; a single row is as long as it can be. */
 static const int gpu_row_length[] = {0, 1 << 30, 64, 16};
-static const int cpu_row_length[] = {0, 1 << 14, 256, 64};
+static const int cpu_row_length[] = {0, 1 << 14, CPU_LONG_ROW, 64};
 
 struct tile_frame {
     const struct tiling *tiling;
@@ -74,11 +75,10 @@ static int assign_arrays(struct tile_frame *frame)
     return bytes;
 }
 
-/* Rows have their usual length, and the other dimensions share out the rest of the cells. */
-static void set_lengths(struct tile_frame *frame, const struct target *target, int cells)
+/* Rows have the length that is asked for, and the other dimensions share out the other cells. */
+static void set_lengths(struct tile_frame *frame, int row, int cells)
 {
     const int last = frame->tiling->dimension_count - 1;
-    const int row = (target->is_gpu ? gpu_row_length : cpu_row_length)[last + 1];
     for (int i = 0; i < last; i++)
         frame->length[i] = 1;
     const int longest = last == 0 ? cells : (int)larger(cells / LEAST_ROWS, CPU_LANES);
@@ -100,7 +100,8 @@ static void set_lengths(struct tile_frame *frame, const struct target *target, i
     frame->padding = (int)round_up(frame->padding, CPU_LANES);
 }
 
-static struct tile_frame shape_frame(const struct target *target, const struct tiling *tiling)
+static struct tile_frame shape_frame(const struct target *target, const struct tiling *tiling,
+                                     int row)
 {
     struct tile_frame frame = {.tiling = tiling};
     frame.group_size = walk_group_size(target);
@@ -114,7 +115,7 @@ static struct tile_frame shape_frame(const struct target *target, const struct t
     const int64_t room = smaller(target->local_bytes, CPU_FRAME_BYTES + CPU_FRAME_BYTES / 8);
     const int most_cells = target->is_gpu ? frame.group_size * GPU_LONGEST_STRIP : CPU_MOST_CELLS;
     for (int cells = most_cells; cells >= larger(frame.group_size, CPU_LANES); cells /= 2) {
-        set_lengths(&frame, target, cells);
+        set_lengths(&frame, row, cells);
         const bool strips_cover =
             !target->is_gpu || tiling->dimension_count == 1 || frame.stride[0] <= frame.group_size;
         if (strips_cover && (frame.cells + 2 * frame.padding) * cell_bytes <= room)
@@ -129,18 +130,44 @@ static int useful_length(const struct tile_frame *frame, int dimension)
     return frame->length[dimension] - frame->halo.before[dimension] - frame->halo.after[dimension];
 }
 
+static int64_t useful_cells(const struct tile_frame *frame)
+{
+    int64_t useful = frame->cells > 0;
+    for (int i = 0; i < frame->tiling->dimension_count; i++)
+        useful *= larger(useful_length(frame, i), 0);
+    return useful;
+}
+
+static struct tile_frame usual_frame(const struct target *target, const struct tiling *tiling)
+{
+    const int *rows = target->is_gpu ? gpu_row_length : cpu_row_length;
+    return shape_frame(target, tiling, rows[tiling->dimension_count]);
+}
+
 bool tiling_pays(const struct target *target, const struct tiling *tiling)
 {
-    const struct tile_frame frame = shape_frame(target, tiling);
-    if (frame.cells == 0)
-        return false;
-    int64_t useful = 1;
+    const struct tile_frame frame = usual_frame(target, tiling);
     for (int i = 0; i < tiling->dimension_count; i++) {
-        if (useful_length(&frame, i) <= 0 || 2 * tiling->extent[i] < frame.length[i])
+        if (2 * tiling->extent[i] < frame.length[i])
             return false;
-        useful *= useful_length(&frame, i);
     }
-    return 100 * useful >= (int64_t)least_yield[tiling->dimension_count] * frame.cells;
+    return frame.cells > 0 && 100 * useful_cells(&frame) >=
+                                  (int64_t)least_yield[tiling->dimension_count] * frame.cells;
+}
+
+/* A CPU fetches long rows far faster than short ones, which is worth thicker halos elsewhere. */
+static struct tile_frame choose_frame(const struct target *target, const struct tiling *tiling)
+{
+    struct tile_frame frame = usual_frame(target, tiling);
+    const int last = tiling->dimension_count - 1;
+    const int64_t fewest = useful_cells(&frame) * 3 / 4;
+    for (int row = 2 * frame.length[last]; !target->is_gpu && row <= CPU_LONG_ROW; row *= 2) {
+        const struct tile_frame longer = shape_frame(target, tiling, row);
+        if (useful_length(&frame, last) >= tiling->extent[last] || useful_cells(&longer) < fewest)
+            break;
+        frame = longer;
+    }
+    return frame;
 }
 
 /* ---- Cells ---- */
@@ -264,7 +291,8 @@ static void sweep(struct job *job, const struct tile_frame *frame, int field)
     ir_value start = 0;
     ir_value end = 0;
     for (int i = 0; i <= last; i++) {
-        end = ir_with(ir, IR_ADD, end_of_results(ir, frame, i), is_results ? 0 : frame->halo.after[i]);
+        end = ir_with(ir, IR_ADD, end_of_results(ir, frame, i),
+                      is_results ? 0 : frame->halo.after[i]);
         start = ir_integer_like(ir, end, is_results ? frame->halo.before[i] : 0);
         place[i] = ir_for(ir, names[last - i], start, end,
                           ir_integer_like(ir, end, i == last ? CPU_LANES : 1));
@@ -438,7 +466,7 @@ static void compute_level(struct job *job, const struct tile_frame *frame, int l
 
 void skeleton_tile(struct job *job, const struct tiling *tiling)
 {
-    struct tile_frame frame = shape_frame(job->target, tiling);
+    struct tile_frame frame = choose_frame(job->target, tiling);
     struct ir *ir = job_begin(job, "tiles", frame.group_size);
     const int64_t frames = place_frame(job, &frame);
     make_arrays(ir, &frame);
