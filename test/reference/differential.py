@@ -32,9 +32,9 @@ MODES = {
     "fused": {"fusion": True},
     "unfused": {"fusion": False},
     "spirv": {"fusion": True, "codegen": "spirv"},
+    # For long runs: most kernels are unfused ones, and SPIR-V compiles in half the time.
+    "unfused-spirv": {"fusion": False, "codegen": "spirv"},
 }
-COMMANDS = {"fused": "kiln eval", "unfused": "kiln eval --no-fusion"}
-COMMANDS["spirv"] = "KILN_CODEGEN=spirv kiln eval"
 SHRINKING_SECONDS = 30
 # Which zero is the least of several depends on the order in which they are compared.
 ORDERED_ZEROS = re.compile(r"\b(cumulative_)?(min|max)(_by_key)?\(")
@@ -118,6 +118,11 @@ def merged(programs: list[Program]) -> Program:
     return whole
 
 
+def command(fusion: bool, codegen: str | None = None) -> str:
+    setting = f"KILN_CODEGEN={codegen} " if codegen else ""
+    return f"{setting}kiln eval{'' if fusion else ' --no-fusion'}"
+
+
 def report(programs: list[Program], mode: str, fault: str, folder: Path) -> None:
     culprit = next((each for each in programs if find_fault([each], mode)), None)
     program = shrink(culprit or merged(programs), mode, time.monotonic() + SHRINKING_SECONDS)
@@ -128,7 +133,7 @@ def report(programs: list[Program], mode: str, fault: str, folder: Path) -> None
     files = " ".join(f"{name}={folder / name}.npy" for name in inputs)
     print(f"  {find_fault([program], mode) or fault + ' (it does not repeat)'}")
     print("  " + ", ".join(f"{name}: {x.dtype}{x.shape}" for name, x in inputs.items()))
-    print(f"  {COMMANDS[mode]} {shlex.quote(formula)} {files}", flush=True)
+    print(f"  {command(**MODES[mode])} {shlex.quote(formula)} {files}", flush=True)
 
 
 # ---- Running ----
@@ -202,14 +207,14 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--batch", type=int, default=2, help="programs evaluated together")
     parser.add_argument("--theme", choices=THEMES)
     parser.add_argument(
-        "--modes", nargs="+", choices=MODES, help="default: all that the device has"
+        "--modes", nargs="+", choices=MODES, help="default: fused, unfused and, if it runs, spirv"
     )
     parser.add_argument("--most", type=int, default=5, help="failures to stop at")
     parser.add_argument("--failures", type=Path, default=binding.BUILD / "failures")
     parser.add_argument("--verbose", action="store_true", help="print each formula before it runs")
     options = parser.parse_args(arguments)
-    has_spirv = binding.device().takes_spirv
-    options.modes = options.modes or [mode for mode in MODES if mode != "spirv" or has_spirv]
+    if not options.modes:
+        options.modes = ["fused", "unfused"] + ["spirv"] * binding.device().takes_spirv
     return options
 
 
