@@ -7,11 +7,16 @@
 
 /* No history is cut that is shallower, and pins fewer arrays of its own size. */
 enum {
-    USUAL_DEPTH = 400,
+    GREATEST_DEPTH = 500,
     PINNED_ARRAYS = 3,
 };
 
-/* Evaluates a new node early, if its history has grown too much. */
+static inline int32_t node_depth(const kiln_array *node)
+{
+    return atomic_load_explicit(&node->depth, memory_order_relaxed);
+}
+
+/* Cuts a new node's history, if that has grown too much. */
 void history_review(kiln_array *node);
 /* The node has become a loop's state: the best place to cut a long history. */
 void history_carry(kiln_array *node);
@@ -27,11 +32,11 @@ static inline void history_extend(kiln_array *node, kiln_array *const *operands,
         kiln_array *operand = operands[i];
         if (node_add_reader(operand) == 0)
             pinned += atomic_load_explicit(&operand->pinned_bytes, memory_order_relaxed);
-        depth = larger(depth, atomic_load_explicit(&operand->depth, memory_order_relaxed) + 1);
+        depth = larger(depth, node_depth(operand) + 1);
     }
     atomic_store_explicit(&node->depth, (int32_t)depth, memory_order_relaxed);
     atomic_store_explicit(&node->pinned_bytes, pinned, memory_order_relaxed);
-    if (depth >= USUAL_DEPTH || pinned >= PINNED_ARRAYS * node_bytes(node))
+    if (depth >= GREATEST_DEPTH || pinned >= PINNED_ARRAYS * node_bytes(node))
         history_review(node);
 }
 

@@ -113,4 +113,5 @@ void node_commit(kiln_array *node, struct buffer *buffer)
     atomic_store_explicit(&node->pinned_bytes, node_bytes(node), memory_order_relaxed);
     for (int i = 0; i < operand_count; i++)
         node_release(node->operands[i], NODE_REFERENCE);
+    node->rhythm = (struct rhythm){0};
 }

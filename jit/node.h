@@ -50,10 +50,16 @@ struct node_head {
     uint16_t operation;
 };
 
-/* The latest cuts in the history of a loop's state. */
+enum {
+    MOST_FUSED_CUTS = 3
+};
+
+/* What a loop's cuts have looked like so far. An outline is a hash, and never 0. */
 struct rhythm {
-    uint16_t length;   /* of the latest run of cuts that each differ from the three before */
-    uint16_t marks[3]; /* hashes of their keys, the newest first */
+    uint32_t fused[MOST_FUSED_CUTS]; /* the outlines that run fused, the newest first */
+    uint32_t refused;                /* the latest that did not */
+    uint32_t refusals;               /* of that one before, with no other between */
+    bool is_filling;                 /* the array is being written piece by piece */
 };
 
 struct kiln_array {
@@ -64,7 +70,10 @@ struct kiln_array {
     bool is_large;
     int64_t size;
     kiln_device *device;
-    kiln_array *operands[NODE_MAX_OPERANDS];
+    union {
+        kiln_array *operands[NODE_MAX_OPERANDS];
+        struct rhythm rhythm; /* once stored; under the graph lock */
+    };
     union {
         struct buffer *buffer;
         char *message;
@@ -73,10 +82,10 @@ struct kiln_array {
     struct census_entry *census;
 
     /* For jit/history.c. */
-    struct rhythm rhythm; /* under the graph lock */
     _Atomic int64_t pinned_bytes;
     _Atomic int32_t depth;
-    atomic_bool kept;    /* it has had a handle that no scope owned */
+    /* When it first had a handle that no scope owned, by its thread's count of those; or 0. */
+    _Atomic uint32_t kept;
     atomic_bool carried; /* it has been a loop's state */
 
     /* For jit/trace.c, under the graph lock. */
@@ -125,11 +134,6 @@ static inline void node_place(kiln_array *node, kiln_device *device, int64_t siz
     node->size = size;
     for (int axis = 0, rank = node->head.rank; axis < rank; axis++)
         node->words[axis] = lengths[axis];
-}
-
-static inline void node_mark_kept(kiln_array *node)
-{
-    atomic_store_explicit(&node->kept, true, memory_order_relaxed);
 }
 
 /* Zero, but for one handle. */

@@ -82,7 +82,7 @@ kiln_array *kiln_keep(kiln_array *array)
 {
     if (array) {
         node_retain(array, NODE_HANDLE);
-        node_mark_kept(array);
+        node_mark_kept(own_nodes(), array);
     }
     return array;
 }

@@ -23,6 +23,7 @@ struct thread_nodes {
 
     size_t scope_depth;
     LIST_OF(kiln_array *) handles; /* of all the open scopes, the oldest first */
+    uint32_t kept_count;
 
     struct thread_exit spares_exit;
     struct thread_exit scopes_exit;
@@ -68,11 +69,17 @@ void release_handles(struct thread_nodes *own, size_t count);
 /* Makes room for one more handle. False if the host is out of memory. */
 bool scope_make_room(struct thread_nodes *own);
 
+static inline void node_mark_kept(struct thread_nodes *own, kiln_array *node)
+{
+    if (atomic_load_explicit(&node->kept, memory_order_relaxed) == 0)
+        atomic_store_explicit(&node->kept, own->kept_count++ << 1 | 1, memory_order_relaxed);
+}
+
 /* Hands a handle to the innermost scope, or to the caller if there is none. */
 static inline kiln_array *scope_adopt(struct thread_nodes *own, kiln_array *node)
 {
     if (own->scope_depth == 0) {
-        node_mark_kept(node);
+        node_mark_kept(own, node);
         return node;
     }
     if (own->handles.count == own->handles.capacity && !scope_make_room(own)) {

@@ -1,4 +1,5 @@
 /* Long loops, many threads and huge arrays. */
+#include "support/integers.h"
 #include "test/support/samples.h"
 #include "test/support/test.h"
 
@@ -24,24 +25,28 @@ static uint32_t after_steps(uint32_t x, int steps)
     return x;
 }
 
+typedef void carrier(kiln_array **state, kiln_array *next);
+
+static void keep_and_release(kiln_array **state, kiln_array *next)
+{
+    kiln_keep(next);
+    kiln_release(*state);
+    *state = next;
+}
+
 /* With kiln_set, and with bare references. */
 START_TEST(a_million_steps_run_in_flat_memory)
 {
     enum {
         STEPS = 1000000
     };
+    carrier *carry = _i == 0 ? kiln_set : keep_and_release;
     const int64_t kernels = kernels_made();
     size_t early_bytes = 0;
     kiln_array *x = kiln_keep(kiln_from_host((uint32_t[]){1, 2}, KILN_UINT32, KILN_SHAPE(2)));
     for (int step = 0; step < STEPS; step++) {
         const kiln_scope scope = kiln_scope_open();
-        if (_i == 0) {
-            kiln_set(&x, step_of(x));
-        } else {
-            kiln_array *next = kiln_keep(step_of(x));
-            kiln_release(x);
-            x = next;
-        }
+        carry(&x, step_of(x));
         kiln_scope_close(scope);
         if (step == STEPS / 10)
             early_bytes = mallinfo2().uordblks;
@@ -53,22 +58,109 @@ START_TEST(a_million_steps_run_in_flat_memory)
 }
 END_TEST
 
-/* No two stretches of this loop are alike. */
-START_TEST(a_loop_that_branches_at_random_compiles_few_kernels)
+static bool at_random(int step)
 {
+    return sample_bits(0, step) % 2;
+}
+
+static bool rarely(int step)
+{
+    return sample_bits(0, step) % 300 == 0;
+}
+
+static bool every_hundredth(int step)
+{
+    return step % 100 == 0;
+}
+
+static const struct irregular_loop {
+    bool (*adds)(int step);
+    carrier *carry;
+    int64_t length;
+} irregular_loops[] = {
+    {at_random, kiln_set, 1}, {at_random, kiln_set, 100000},  {at_random, keep_and_release, 1},
+    {rarely, kiln_set, 1},    {every_hundredth, kiln_set, 1}, {rarely, keep_and_release, 1},
+};
+
+START_TEST(a_loop_that_branches_compiles_few_kernels)
+{
+    const struct irregular_loop loop = irregular_loops[_i];
+    kiln_array *x = kiln_keep(kiln_ones(KILN_SHAPE(loop.length), .dtype = KILN_UINT32));
     const int64_t kernels = kernels_made();
-    kiln_array *x = kiln_keep(kiln_from_host((uint32_t[]){1}, KILN_UINT32, KILN_SHAPE(1)));
     uint32_t expected = 1;
     for (int step = 0; step < 5000; step++) {
         const kiln_scope scope = kiln_scope_open();
-        const bool adds = sample_bits(0, step) % 2;
-        kiln_set(&x, adds ? kiln_add(x, step) : kiln_multiply(x, 3));
+        loop.carry(&x, loop.adds(step) ? kiln_add(x, step) : step_of(x));
         kiln_scope_close(scope);
-        expected = adds ? expected + step : expected * 3;
+        expected = loop.adds(step) ? expected + step : after_steps(expected, 1);
     }
-    assert_values(x, expected);
+    assert_values(kiln_slice(x, KILN_AT(-1)), expected);
     ck_assert_int_lt(kernels_made() - kernels, 10);
     kiln_release(x);
+}
+END_TEST
+
+START_TEST(a_loop_that_settles_is_fused_again)
+{
+    kiln_array *x = kiln_keep(kiln_ones(KILN_SHAPE(1), .dtype = KILN_UINT32));
+    int64_t launches = 0;
+    for (int step = 0; step < 3000; step++) {
+        const kiln_scope scope = kiln_scope_open();
+        kiln_set(&x, step < 1000 && at_random(step) ? kiln_add(x, step) : step_of(x));
+        kiln_scope_close(scope);
+        if (step == 2000)
+            launches = kiln_get_statistics().launches;
+    }
+    ck_assert_int_lt(kiln_get_statistics().launches - launches, 50);
+    kiln_release(x);
+}
+END_TEST
+
+START_TEST(a_loop_that_records_a_series_compiles_few_kernels)
+{
+    enum {
+        STEPS = 2000
+    };
+    kiln_array *x = kiln_keep(kiln_ones(KILN_SHAPE(1), .dtype = KILN_UINT32));
+    kiln_array *series = kiln_keep(kiln_zeros(KILN_SHAPE(100000), .dtype = KILN_UINT32));
+    const int64_t kernels = kernels_made();
+    for (int step = 0; step < STEPS; step++) {
+        const kiln_scope scope = kiln_scope_open();
+        kiln_set(&x, step_of(x));
+        kiln_set(&series, kiln_assign(series, x, KILN_RANGE(step, step + 1)));
+        kiln_scope_close(scope);
+    }
+    assert_values(kiln_slice(series, KILN_RANGE(STEPS - 1, STEPS + 1)), after_steps(1, STEPS), 0);
+    ck_assert_int_lt(kernels_made() - kernels, 10);
+    kiln_release(x);
+    kiln_release(series);
+}
+END_TEST
+
+/* The state is cut before the total, which still reads each of its former values. */
+START_TEST(a_running_total_keeps_few_states_alive)
+{
+    enum {
+        LENGTH = 100000,
+        STEPS = 100
+    };
+    kiln_reset_peak_bytes();
+    const int64_t before = kiln_get_statistics().bytes_in_use;
+    kiln_array *x = kiln_keep(kiln_ones(KILN_SHAPE(LENGTH), .dtype = KILN_UINT32));
+    kiln_array *total = kiln_keep(kiln_zeros(KILN_SHAPE(1), .dtype = KILN_UINT32));
+    assert_ok(kiln_eval(x));
+    uint32_t expected = 0;
+    for (int step = 1; step <= STEPS; step++) {
+        const kiln_scope scope = kiln_scope_open();
+        kiln_set(&x, step_of(step_of(step_of(x))));
+        kiln_set(&total, kiln_add(total, kiln_max(x)));
+        kiln_scope_close(scope);
+        expected += after_steps(1, 3 * step);
+    }
+    assert_values(total, expected);
+    ck_assert_int_le(kiln_get_statistics().peak_bytes - before, 6 * sizeof(uint32_t) * LENGTH);
+    kiln_release(x);
+    kiln_release(total);
 }
 END_TEST
 
@@ -217,7 +309,11 @@ Suite *test_suite(void)
     Suite *suite = suite_create("load");
     TCase *loops = test_case(suite, "loops");
     tcase_add_loop_test(loops, a_million_steps_run_in_flat_memory, 0, 2);
-    tcase_add_test(loops, a_loop_that_branches_at_random_compiles_few_kernels);
+    tcase_add_loop_test(loops, a_loop_that_branches_compiles_few_kernels, 0,
+                        COUNT_OF(irregular_loops));
+    tcase_add_test(loops, a_loop_that_settles_is_fused_again);
+    tcase_add_test(loops, a_loop_that_records_a_series_compiles_few_kernels);
+    tcase_add_test(loops, a_running_total_keeps_few_states_alive);
     tcase_add_test(loops, two_fields_are_cut_together);
     tcase_add_test(loops, a_watched_loop_does_not_replay_its_history);
     tcase_add_test(loops, fresh_arrays_do_not_pile_up);
