@@ -10,6 +10,7 @@
 
 enum {
     STEP_DEPTH = 110, /* a state that kiln_set() carries is cut here, between steps */
+    LEAST_GAIN = 50,
     PINNED_BYTES = 32 << 20,
 };
 
@@ -79,12 +80,19 @@ static void forget_history(kiln_array *node)
     atomic_store_explicit(&node->pinned_bytes, 0, memory_order_relaxed);
 }
 
+/* A sum of long terms has many deep branches, and to cut one of them gains little. */
+static bool shorten(kiln_array *node)
+{
+    if (!cut_behind(node))
+        return false;
+    return !is_as_deep_as(node, GREATEST_DEPTH - LEAST_GAIN) || !is_worth_storing(node) ||
+           cut_at(node);
+}
+
 void history_review(kiln_array *node)
 {
-    while (is_as_deep_as(node, GREATEST_DEPTH)) {
-        if (!cut_behind(node))
-            forget_history(node);
-    }
+    if (is_as_deep_as(node, GREATEST_DEPTH) && !shorten(node))
+        forget_history(node);
     if (!is_worth_storing(node) || !pins_too_much(node))
         return;
     measure(node);
