@@ -252,15 +252,24 @@ ARENA_TEST(halves_round_to_nearest_even)
     }
 }
 
+/* Converts a count from `before` + 1 in vectors of every width, and lists each one's middle lane.
+ */
+static void put_at_every_width(struct listing *list, ir_value (*convert)(struct ir *, ir_value),
+                               enum ir_kind kind, int64_t before)
+{
+    struct ir *ir = list->ir;
+    for (int lanes = 1; lanes <= IR_MAX_LANES; lanes *= 2) {
+        const ir_value values = ir_with(ir, IR_ADD, counting(list, 1, lanes, kind), before);
+        put(list, ir_lane(ir, convert(ir, values), lanes / 2));
+    }
+}
+
 /* 2049 and 2051 are ties, and 65520 is where infinity begins. */
 ARENA_TEST(floats_round_to_halves)
 {
     struct listing *list = begin_listing(arena, "round_half");
     struct ir *ir = list->ir;
-    for (int lanes = 1; lanes <= IR_MAX_LANES; lanes *= 2) {
-        const ir_value value = ir_with(ir, IR_ADD, counting(list, 1, lanes, IR_F32), 2048);
-        put(list, ir_lane(ir, ir_round_half(ir, value), lanes / 2));
-    }
+    put_at_every_width(list, ir_round_half, IR_F32, 2048);
     const ir_value large = ir_with(ir, IR_ADD, counting(list, 0, 2, IR_F32), 65519);
     put(list, ir_with(ir, IR_MINIMUM, ir_round_half(ir, large), 99999));
     assert_listing(list, 2048, 2050, 2052, 2052, 2056, 65504, 99999);
@@ -270,11 +279,7 @@ ARENA_TEST(floats_round_to_halves)
 ARENA_TEST(bits_widen_to_floats)
 {
     struct listing *list = begin_listing(arena, "widen_half");
-    struct ir *ir = list->ir;
-    for (int lanes = 1; lanes <= IR_MAX_LANES; lanes *= 2) {
-        const ir_value bits = ir_with(ir, IR_ADD, counting(list, 1, lanes, IR_U16), 0x6400);
-        put(list, ir_lane(ir, ir_widen_half(ir, bits), lanes / 2));
-    }
+    put_at_every_width(list, ir_widen_half, IR_U16, 0x6400);
     assert_listing(list, 1025, 1026, 1027, 1029, 1033);
 }
 

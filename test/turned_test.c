@@ -26,8 +26,11 @@ static kiln_array *stored(int seed, int64_t batches, int64_t rows, int64_t colum
     return kiln_from_host(values, KILN_FLOAT32, KILN_SHAPE(batches, rows, columns));
 }
 
-static kiln_array *evaluated(const char *formula, kiln_array *a, kiln_array *b)
+/* Each shape has two numbers: as the device is, and in disguise. */
+static kiln_array *evaluated(int number, enum disguise disguise, const char *formula, kiln_array *a,
+                             kiln_array *b)
 {
+    disguise_put_on(number % 2 ? disguise : AS_IT_IS);
     kiln_array *result = kiln_compute(formula, KILN_BIND("a", a), KILN_BIND("b", b));
     mark_launches();
     assert_ok(kiln_eval(result));
@@ -61,12 +64,11 @@ static double row_sum(struct matrices shape, int64_t row)
     return sum;
 }
 
-/* Each shape has two numbers: as the device is, and in disguise. */
 static kiln_array *of_matrices(int number, const char *formula)
 {
     const struct matrices shape = matrices[number / 2];
-    disguise_put_on(number % 2 ? shape.disguise : AS_IT_IS);
-    return evaluated(formula, stored(0, shape.batches, shape.rows, shape.columns),
+    return evaluated(number, shape.disguise, formula,
+                     stored(0, shape.batches, shape.rows, shape.columns),
                      stored(1, shape.batches, shape.columns, shape.rows));
 }
 
@@ -142,8 +144,8 @@ static double distance(struct points shape, int64_t point, int64_t centre)
 static kiln_array *of_points(int number, const char *formula)
 {
     const struct points shape = points[number / 2];
-    disguise_put_on(number % 2 ? shape.disguise : AS_IT_IS);
-    return evaluated(formula, stored(0, shape.batches, shape.count, shape.features),
+    return evaluated(number, shape.disguise, formula,
+                     stored(0, shape.batches, shape.count, shape.features),
                      stored(1, shape.batches, shape.centres, shape.features));
 }
 
