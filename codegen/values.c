@@ -78,8 +78,22 @@ ir_value ir_unary(struct ir *ir, enum ir_op op, ir_value a)
     return operation(ir, op, (ir_value[]){a}, 1);
 }
 
+static ir_value lane_by_lane(struct ir *ir, enum ir_op op, ir_value a, ir_value b)
+{
+    const int lanes = widest_lanes(ir, (ir_value[]){a, b}, 2);
+    ir_value results[IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) {
+        const ir_value left = ir_lane(ir, a, lane);
+        results[lane] = operation(ir, op, (ir_value[]){left, ir_lane(ir, b, lane)}, 2);
+    }
+    return ir_vector(ir, results, lanes);
+}
+
 ir_value ir_binary(struct ir *ir, enum ir_op op, ir_value a, ir_value b)
 {
+    if (op == IR_MULTIPLY_HIGH && ir->faults & FAULT_VECTOR_HIGH_PRODUCTS &&
+        ir_kinds[ir_type_of(ir, a).kind].bytes == 8)
+        return lane_by_lane(ir, op, a, b);
     return operation(ir, op, (ir_value[]){a, b}, 2);
 }
 

@@ -13,6 +13,7 @@ static const struct {
     {"Intel(R) OpenCL", FAULT_CONSTANT_MASKS},
     {"Intel(R) OpenCL", FAULT_SHARED_NEGATION},
     {"Intel(R) OpenCL", FAULT_VECTORISED_GROUPS},
+    {"Intel(R) OpenCL", FAULT_VECTOR_HIGH_PRODUCTS},
 };
 
 unsigned driver_faults(const struct processor *processor)

@@ -24,6 +24,8 @@ enum target_fault {
     /* It runs neighbouring work-items as the lanes of a vector, and gets many things wrong in doing
      * so. It leaves alone a kernel that says that it has vectors of its own. */
     FAULT_VECTORISED_GROUPS = 1 << 4,
+    /* Narrowing the high halves of a vector of 64-bit products can crash its compiler. */
+    FAULT_VECTOR_HIGH_PRODUCTS = 1 << 5,
 };
 
 struct target {

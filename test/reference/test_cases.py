@@ -39,6 +39,11 @@ FOUND = [
         "a = a[:34:2, 1:100:3] + flip(b); a[1:] *= c.T[:-1]; a",
         {"a": ("float64", 36, 102), "b": ("float64", 17, 33), "c": ("float64", 33, 17)},
     ),
+    # The same runtime's compiler crashed on this, in a GPU's shapes.
+    (
+        "a[::-1] + random_integers(-9, 17, a.shape, seed=1, offset=2, dtype=int8)",
+        {"a": ("float16", 600)},
+    ),
     # The same runtime, when it made vectors of a GPU's work-items.
     ("searchsorted(a, b)", {"a": ("uint16", 1), "b": ("uint16", 1, 98)}),
     (
