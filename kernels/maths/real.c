@@ -2,6 +2,31 @@
 
 #include "kernels/maths/half.h"
 
+/* No quotient of halves leaves float32's range, so one correction of a product gives the same
+ * result. It costs least where many share a divisor. */
+static ir_value divide_halves(const struct maths *m, ir_value a, ir_value b)
+{
+    const ir_value reciprocal = one_over(m, b);
+    const ir_value estimate = multiply(m, a, reciprocal);
+    const ir_value residue = fused(m, negated(m, estimate), b, a);
+    return choose(m, above(m, magnitude(m, residue), 0), fused(m, residue, reciprocal, estimate),
+                  estimate);
+}
+
+/* A GPU divides in software, and takes several times as long over a zero, as in a masked softmax.
+ * The number that stands in for one has a finite quotient by every other. */
+ir_value real_divide(const struct maths *m, ir_value a, ir_value b)
+{
+    if (!m->target->is_gpu)
+        return divide(m, a, b);
+    if (m->dtype == KILN_FLOAT16 && m->target->has_fma)
+        return divide_halves(m, a, b);
+    const ir_value is_zero = equals(m, a, 0);
+    const double stand_in = ldexp(1, -m->precision->fraction_bits - 1);
+    const ir_value quotient = divide(m, except(m, a, is_zero, stand_in), b);
+    return choose(m, is_zero, multiply(m, a, quotient), quotient);
+}
+
 /* Whether fmod() left a remainder of the divisor's opposite sign. */
 static ir_value was_rounded_up(const struct maths *m, ir_value remainder, ir_value b)
 {

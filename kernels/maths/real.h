@@ -4,6 +4,7 @@
 
 #include "kernels/maths/maths.h"
 
+ir_value real_divide(const struct maths *m, ir_value a, ir_value b);
 ir_value real_floor_divide(const struct maths *m, ir_value a, ir_value b);
 ir_value real_remainder(const struct maths *m, ir_value a, ir_value b);
 ir_value real_sign(const struct maths *m, ir_value x);
