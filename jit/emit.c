@@ -27,8 +27,11 @@ static struct element emit_literal(struct emitter *emitter, struct term *term)
 static struct element emit_operation(struct emitter *emitter, struct term *term)
 {
     struct element operands[NODE_MAX_OPERANDS];
-    for (int i = 0; i < term->operand_count; i++)
+    for (int i = 0; i < term->operand_count; i++) {
         operands[i] = emit_term(emitter, term->operands[i]);
+        if (term->operands[i]->first_phase < term->first_phase)
+            operands[i] = as_carried(emitter, term->operands[i], term->first_phase);
+    }
     return operation_emit(emitter->ir, emitter->lowering->job.target, term->vertex->head.operation,
                           operands, term->vertex->head.dtype);
 }
@@ -106,6 +109,8 @@ struct element emit_term(struct emitter *emitter, struct term *term)
 {
     if (term->visit != emitter->visit) {
         term->value = emitters[term->kind](emitter, term);
+        if (term->kind != TERM_VIEW)
+            term->value = as_carried(emitter, term, term->first_phase);
         term->visit = emitter->visit;
     }
     return term->value;

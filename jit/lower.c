@@ -13,6 +13,16 @@ static struct lowering *lowering_of(struct job *job)
     return (struct lowering *)job;
 }
 
+static void merge(struct job *job, int slower, int faster)
+{
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    memcpy(dimensions, lowering_of(job)->dimensions, sizeof dimensions);
+    for (int i = 0; i < dimensions[faster].count; i++)
+        dimensions[slower].slots[dimensions[slower].count++] = dimensions[faster].slots[i];
+    dimensions[faster].count = 0;
+    prepare_job(lowering_of(job), dimensions);
+}
+
 static struct scratch add_scratch(struct job *job, int64_t bytes, bool zeroed)
 {
     struct lowering *lowering = lowering_of(job);
@@ -91,6 +101,7 @@ static void give(struct job *job, int operand, struct element value)
 }
 
 static const struct job_callbacks callbacks = {
+    .merge = merge,
     .begin = kernel_begin,
     .launch = kernel_launch,
     .scratch = add_scratch,

@@ -222,4 +222,11 @@ struct element emit_term(struct emitter *emitter, struct term *term);
 void dump_kernel(struct lowering *lowering, struct kernel *kernel, const char *name);
 void dump_plan(const struct planner *planner, const struct plan *plan);
 
+/* ---- jit/carry.c ---- */
+
+/* Tells a job of rows what it carries from phase to phase. */
+void find_carried_terms(struct lowering *lowering);
+/* The value just emitted for the term, as one phase sees it: see `packs_halves` in the job. */
+struct element as_carried(struct emitter *emitter, const struct term *term, int phase);
+
 #endif

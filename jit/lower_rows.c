@@ -162,6 +162,7 @@ void lower_rows(struct lowering *lowering, struct job_operand *operands)
 {
     struct job *job = &lowering->job;
     find_phases(lowering, operands);
+    find_carried_terms(lowering);
     if (job->phase_count == 1 && !job->storing_phases && prepare_pairs(lowering)) {
         skeleton_pairs(job);
         return;

@@ -98,6 +98,9 @@ struct term {
     uint64_t visit;
     struct element value;
     int phase;
+    int first_phase; /* of those that use it, in a stage of rows */
+    int last_phase;
+    bool follows_row; /* it differs from step to step */
 };
 
 struct output {

@@ -1,5 +1,10 @@
 #include "kernels/job_callbacks.h"
 
+void job_merge(struct job *job, int slower, int faster)
+{
+    job->callbacks->merge(job, slower, faster);
+}
+
 struct ir *job_begin(struct job *job, const char *name, int group_size)
 {
     job->ir = job->callbacks->begin(job, name, group_size);

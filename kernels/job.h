@@ -123,10 +123,17 @@ struct job {
      * p is set if phase p stores any. Phase `phase_count` folds nothing, and only stores. */
     int phase_count;
     uint64_t storing_phases;
+    int carried_words;   /* the most that an element passes from one phase to the next */
+    bool carries_halves; /* and each of them holds a half */
+    bool packs_halves;   /* set by the skeleton: vectors of those then wait two to a word */
 
     struct ir *ir; /* the current kernel */
     const struct job_callbacks *callbacks;
 };
+
+/* Makes two dimensions one, in which `faster` counts fastest. That one is left with an extent of 1.
+ * Not for use while a kernel is open. */
+void job_merge(struct job *job, int slower, int faster);
 
 /* ---- Kernels: a job is one launch or several, in order ---- */
 

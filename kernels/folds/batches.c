@@ -103,6 +103,18 @@ static struct chunk overlapping_chunk(const struct seat *seat, ir_value step)
     return chunk;
 }
 
+/* A run is moved inside as one, which leaves its chunks one address to share. */
+static struct chunk chunk_in_run(const struct seat *seat, ir_value first, int number)
+{
+    struct ir *ir = seat->ir;
+    const int place = number % seat->tiling.run;
+    const ir_value start = ir_with(ir, IR_ADD, first, number - place);
+    const ir_value last = ir_with(ir, IR_SUBTRACT, seat->to, seat->tiling.run);
+    const ir_value step = ir_with(ir, IR_ADD, ir_binary(ir, IR_MINIMUM, start, last), place);
+    const ir_value inside = ir_less(ir, start, seat->to);
+    return (struct chunk){position_at_step(seat, step, 1), inside, inside};
+}
+
 struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
 {
     struct ir *ir = seat->ir;
@@ -117,12 +129,14 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
     const ir_value first = ir_add(ir, batch, ir_with(ir, IR_MULTIPLY, vector, lanes));
     const ir_value step = ir_with(ir, IR_ADD, first, (int64_t)number * tiling->wave * lanes);
 
+    if (tiling->run)
+        return chunk_in_run(seat, first, number);
     if (tiling->overlaps && !seat->whole_batch && number + 1 == tiling->chunks)
         return overlapping_chunk(seat, step);
-    /* Chunks that are certain to exist need no mask. */
+    /* Chunks that are certain to exist need no mask, and a dock has room for all. */
     const bool exists =
         tiling->looped ? tiling->team_size == 1 && number == 0 : number < tiling->certain_chunks;
-    if (seat->whole_batch || exists)
+    if (seat->whole_batch || exists || tiling->docks)
         return whole_chunk(seat, step, lanes);
 
     const ir_value last = ir_with(ir, IR_SUBTRACT, vectors_end(seat), lanes);

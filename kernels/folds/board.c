@@ -91,30 +91,85 @@ static struct partial partial_of_cells(struct ir *ir, struct partial like, const
     return partial_from_words(ir, like, &words);
 }
 
-/* Each member for which `exists` holds waits for the entry at `first`. Gives the fold of those. */
-static struct partial fold_entries(const struct seat *seat, const struct board *board,
-                                   const struct folder *folder, ir_value exists, ir_value first)
+/* Reads the entry at `first` into a variable, and gives READY if all of it had been published. */
+static ir_value poll_entry(const struct seat *seat, const struct board *board, ir_value first,
+                           struct partial variable)
 {
     struct ir *ir = seat->ir;
-    const struct partial identity = fold_identity(ir, folder, seat->at.lanes);
-    const struct partial entry = partial_variable(ir, "entry", identity);
-    ir_if(ir, exists);
-    ir_loop(ir);
+    const struct partial like = partial_read(ir, variable);
     ir_value cells[MAX_CELLS] = {0};
     ir_value ready = ir_integer(ir, IR_U64, READY);
-    for (int cell = 0; cell < fold_words(folder) * seat->at.lanes; cell++) {
+    for (int cell = 0; cell < partial_to_words(ir, like).count * seat->at.lanes; cell++) {
         cells[cell] = ir_load(ir, board->memory, ir_with(ir, IR_ADD, first, cell), 1, IR_VOLATILE);
         ready = ir_and(ir, ready, cells[cell]);
     }
-    partial_assign(ir, entry, partial_of_cells(ir, identity, cells));
+    partial_assign(ir, variable, partial_of_cells(ir, like, cells));
+    return ready;
+}
+
+/* The entries that one member waits for, in order. If its last does not exist, none does. */
+struct watch {
+    int count;
+    ir_value firsts[MAX_WATCHED];
+    ir_value exists[MAX_WATCHED];
+};
+
+/* Gives the fold of the entries that the team watches. */
+static struct partial fold_entries(const struct seat *seat, const struct board *board,
+                                   const struct folder *folder, const struct watch *watch)
+{
+    struct ir *ir = seat->ir;
+    const struct partial identity = fold_identity(ir, folder, seat->at.lanes);
+    struct partial entries[MAX_WATCHED];
+    for (int i = 0; i < watch->count; i++)
+        entries[i] = partial_variable(ir, "entry", identity);
+
+    ir_if(ir, watch->exists[watch->count - 1]);
+    ir_loop(ir);
+    ir_value ready = ir_integer(ir, IR_U64, READY);
+    for (int i = 0; i < watch->count; i++)
+        ready = ir_and(ir, ready, poll_entry(seat, board, watch->firsts[i], entries[i]));
     ir_break_if(ir, ir_with(ir, IR_NOT_EQUAL, ready, 0));
     ir_end(ir);
     ir_end(ir);
-    return team_fold(ir, folder, seat->team, partial_read(ir, entry)).total;
+
+    struct partial own = {0};
+    for (int i = 0; i < watch->count; i++) {
+        struct partial entry = partial_read(ir, entries[i]);
+        if (i + 1 < watch->count)
+            entry = partial_select(ir, watch->exists[i], entry, identity);
+        own = fold_combine(ir, folder, own, entry);
+    }
+    return team_fold(ir, folder, seat->team, own).total;
+}
+
+/* The member's share of the window before its part. Part 0 stands in for those that would come
+ * before it. */
+static struct watch watch_window(const struct seat *seat, const struct board *board)
+{
+    struct ir *ir = seat->ir;
+    struct watch watch = {.count = (int)larger(1, seat->tiling.watched)};
+    const ir_value place = ir_with(ir, IR_SUBTRACT, seat->member, seat->team.size);
+    const ir_value first = ir_add(ir, seat->part, ir_with(ir, IR_MULTIPLY, place, watch.count));
+    for (int i = 0; i < watch.count; i++) {
+        const ir_value part = ir_with(ir, IR_ADD, first, i);
+        ir_value page = seat_constant(seat, PAGE_TOTALS);
+        if (i == 0)
+            page = ir_select(ir, ir_with(ir, IR_EQUAL, seat->member, 0),
+                             seat_constant(seat, PAGE_PREFIXES), page);
+        watch.exists[i] = ir_with(ir, IR_GREATER_EQUAL, part, 0);
+        watch.firsts[i] = entry_index(seat, board, page, ir_with(ir, IR_MAXIMUM, part, 0));
+    }
+    return watch;
+}
+
+void board_announce(const struct seat *seat, const struct board *board, struct partial total)
+{
+    board_publish(seat, board, PAGE_TOTALS, total);
 }
 
 /* Decoupled look-back, with a window of fixed length. Each part publishes its total, and later its
- * prefix: the fold of everything up to its end. With teams of T, part k folds the prefix of part
+ * prefix: the fold of everything up to its end. With a window of T, part k folds the prefix of part
  * k - T and the totals of the T - 1 parts between, in order.
  *
  * The usual scheme stops at the nearest prefix that happens to be ready, which makes a float sum
@@ -125,16 +180,8 @@ struct partial board_look_back(const struct seat *seat, const struct board *boar
 {
     struct ir *ir = seat->ir;
     ir_comment(ir, "Look back");
-    board_publish(seat, board, PAGE_TOTALS, total);
-    seat_prefetch(seat);
-    const ir_value window = ir_with(ir, IR_SUBTRACT, seat->part, seat->team.size);
-    const ir_value part = ir_add(ir, window, seat->member);
-    const ir_value page =
-        ir_select(ir, ir_with(ir, IR_EQUAL, seat->member, 0), seat_constant(seat, PAGE_PREFIXES),
-                  seat_constant(seat, PAGE_TOTALS));
-    const ir_value exists = ir_with(ir, IR_GREATER_EQUAL, part, 0);
-    const struct partial before =
-        fold_entries(seat, board, folder, exists, entry_index(seat, board, page, part));
+    const struct watch watch = watch_window(seat, board);
+    const struct partial before = fold_entries(seat, board, folder, &watch);
     board_publish(seat, board, PAGE_PREFIXES, fold_combine(ir, folder, before, total));
     return before;
 }
@@ -142,9 +189,10 @@ struct partial board_look_back(const struct seat *seat, const struct board *boar
 struct partial board_meet(const struct seat *seat, const struct board *board, int page,
                           const struct folder *folder)
 {
-
     const ir_value parts = job_size(seat->lines->job, "parts", seat->tiling.parts);
-    const ir_value exists = ir_less(seat->ir, seat->member, parts);
-    return fold_entries(seat, board, folder, exists,
-                        entry_index(seat, board, seat_constant(seat, page), seat->member));
+    const struct watch watch = {
+        .count = 1,
+        .firsts = {entry_index(seat, board, seat_constant(seat, page), seat->member)},
+        .exists = {ir_less(seat->ir, seat->member, parts)}};
+    return fold_entries(seat, board, folder, &watch);
 }

@@ -19,7 +19,9 @@ struct board {
 /* Makes a board, and takes the seat in place of seat_take(). */
 struct board board_begin(struct seat *seat, int pages);
 
-/* Publishes the total of the seat's part, and gives the fold of all earlier parts. */
+/* A scan announces the total of the seat's part, and then looks back for the fold of all earlier
+ * parts. */
+void board_announce(const struct seat *seat, const struct board *board, struct partial total);
 struct partial board_look_back(const struct seat *seat, const struct board *board,
                                const struct folder *folder, struct partial total);
 

@@ -13,7 +13,8 @@
 #include "kernels/folds/team.h"
 
 enum {
-    MAX_CHUNKS = 32,
+    MAX_CHUNKS = 56,
+    MAX_WATCHED = 16,
     /* On a CPU a dearer operand hides the latency of its accumulator without being unrolled. */
     CPU_UNROLLED_COST = 24,
 };
@@ -35,7 +36,8 @@ struct lines {
     int64_t outer_count;
     int64_t inner_count;
     int64_t length;
-    bool ragged; /* each line has bounds of its own, and `length` is only their mean */
+    bool packs_positions; /* some fold is served by fold_best_packed() */
+    bool ragged;          /* each line has bounds of its own, and `length` is only their mean */
     struct layout along;
     struct layout across;
     int widest_words; /* of one lane of a partial */
@@ -59,7 +61,11 @@ struct tiling {
     bool looped;        /* otherwise one batch covers a part, which stays in registers */
     bool peels;         /* whole batches have a loop of their own, with no masks */
     bool relays;        /* results are stored by way of local memory: see relay.h */
+    bool packs;         /* the job's halves are packed between phases */
+    bool docks;         /* a part is scanned in local memory: see dock.h */
     bool uses_board;    /* the parts of a line wait for each other's totals, in one launch */
+    int watched;        /* the entries of the board that each member reads when it looks back */
+    int run;            /* 0, or the chunks that make a vector along each line: see runs.h */
 
     int64_t parts;
     int64_t part_length;
@@ -105,6 +111,8 @@ void seat_take(struct seat *seat, ir_value group);
 /* Starts fetching the part that a later group will take, so that the memory bus has work while this
  * one waits at a board. */
 void seat_prefetch(const struct seat *seat);
+/* The seat of that later group, inside an `if` that there is one. Close it with ir_end(). */
+struct seat seat_ahead_begin(const struct seat *seat);
 void seat_bound(struct seat *seat, ir_value start, ir_value end);
 /* Ends the kernel, and launches it for this many of the parts. */
 void seat_launch(struct seat *seat, int64_t parts);

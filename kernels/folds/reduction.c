@@ -279,6 +279,8 @@ static void run_phase_on_line(const struct pass *pass, const struct seat *seat, 
         tally->value = team_fold(seat->ir, &tally->folder, seat->team, tally->value).total;
     if (seat->tiling.uses_board)
         meet_other_parts(pass, seat, phase);
+    else if (seat->tiling.packs && phase == 0)
+        seat_prefetch(seat); /* the group is alone on its compute unit, and has long to compute */
 }
 
 /* ---- A work-item on a strip ---- */
@@ -491,9 +493,11 @@ void reduce(struct reduction *reduction, const char *name)
         pass.phases[given->phase] = tally;
         lines->widest_words = (int)larger(lines->widest_words, fold_words(&tally->folder));
         lines->total_words += fold_words(&tally->folder);
+        lines->packs_positions |= fold_packs_positions(&tally->folder);
     }
 
     const struct tiling tiling = choose_tiling(lines);
+    lines->job->packs_halves = tiling.packs;
     if (reduction->folds_inner || (tiling.parts > 1 && !tiling.uses_board))
         reduce_in_parts(pass, &tiling, name);
     else if (backlog_pays(lines, &tiling))

@@ -5,7 +5,9 @@
  * the device they are cut into parts, which need the fold of the parts before them: from look-back
  * in the same launch where that is safe, and otherwise from a launch that only finds totals. */
 #include "kernels/folds/board.h"
+#include "kernels/folds/dock.h"
 #include "kernels/folds/relay.h"
+#include "kernels/folds/runs.h"
 #include "kernels/skeletons.h"
 #include "support/integers.h"
 
@@ -23,8 +25,9 @@ enum {
 struct scan {
     struct folder folder;
     struct folder for_batch;
-    struct ledger totals; /* of the parts, if there are several and they do not look back */
-    bool only_totals;     /* the current kernel fills that ledger, and stores no result */
+    struct ledger totals;    /* of the parts, if there are several and they do not look back */
+    bool only_totals;        /* the current kernel fills that ledger, and stores no result */
+    const struct dock *dock; /* if the tiling docks */
 };
 
 /* A batch, scanned as if nothing came before it. */
@@ -37,47 +40,67 @@ struct batch {
 
 /* ---- One batch ---- */
 
-static struct partial load_chunk(const struct folder *folder, const struct seat *seat,
-                                 struct chunk chunk)
+static struct partial as_partial(const struct folder *folder, const struct seat *seat,
+                                 struct chunk chunk, struct element value)
 {
     struct ir *ir = seat->ir;
-    const struct element value = fold_narrowed(ir, folder, chunk_load(seat, VALUES, chunk.at));
     const ir_value head = folder->segmented ? chunk_load(seat, HEADS, chunk.at).real : 0;
-    return fold_element(ir, folder, value, head);
+    return fold_element(ir, folder, fold_narrowed(ir, folder, value), head);
 }
 
-static struct batch scan_batch(const struct scan *scan, const struct seat *seat, ir_value start)
+static struct batch load_batch(const struct scan *scan, const struct seat *seat, ir_value start)
+{
+    struct batch batch = {0};
+    for (int number = 0; number < seat->tiling.chunks; number++) {
+        const struct chunk chunk = batch.chunks[number] = chunk_of_batch(seat, start, number);
+        struct element value;
+        if (scan->dock)
+            value = dock_get(scan->dock, chunk.at);
+        else if (lies_in_runs(seat, VALUES))
+            value = run_load(seat, VALUES, start, number);
+        else
+            value = chunk_load(seat, VALUES, chunk.at);
+        batch.values[number] = as_partial(&scan->for_batch, seat, chunk, value);
+    }
+    return batch;
+}
+
+/* Scans a wave's own chunks. The total is the wave's, and is yet to be widened. */
+static struct batch scan_wave(const struct scan *scan, const struct seat *seat, ir_value start)
 {
     struct ir *ir = seat->ir;
     const struct folder *folder = &scan->for_batch;
     const struct tiling *tiling = &seat->tiling;
-    struct batch batch = {0};
-    for (int number = 0; number < tiling->chunks; number++) {
-        batch.chunks[number] = chunk_of_batch(seat, start, number);
-        batch.values[number] = load_chunk(folder, seat, batch.chunks[number]);
-    }
-
+    struct batch batch = load_batch(scan, seat, start);
     struct team wave = seat->team;
     wave.size = tiling->wave;
-    struct partial running = {0};
     for (int number = 0; number < tiling->chunks; number++) {
         struct partial value = batch.values[number];
-        if (!tiling->across)
+        struct partial last = value;
+        /* What lies past the end of a line can spoil only a tail, which lines across have not. */
+        if (!tiling->across) {
             value = scan_lanes(ir, folder, value);
-        struct partial last = tiling->across ? value : partial_lane(ir, value, tiling->lanes - 1);
-        last = partial_select(ir, batch.chunks[number].inside, last, fold_identity(ir, folder, 1));
+            last = partial_select(ir, batch.chunks[number].inside,
+                                  partial_lane(ir, value, tiling->lanes - 1),
+                                  fold_identity(ir, folder, 1));
+        }
         const struct team_fold folded = team_fold(ir, folder, wave, last);
-        const struct partial before = fold_combine(ir, folder, running, folded.before);
+        const struct partial before = fold_combine(ir, folder, batch.total, folded.before);
         batch.values[number] = fold_combine(ir, folder, before, value);
-        running = fold_combine(ir, folder, running, folded.total);
+        batch.total = fold_combine(ir, folder, batch.total, folded.total);
     }
+    return batch;
+}
 
+static struct batch scan_batch(const struct scan *scan, const struct seat *seat, ir_value start)
+{
+    struct batch batch = scan_wave(scan, seat, start);
     struct team waves = seat->team;
-    waves.size /= wave.size;
-    waves.stride *= wave.size;
-    const struct team_fold folded = team_fold(ir, folder, waves, running);
-    batch.before = fold_widened(ir, &scan->folder, folded.before);
-    batch.total = fold_widened(ir, &scan->folder, folded.total);
+    waves.size /= seat->tiling.wave;
+    waves.stride *= seat->tiling.wave;
+    const struct team_fold folded = team_fold(seat->ir, &scan->for_batch, waves, batch.total);
+    batch.before = fold_widened(seat->ir, &scan->folder, folded.before);
+    batch.total = fold_widened(seat->ir, &scan->folder, folded.total);
     return batch;
 }
 
@@ -111,12 +134,22 @@ static void store_batch(const struct scan *scan, const struct seat *seat, const 
 {
     if (scan->only_totals)
         return;
-    const struct partial before = fold_combine(seat->ir, &scan->folder, carry, batch->before);
+    struct ir *ir = seat->ir;
+    const struct partial before = fold_combine(ir, &scan->folder, carry, batch->before);
+    const bool stores_together = scan->dock || lies_in_runs(seat, JOB_RESULTS);
+    struct element results[MAX_CHUNKS];
     for (int number = 0; number < seat->tiling.chunks; number++) {
-        const struct partial value = fold_widened(seat->ir, &scan->folder, batch->values[number]);
-        store_chunk(scan, seat, batch->chunks[number],
-                    fold_combine(seat->ir, &scan->folder, before, value));
+        struct partial value = fold_widened(ir, &scan->folder, batch->values[number]);
+        value = fold_combine(ir, &scan->folder, before, value);
+        if (stores_together)
+            results[number] = fold_result(ir, &scan->folder, value);
+        else
+            store_chunk(scan, seat, batch->chunks[number], value);
     }
+    if (scan->dock)
+        dock_put(scan->dock, batch->chunks, results);
+    else if (stores_together)
+        runs_store(seat, batch->chunks, results);
     relay_flush(seat, 0);
 }
 
@@ -138,7 +171,8 @@ static void scan_tail(const struct scan *scan, const struct seat *seat, struct p
     guard_begin(ir, leads);
     const struct partial running = partial_variable(ir, "running", carry);
     const struct chunk chunk = tail_begin(seat, 1);
-    const struct partial next = load_chunk(&scan->folder, seat, chunk);
+    const struct partial next =
+        as_partial(&scan->folder, seat, chunk, chunk_load(seat, VALUES, chunk.at));
     const struct partial value = fold_combine(ir, &scan->folder, partial_read(ir, running), next);
     partial_assign(ir, running, value);
     job_store(seat->lines->job, chunk.at, fold_result(ir, &scan->folder, value));
@@ -200,13 +234,14 @@ static struct partial unordered_total(const struct scan *scan, const struct seat
 {
     struct ir *ir = seat->ir;
     const struct folder *folder = &scan->for_batch;
+    const struct batch batch = load_batch(scan, seat, start);
     struct partial total = {0};
     for (int number = 0; number < seat->tiling.chunks; number++) {
-        const struct chunk chunk = chunk_of_batch(seat, start, number);
-        struct partial value = load_chunk(folder, seat, chunk);
+        struct partial value = batch.values[number];
         if (!seat->tiling.across && folder->job->target->is_gpu)
             value = fold_lanes(ir, folder, value);
-        value = partial_select(ir, chunk.inside, value, fold_identity(ir, folder, 1));
+        value =
+            partial_select(ir, batch.chunks[number].inside, value, fold_identity(ir, folder, 1));
         total = fold_combine(ir, folder, total, value);
     }
     return fold_widened(ir, &scan->folder,
@@ -296,21 +331,46 @@ static void launch_with_carries(struct scan *scan, const struct lines *lines,
     seat_launch(&seat, tiling->parts - scan->only_totals);
 }
 
-static void launch_with_look_back(const struct scan *scan, const struct lines *lines,
+/* Gives the fold of all earlier parts. */
+static struct partial look_back(const struct scan *scan, const struct seat *seat,
+                                const struct board *board, struct partial total)
+{
+    board_announce(seat, board, total);
+    if (scan->dock)
+        dock_prefetch(scan->dock);
+    else
+        seat_prefetch(seat);
+    return board_look_back(seat, board, &scan->folder, total);
+}
+
+static void scan_part(const struct scan *scan, const struct seat *seat, const struct board *board)
+{
+    const struct folder *folder = &scan->folder;
+    if (seat->tiling.looped) {
+        const struct partial carry = look_back(scan, seat, board, total_of_part(scan, seat));
+        scan_batches(scan, seat, fold_accumulator(seat->ir, folder, carry));
+        return;
+    }
+    const struct batch batch = scan_batch(scan, seat, seat->from);
+    const struct partial carry = look_back(scan, seat, board, batch.total);
+    store_batch(scan, seat, &batch, carry);
+    scan_tail(scan, seat, fold_combine(seat->ir, folder, carry, batch.total));
+}
+
+static void launch_with_look_back(struct scan scan, const struct lines *lines,
                                   const struct tiling *tiling)
 {
+    if (tiling->docks)
+        job_merge(lines->job, STEPS, INNER);
     struct seat seat = seat_begin(lines, tiling, "scan");
     const struct board board = board_begin(&seat, LOOK_BACK_PAGES);
-    const struct folder *folder = &scan->folder;
-    if (tiling->looped) {
-        const struct partial carry =
-            board_look_back(&seat, &board, folder, total_of_part(scan, &seat));
-        scan_batches(scan, &seat, fold_accumulator(seat.ir, folder, carry));
+    if (tiling->docks) {
+        const struct dock dock = dock_fill(&seat);
+        scan.dock = &dock;
+        scan_part(&scan, &seat, &board);
+        dock_empty(&dock);
     } else {
-        const struct batch batch = scan_batch(scan, &seat, seat.from);
-        const struct partial carry = board_look_back(&seat, &board, folder, batch.total);
-        store_batch(scan, &seat, &batch, carry);
-        scan_tail(scan, &seat, fold_combine(seat.ir, folder, carry, batch.total));
+        scan_part(&scan, &seat, &board);
     }
     seat_launch(&seat, tiling->parts);
 }
@@ -344,7 +404,7 @@ void skeleton_scan(struct job *job)
     const bool is_small = job->operands[VALUES].is_small && batch_length(&tiling) <= 1 << 15;
     scan.for_batch = folder_for_batch(&scan.folder, is_small);
     if (tiling.uses_board) {
-        launch_with_look_back(&scan, &lines, &tiling);
+        launch_with_look_back(scan, &lines, &tiling);
         return;
     }
     if (tiling.parts > 1) {

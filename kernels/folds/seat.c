@@ -143,12 +143,17 @@ static void place_unit(struct seat *seat, ir_value unit)
     const ir_value width = tiling->strip_capacity
                                ? job_size(lines->job, "strip_width", tiling->strip_width)
                                : seat_constant(seat, lanes_across(tiling));
-    const ir_value inner = ir_multiply(ir, place.remainder, width);
+    ir_value inner = ir_multiply(ir, place.remainder, width);
+    /* The last vector of lines is moved back over its neighbour, and what they share is done twice.
+     */
+    const bool overlaps = !tiling->strip_capacity && lines->inner_count % lanes_across(tiling) != 0;
+    if (overlaps)
+        inner = ir_binary(ir, IR_MINIMUM, inner, ir_subtract(ir, inner_count, width));
     seat->strip_end = ir_binary(ir, IR_MINIMUM, ir_add(ir, inner, width), inner_count);
     seat->line =
         ir_name(ir, ir_add(ir, ir_multiply(ir, place.quotient, inner_count), inner), "line");
     seat->at = (struct position){
-        .lanes = lanes_across(tiling), .along = lines->inner_dimension, .aligned = true};
+        .lanes = lanes_across(tiling), .along = lines->inner_dimension, .aligned = !overlaps};
     seat->at.index[lines->outer_dimension] = place.quotient;
     seat->at.index[lines->inner_dimension] = inner;
     seat->at.index[lines->step_dimension] = zero;
@@ -192,7 +197,7 @@ static void prefetch_batch(const struct seat *seat, ir_value batch)
         job_prefetch(seat->lines->job, chunk_of_batch(seat, batch, number).at);
 }
 
-void seat_prefetch(const struct seat *seat)
+struct seat seat_ahead_begin(const struct seat *seat)
 {
     struct ir *ir = seat->ir;
     struct job *job = seat->lines->job;
@@ -207,13 +212,19 @@ void seat_prefetch(const struct seat *seat)
     ir_if(ir, ir_less(ir, later, groups));
     struct seat ahead = *seat;
     seat_take(&ahead, later);
-    if (tiling->looped) {
+    return ahead;
+}
+
+void seat_prefetch(const struct seat *seat)
+{
+    const struct seat ahead = seat_ahead_begin(seat);
+    if (seat->tiling.looped) {
         for (struct batches batches = batches_of(&ahead); batches_next(&batches);)
             prefetch_batch(&batches.seat, batches.start);
     } else {
         prefetch_batch(&ahead, ahead.from);
     }
-    ir_end(ir);
+    ir_end(seat->ir);
 }
 
 void seat_bound(struct seat *seat, ir_value start, ir_value end)

@@ -8,9 +8,10 @@ enum {
     GPU_CHUNKS = 16,           /* only a row program gains from more */
     GPU_BATCH_COST = 2048,     /* instructions: unrolling further only slows the compiler */
 
-    GPU_SECTOR_BYTES = 32, /* the least that is read or written */
     GPU_UNALIGNED_LANES = 4,
-    RELAYED_BYTES = 40, /* of a short line, for each work-item */
+    CROWDED_WORDS = 52,  /* that a work-item can hold if its group has a compute unit to itself */
+    CROWDED_HALVES = 80, /* likewise, once packed */
+    RELAYED_BYTES = 40,  /* of a short line, for each work-item */
 };
 
 int largest_group(const struct lines *lines, int lanes)
@@ -55,8 +56,13 @@ int held_chunks(const struct lines *lines, int lanes, int registers)
                               : larger(divide_up(layout->widest_bytes, 4),
                                        (layout->contiguous_bytes + layout->scattered_bytes) / 12);
     const int64_t most =
-        smaller(is_scan ? GPU_CHUNKS : MAX_CHUNKS, 2L * affordable_chunks(layout, lanes));
+        smaller(is_scan ? GPU_CHUNKS : GPU_HELD_WORDS, 2L * affordable_chunks(layout, lanes));
     return power_of_two_within(registers / (lanes * larger(1, words)), 1, most);
+}
+
+bool can_pack(const struct lines *lines, int lanes)
+{
+    return lines->job->carries_halves && lanes > 1;
 }
 
 /* Lanes that are not aligned are separate accesses, which the caches merge. That still saves a scan
@@ -87,6 +93,23 @@ static int team_along_line(const struct lines *lines, int64_t vectors, int chunk
     return (int)smaller(team, smaller(GPU_GROUP_SIZE, largest_group(lines, 1)));
 }
 
+/* A line too long for the usual share of registers may still fit one group that has them all. That
+ * leaves a compute unit nothing else to do while it waits, but saves the meetings of parts. */
+static bool try_crowding(const struct lines *lines, struct tiling *tiling)
+{
+    const int64_t needed = divide_up(lines->length / tiling->lanes, tiling->team_size);
+    const int64_t chunks = tiling->lanes == 1 ? round_up(needed, 4) : needed;
+    const int64_t words = chunks * tiling->lanes * larger(1, lines->job->carried_words);
+    const bool packs = words > CROWDED_WORDS && can_pack(lines, tiling->lanes);
+    if (words > (packs ? CROWDED_HALVES : CROWDED_WORDS) ||
+        line_count(lines) < lines->job->target->compute_units ||
+        chunks > 2L * affordable_chunks(&lines->along, tiling->lanes))
+        return false;
+    tiling->chunks = (int)chunks;
+    tiling->packs = packs;
+    return true;
+}
+
 static struct tiling gpu_along(const struct lines *lines)
 {
     const int lanes = lanes_along_line(lines);
@@ -104,7 +127,7 @@ static struct tiling gpu_along(const struct lines *lines)
     if (lines->purpose == PURPOSE_PROGRAM) {
         const int64_t holding = power_of_two_at_least(divide_up(vectors, tiling.chunks));
         tiling.team_size = (int)clamped(holding, tiling.team_size, largest);
-        tiling.peels = holding > largest;
+        tiling.peels = holding > largest && !try_crowding(lines, &tiling);
         if (tiling.peels)
             tiling.chunks = (int)smaller(streamed, 8);
     }
@@ -126,26 +149,58 @@ static int narrowest_width(const struct lines *lines, int lanes, int64_t run)
     return (int)power_of_two_at_least(smaller(run, width));
 }
 
-static struct tiling gpu_across(const struct lines *lines)
+/* Whether a fold's narrow elements are best shifted out of words, wherever its rows begin. */
+static bool shifts_across(const struct lines *lines)
 {
-    /* Each lane has partials of its own, and exchanges them by itself. */
+    return lines->purpose == PURPOSE_FOLD && !lines->ragged && lines->across.can_shift &&
+           lines->along.widest_access_bytes <= 2 && lines->across.scattered_bytes == 0 &&
+           lines->across.run == lines->inner_count && lines->inner_count >= 2L * WARP_SIZE;
+}
+
+/* Each lane has partials of its own, and exchanges them by itself. */
+static int most_lanes_across(const struct lines *lines)
+{
     int words = lines->purpose == PURPOSE_FOLD ? 8 : 4;
     if (lines->purpose == PURPOSE_SCAN && lines->across.widest_access_bytes == 2)
         words = 2; /* a batch has half the bytes to pay for its exchanges */
-    int lanes = power_of_two_within(gpu_lanes(lines, &lines->across), 1,
-                                    smaller(4, words / lines->widest_words));
+    return power_of_two_within(words / lines->widest_words, 1, 4);
+}
 
+static int lanes_across_lines(const struct lines *lines)
+{
+    if (shifts_across(lines)) {
+        /* In a batch, a packed position shares one word with its value. */
+        const bool is_light = lines->total_words - lines->packs_positions == 1;
+        const bool has_bytes = lines->along.widest_access_bytes == 1;
+        return is_light && has_bytes ? GPU_BYTE_LANES : most_lanes_across(lines);
+    }
+    int lanes = (int)smaller(gpu_lanes(lines, &lines->across), most_lanes_across(lines));
     while (lines->inner_count % lanes != 0)
         lanes /= 2;
+    return lanes;
+}
+
+static int chunks_across_lines(const struct lines *lines, int lanes)
+{
+    if (keeps_elements(lines))
+        return held_chunks(lines, lanes, GPU_HELD_WORDS);
+    const int chunks = streamed_chunks(&lines->along, lanes);
+    if (lines->purpose != PURPOSE_FOLD)
+        return chunks;
+    /* Packed positions cost little until the batch ends. */
+    if (lanes == GPU_BYTE_LANES)
+        return lines->packs_positions ? chunks : (int)smaller(chunks, 8);
+    return (int)smaller(chunks, larger(4, 64 / (lanes * larger(2, lines->across.narrowest_bytes))));
+}
+
+static struct tiling gpu_across(const struct lines *lines)
+{
+    const int lanes = lanes_across_lines(lines);
     const int64_t run = divide_up(clamped(lines->across.run, 1, lines->inner_count), lanes);
     const int narrowest = narrowest_width(lines, lanes, run);
     const int group =
         (int)smaller(larger(GPU_GROUP_SIZE, 8L * narrowest), largest_group(lines, lanes));
-    int chunks = keeps_elements(lines) ? held_chunks(lines, lanes, GPU_HELD_WORDS)
-                                       : streamed_chunks(&lines->along, lanes);
-    if (lines->purpose == PURPOSE_FOLD)
-        chunks = (int)smaller(chunks,
-                              larger(4, 64 / (lanes * larger(2, lines->across.narrowest_bytes))));
+    const int chunks = chunks_across_lines(lines, lanes);
 
     /* Plenty of long runs need no teams, unless a team could hold its line in registers. */
     const int64_t deepest = larger(1, group / narrowest);
@@ -175,7 +230,7 @@ static void choose_wave(const struct lines *lines, struct tiling *tiling)
     const bool is_narrow = !tiling->across || lies_both_ways(lines) ||
                            lines->inner_count * lines->across.narrowest_bytes < GPU_LINE_BYTES / 2;
     tiling->wave = 1;
-    if (lines->job->target->has_ptx && is_narrow)
+    if (lines->job->target->has_ptx && is_narrow && !tiling->run)
         tiling->wave = (int)clamped(WARP_SIZE / tiling->width, 1, tiling->team_size);
     if (tiling->across && tiling->wave > 1)
         tiling->chunks = (int)smaller(tiling->chunks, 8);
@@ -184,7 +239,7 @@ static void choose_wave(const struct lines *lines, struct tiling *tiling)
 void fit_chunks(const struct lines *lines, struct tiling *tiling, int64_t length)
 {
     const int64_t needed = divide_up(length / lanes_along(tiling), tiling->team_size);
-    if (needed < tiling->chunks)
+    if (needed < tiling->chunks && !tiling->run)
         tiling->chunks = (int)(needed <= 4 ? needed : round_up(needed, needed <= 8 ? 2 : 4));
     tiling->looped = lines->ragged || needed > tiling->chunks;
 }

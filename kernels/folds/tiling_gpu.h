@@ -6,6 +6,9 @@
 
 enum {
     GPU_GROUP_SIZE = 256,
+    GPU_SECTOR_BYTES = 32, /* the least that is read or written */
+    GPU_BYTE_LANES =
+        8, /* the columns of bytes that a work-item folds, if their partials are small */
     GPU_LINE_BYTES = 128,      /* that neighbours must read together to use the memory bus well */
     GPU_HELD_WORDS = 32,       /* the registers that a work-item gives to its elements */
     GPU_ITEMS_PER_UNIT = 2048, /* that a compute unit runs at once */
@@ -21,6 +24,9 @@ int affordable_chunks(const struct layout *layout, int lanes);
 /* As many as this many registers hold. */
 int held_chunks(const struct lines *lines, int lanes, int registers);
 
+/* Whether a row program can hold twice as many, as packed halves. */
+bool can_pack(const struct lines *lines, int lanes);
+
 /* Drops the chunks that a short part has no use for, and decides whether batches need a loop. */
 void fit_chunks(const struct lines *lines, struct tiling *tiling, int64_t length);
 
@@ -28,6 +34,11 @@ void fit_chunks(const struct lines *lines, struct tiling *tiling, int64_t length
 bool try_patches(const struct lines *lines, struct tiling *tiling);
 /* Whether that tiling is better left unsplit. */
 bool patches_fill_device(const struct lines *lines, const struct tiling *tiling);
+
+/* A scan's parts, in a dock. False where that does not suit. */
+bool try_dock(const struct lines *lines, struct tiling *tiling);
+/* Whether a scan that looks back is accurate enough, and certain to finish. */
+bool may_look_back(const struct lines *lines, const struct tiling *tiling);
 
 /* Cuts the lines into parts, if that pays. */
 void split_on_gpu(const struct lines *lines, struct tiling *tiling);

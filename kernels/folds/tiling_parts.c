@@ -39,14 +39,26 @@ int64_t rows_longest_held(const struct target *target)
     return (int64_t)groups * (groups > 1 ? LARGEST_WAITING_GROUP : GPU_GROUP_SIZE) * GPU_HELD_WORDS;
 }
 
+/* A patch is one sector wide. Few lanes make for cheap meetings. */
+static void narrow_to_sector(const struct lines *lines, struct tiling *tiling)
+{
+    tiling->lanes = (int)smaller(tiling->lanes, 2);
+    tiling->width =
+        power_of_two_within(GPU_SECTOR_BYTES / lines->across.narrowest_bytes / tiling->lanes, 1,
+                            smaller(8, tiling->group_size));
+}
+
 static bool try_meeting_in(const struct lines *lines, struct tiling *tiling, int group_size)
 {
     struct tiling parts = *tiling;
     parts.group_size = (int)smaller(parts.group_size, group_size);
     /* Each member reads one part's totals for all its lanes, so deep teams reach further. */
     parts.width = (int)larger(1, parts.width / 2);
+    if (lies_both_ways(lines))
+        narrow_to_sector(lines, &parts);
     parts.team_size = parts.wave = parts.group_size / parts.width;
-    parts.chunks = held_chunks(lines, parts.lanes, GPU_HELD_WORDS);
+    parts.packs = can_pack(lines, parts.lanes);
+    parts.chunks = held_chunks(lines, parts.lanes, (parts.packs ? 2 : 1) * GPU_HELD_WORDS);
     const int64_t count = divide_up(lines->length, batch_length(&parts));
     if (count < 2 || count > smaller(groups_that_can_meet(lines->job->target), parts.team_size))
         return false;
@@ -126,18 +138,24 @@ static void choose_look_back_parts(const struct lines *lines, struct tiling *til
     tiling->parts = divide_up(lines->length, tiling->part_length);
 }
 
+bool may_look_back(const struct lines *lines, const struct tiling *tiling)
+{
+    const int64_t window = tiling->team_size * larger(1, tiling->watched);
+    const bool stays_accurate =
+        !dtype_is_inexact(lines->job->dtype) || tiling->parts <= LOOK_BACK_DEPTH * window;
+    return lines->job->target->groups_make_progress && tiling->parts > 1 && stays_accurate;
+}
+
 static bool try_look_back(const struct lines *lines, struct tiling *tiling)
 {
     struct tiling parts = *tiling;
     parts.uses_board = true;
-    parts.chunks = held_chunks(lines, parts.lanes, 2 * GPU_HELD_WORDS);
-    if (parts.across)
+    if (!parts.run)
+        parts.chunks = held_chunks(lines, parts.lanes, 2 * GPU_HELD_WORDS);
+    if (parts.across && !parts.run)
         deepen_columns(lines, &parts);
     choose_look_back_parts(lines, &parts);
-    const bool stays_accurate = !dtype_is_inexact(lines->job->dtype) ||
-                                parts.parts <= (int64_t)LOOK_BACK_DEPTH * parts.team_size;
-    if (!lines->job->target->groups_make_progress || parts.parts == 1 || !stays_accurate ||
-        part_loaded_bytes(lines, &parts) > CACHED_BYTES)
+    if (!may_look_back(lines, &parts) || part_loaded_bytes(lines, &parts) > CACHED_BYTES)
         return false;
     *tiling = parts;
     return true;
@@ -150,7 +168,9 @@ static int64_t groups_for_fold(const struct tiling *tiling, int64_t resident)
 {
     if (!tiling->across)
         return 2 * resident;
-    return tiling->width >= WARP_SIZE ? resident / 2 : resident;
+    if (tiling->width < WARP_SIZE)
+        return resident;
+    return resident / (tiling->lanes == GPU_BYTE_LANES ? 4 : 2);
 }
 
 void split_on_gpu(const struct lines *lines, struct tiling *tiling)
@@ -161,14 +181,15 @@ void split_on_gpu(const struct lines *lines, struct tiling *tiling)
     const int64_t resident = resident_items(lines) / tiling->group_size;
     if (lines->purpose == PURPOSE_FOLD) {
         if (groups < resident / 2)
-            split_lines(lines, tiling, groups_for_fold(tiling, resident) / groups);
+            split_lines(lines, tiling, larger(1, groups_for_fold(tiling, resident) / groups));
         return;
     }
     if (lines->purpose == PURPOSE_PROGRAM && try_meeting(lines, tiling))
         return;
     /* Enough groups, each going down its whole lines, beat look-back. */
     const bool keeps_up = groups * smaller(tiling->lanes, 4) >= 6 * compute_units;
-    if (lines->purpose == PURPOSE_SCAN && !keeps_up && try_look_back(lines, tiling))
+    if (lines->purpose == PURPOSE_SCAN && !keeps_up &&
+        (try_dock(lines, tiling) || try_look_back(lines, tiling)))
         return;
     /* This costs another pass over the data. */
     if (groups < compute_units * 3 / 4 && repays_launches(lines))

@@ -15,6 +15,7 @@ enum {
     SHORT_LINE = 256, /* a group that goes along such lines has enough of them to share sectors */
     TABLE_COST = 256, /* of one step of a work-item's lines; more would take too many registers */
     TABLE_CHUNKS = 4,
+    RUN_LANES = 4,
     SHORTEST_SHARE = 8, /* the steps that repay a member's loading of a line's own operands */
 };
 
@@ -133,6 +134,28 @@ static bool try_holding(const struct lines *lines, int count, int group_size, st
     return true;
 }
 
+/* For a scan of narrow elements, which a patch would move a few bytes at a time: see runs.h. */
+static bool try_runs(const struct lines *lines, struct tiling *tiling)
+{
+    const struct layout *along = &lines->along;
+    const int run = lines->job->target->vector_bytes / (int)larger(1, along->widest_access_bytes);
+    if (lines->purpose != PURPOSE_SCAN || !lies_both_ways(lines) ||
+        along->widest_access_bytes > 2 || along->widest_bytes > 4 || along->aligned_lanes < run ||
+        lines->length % run != 0 || lines->inner_count % RUN_LANES != 0 ||
+        affordable_chunks(along, RUN_LANES) < run)
+        return false;
+    /* Stores need whole sectors. Loads find the other half in the cache. */
+    const bool stores_across =
+        job_layout(lines->job, JOB_RESULTS, lines->inner_dimension).scattered_bytes == 0;
+    const struct tiling runs = {
+        .lanes = RUN_LANES,
+        .chunks = run,
+        .run = run,
+        .width = stores_across ? GPU_SECTOR_BYTES / RUN_LANES / along->widest_access_bytes : 4};
+    *tiling = with_members(lines, runs, covering_members(lines, &runs));
+    return true;
+}
+
 static int64_t item_count(const struct lines *lines, const struct tiling *tiling)
 {
     return line_count(lines) / tiling->lanes * tiling->team_size;
@@ -146,7 +169,8 @@ bool try_patches(const struct lines *lines, struct tiling *tiling)
         if (is_program && (try_holding(lines, 8, 2 * GPU_GROUP_SIZE, tiling) ||
                            try_holding(lines, 4, 4 * GPU_GROUP_SIZE, tiling)))
             return true;
-        *tiling = tile_in_batches(lines);
+        if (!try_runs(lines, tiling))
+            *tiling = tile_in_batches(lines);
     } else if (repeats_loads(lines) && !streams(lines)) {
         *tiling = tile_table(lines);
     } else {
@@ -160,5 +184,6 @@ bool try_patches(const struct lines *lines, struct tiling *tiling)
 bool patches_fill_device(const struct lines *lines, const struct tiling *tiling)
 {
     const bool splits_cheaply = lines->purpose == PURPOSE_FOLD && streams(lines);
-    return !splits_cheaply && item_count(lines, tiling) >= busy_items(lines);
+    const bool may_meet = lines->purpose == PURPOSE_PROGRAM && lies_both_ways(lines);
+    return !splits_cheaply && !may_meet && item_count(lines, tiling) >= busy_items(lines);
 }

@@ -1,0 +1,241 @@
+/* Narrow elements and narrow matrices, which a GPU takes special care to move as whole vectors.
+ * Everything here runs with a GPU's shapes. Values are integers from 0 to 120. */
+#include "test/support/disguise.h"
+#include "test/support/test.h"
+
+#include <math.h>
+
+enum {
+    MOST_VALUES = 1 << 21
+};
+
+struct matrix {
+    int64_t rows;
+    int64_t columns;
+    kiln_dtype dtype;
+    enum disguise disguise;
+};
+
+static double expected[MOST_VALUES];
+
+/* They rise unevenly along both axes, so that running maxima keep changing, and extremes tie. */
+static double value_at(struct matrix shape, int64_t row, int64_t column)
+{
+    const uint64_t noise = (uint64_t)(row * shape.columns + column) * 0x9E3779B97F4A7C15U >> 40;
+    const int64_t trend = 50 * row / shape.rows + 50 * column / shape.columns;
+    return (double)(trend + (int64_t)(noise % 21));
+}
+
+static kiln_array *stored(struct matrix shape)
+{
+    static float values[MOST_VALUES];
+    ck_assert_int_le(shape.rows * shape.columns, MOST_VALUES);
+    for (int64_t i = 0; i < shape.rows * shape.columns; i++)
+        values[i] = (float)value_at(shape, i / shape.columns, i % shape.columns);
+    kiln_array *matrix = kiln_astype(
+        kiln_from_host(values, KILN_FLOAT32, KILN_SHAPE(shape.rows, shape.columns)), shape.dtype);
+    assert_ok(kiln_eval(matrix));
+    disguise_put_on(shape.disguise);
+    mark_launches();
+    return matrix;
+}
+
+static void assert_gives(const char *formula, kiln_array *a, int64_t count)
+{
+    assert_close(kiln_compute(formula, KILN_BIND("a", a)), expected, count, 0);
+}
+
+/* ---- Scans ---- */
+
+static const struct matrix few_columns[] = {
+    {70001, 3, KILN_FLOAT16, AS_GPU}, /* the last part ends inside a vector */
+    {90001, 5, KILN_UINT8, AS_GPU},
+    {30011, 33, KILN_FLOAT32, AS_GPU}, /* more parts than a window, with several for each member */
+    {9001, 17, KILN_INT64, AS_GPU},
+};
+
+/* It reads from an odd offset, and has a broadcast on either side of the scan. */
+START_TEST(few_columns_are_scanned)
+{
+    const struct matrix shape = few_columns[_i];
+    for (int64_t column = 0; column < shape.columns; column++) {
+        const double first = value_at(shape, 0, column);
+        double greatest = 0;
+        for (int64_t row = 1; row < shape.rows; row++) {
+            greatest = fmax(greatest, value_at(shape, row, column) + first);
+            expected[(row - 1) * shape.columns + column] = greatest - first;
+        }
+    }
+    assert_gives("cumulative_max(a[1:] + a[0], axis=0) - a[0]", stored(shape),
+                 (shape.rows - 1) * shape.columns);
+    ck_assert_int_le(launches_since_mark(), 2);
+}
+END_TEST
+
+START_TEST(few_columns_are_summed_upwards)
+{
+    const struct matrix shape = few_columns[2 + _i];
+    for (int64_t column = 0; column < shape.columns; column++) {
+        double sum = 0;
+        for (int64_t row = shape.rows - 1; row >= 0; row--)
+            expected[row * shape.columns + column] = sum += value_at(shape, row, column);
+    }
+    assert_gives("cumulative_sum(a[::-1], axis=0)[::-1]", stored(shape),
+                 shape.rows * shape.columns);
+}
+END_TEST
+
+static const struct matrix turned[] = {
+    {1072, 528, KILN_UINT8, AS_GPU},        /* a batch and a bit */
+    {20016, 16, KILN_INT8, AS_GPU},         /* few lines, which look back */
+    {4808, 40, KILN_FLOAT16, AS_SMALL_GPU}, /* few lines, in two launches */
+};
+
+START_TEST(a_turned_operand_is_scanned)
+{
+    const struct matrix shape = turned[_i];
+    for (int64_t column = 0; column < shape.columns; column++) {
+        double greatest = 0;
+        for (int64_t row = 0; row < shape.rows; row++) {
+            greatest = fmax(greatest, value_at(shape, row, column));
+            expected[column * shape.rows + row] = greatest;
+        }
+    }
+    assert_gives("cumulative_max(a.T, axis=1)", stored(shape), shape.rows * shape.columns);
+}
+END_TEST
+
+START_TEST(a_scan_is_turned)
+{
+    const struct matrix shape = {turned[_i].columns, turned[_i].rows, turned[_i].dtype,
+                                 turned[_i].disguise};
+    for (int64_t row = 0; row < shape.rows; row++) {
+        double greatest = 0;
+        for (int64_t column = 0; column < shape.columns; column++) {
+            greatest = fmax(greatest, value_at(shape, row, column));
+            expected[column * shape.rows + row] = greatest;
+        }
+    }
+    assert_gives("cumulative_max(a, axis=1).T", stored(shape), shape.rows * shape.columns);
+}
+END_TEST
+
+/* ---- Folds ---- */
+
+static const struct matrix many_columns[] = {
+    {2003, 203, KILN_UINT8, AS_GPU}, /* the last vector of columns overlaps its neighbour */
+    {1501, 128, KILN_INT8, AS_SMALL_GPU},
+    {1001, 67, KILN_INT16, AS_GPU},
+};
+
+START_TEST(the_first_extreme_of_each_column)
+{
+    const struct matrix shape = many_columns[_i];
+    for (int64_t column = 0; column < shape.columns; column++) {
+        int64_t best = 0;
+        for (int64_t row = 1; row < shape.rows; row++)
+            best = value_at(shape, row, column) > value_at(shape, best, column) ? row : best;
+        expected[column] = (double)best;
+    }
+    kiln_array *a = stored(shape);
+    assert_gives("argmax(a, axis=0)", a, shape.columns);
+    assert_gives("argmin(~a, axis=0)", a, shape.columns);
+}
+END_TEST
+
+/* ---- Row programs ---- */
+
+static const struct matrix long_rows[] = {
+    {17, 12001, KILN_FLOAT32, AS_GPU},      /* crowds a group's registers */
+    {17, 18000, KILN_FLOAT16, AS_GPU},      /* fits them only when packed */
+    {19, 4099, KILN_FLOAT16, AS_SMALL_GPU}, /* likewise, and every row begins differently */
+    {17, 70003, KILN_FLOAT16, AS_GPU},      /* in parts that meet, where they can */
+    {67, 1003, KILN_UINT8, AS_GPU},
+};
+
+/* The operand lasts for two phases, and the gaps for the last two. */
+START_TEST(a_row_outlasts_its_folds)
+{
+    const struct matrix shape = long_rows[_i];
+    for (int64_t row = 0; row < shape.rows; row++) {
+        double least = INFINITY;
+        for (int64_t column = 0; column < shape.columns; column++)
+            least = fmin(least, value_at(shape, row, column));
+        for (int64_t column = 0; column < shape.columns; column++)
+            expected[row * shape.columns + column] = value_at(shape, row, column) - least;
+    }
+    assert_gives("gap = max(a, axis=1, keepdims=True) - a; max(gap, axis=1, keepdims=True) - gap",
+                 stored(shape), shape.rows * shape.columns);
+}
+END_TEST
+
+/* ---- Quotients ---- */
+
+/* Compared by their bits, which tell the zeros apart. */
+static void assert_same_floats(kiln_array *actual, kiln_array *wanted)
+{
+    kiln_array *differs =
+        kiln_compute("sum(where(isnan(b), ~isnan(a), (a != b) | (signbit(a) != signbit(b))))",
+                     KILN_BIND("a", actual), KILN_BIND("b", wanted));
+    assert_values(differs, 0);
+}
+
+START_TEST(every_half_is_divided_exactly)
+{
+    static const float divisors[] = {0,    -0.0F,    INFINITY, NAN,     1,       -3,   7,    65504,
+                                     2046, 0x1p-24F, 0x3p-24F, 0.9995F, 1.0009F, 0.1F, 1000, 30000};
+    static uint16_t encodings[1 << 16];
+    static float quotients[COUNT_OF(divisors)][COUNT_OF(encodings)];
+    static float numerators[COUNT_OF(encodings)];
+    float rounded[COUNT_OF(divisors)];
+    for (size_t i = 0; i < COUNT_OF(encodings); i++)
+        encodings[i] = (uint16_t)i;
+    const kiln_list column = KILN_SHAPE(COUNT_OF(divisors), 1);
+    kiln_array *a = kiln_from_host(encodings, KILN_FLOAT16, KILN_SHAPE(COUNT_OF(encodings)));
+    kiln_array *b = kiln_astype(kiln_from_host(divisors, KILN_FLOAT32, column), KILN_FLOAT16);
+    assert_ok(
+        kiln_to_host(kiln_astype(a, KILN_FLOAT32), numerators, KILN_FLOAT32, COUNT_OF(numerators)));
+    assert_ok(kiln_to_host(kiln_astype(b, KILN_FLOAT32), rounded, KILN_FLOAT32, COUNT_OF(rounded)));
+    for (size_t row = 0; row < COUNT_OF(divisors); row++)
+        for (size_t i = 0; i < COUNT_OF(encodings); i++)
+            quotients[row][i] = numerators[i] / rounded[row];
+
+    disguise_put_on(AS_GPU);
+    const kiln_list table = KILN_SHAPE(COUNT_OF(divisors), COUNT_OF(encodings));
+    assert_same_floats(kiln_divide(a, b),
+                       kiln_astype(kiln_from_host(quotients, KILN_FLOAT32, table), KILN_FLOAT16));
+}
+END_TEST
+
+START_TEST(zeros_are_divided)
+{
+    const float zeros[] = {0, -0.0F};
+    const float divisors[] = {0, -0.0F, INFINITY, -INFINITY, NAN, -3, 0x1p-149F, 0x1p127F};
+    float quotients[COUNT_OF(zeros)][COUNT_OF(divisors)];
+    for (size_t row = 0; row < COUNT_OF(zeros); row++)
+        for (size_t i = 0; i < COUNT_OF(divisors); i++)
+            quotients[row][i] = zeros[row] / divisors[i];
+
+    disguise_put_on(AS_GPU);
+    kiln_array *a = kiln_from_host(zeros, KILN_FLOAT32, KILN_SHAPE(COUNT_OF(zeros), 1));
+    kiln_array *b = kiln_from_host(divisors, KILN_FLOAT32, KILN_SHAPE(COUNT_OF(divisors)));
+    const kiln_list table = KILN_SHAPE(COUNT_OF(zeros), COUNT_OF(divisors));
+    assert_same_floats(kiln_divide(a, b), kiln_from_host(quotients, KILN_FLOAT32, table));
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("narrow");
+    TCase *tests = test_case(suite, "narrow");
+    tcase_add_checked_fixture(tests, NULL, disguise_take_off);
+    tcase_add_loop_test(tests, few_columns_are_scanned, 0, COUNT_OF(few_columns));
+    tcase_add_loop_test(tests, few_columns_are_summed_upwards, 0, 2);
+    tcase_add_loop_test(tests, a_turned_operand_is_scanned, 0, COUNT_OF(turned));
+    tcase_add_loop_test(tests, a_scan_is_turned, 0, COUNT_OF(turned));
+    tcase_add_loop_test(tests, the_first_extreme_of_each_column, 0, COUNT_OF(many_columns));
+    tcase_add_loop_test(tests, a_row_outlasts_its_folds, 0, COUNT_OF(long_rows));
+    tcase_add_test(tests, every_half_is_divided_exactly);
+    tcase_add_test(tests, zeros_are_divided);
+    return suite;
+}
