@@ -245,6 +245,16 @@ struct worker {
     int64_t totals[ROUNDS];
 };
 
+static void run_workers(struct worker *workers, void *(*task)(void *), kiln_array *const *shared)
+{
+    for (int i = 0; i < THREADS; i++) {
+        workers[i] = (struct worker){.shared = shared, .number = i};
+        ck_assert_int_eq(pthread_create(&workers[i].thread, NULL, task, &workers[i]), 0);
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(workers[i].thread, NULL);
+}
+
 /* The shared arrays are lazy, and whichever thread comes first evaluates each under the others. */
 static void *work(void *context)
 {
@@ -266,17 +276,55 @@ START_TEST(threads_get_the_serial_answers)
     for (int round = 0; round < ROUNDS; round++)
         shared[round] = kiln_multiply(kiln_arange(0, SHARED_LENGTH, 1), round);
     struct worker workers[THREADS];
-    for (int i = 0; i < THREADS; i++) {
-        workers[i] = (struct worker){.shared = shared, .number = i};
-        ck_assert_int_eq(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
-    }
-    for (int i = 0; i < THREADS; i++)
-        pthread_join(workers[i].thread, NULL);
+    run_workers(workers, work, shared);
     for (int i = 0; i < THREADS; i++) {
         for (int64_t round = 0; round < ROUNDS; round++)
             ck_assert_int_eq(workers[i].totals[round],
                              (round * (SHARED_LENGTH - 1) + 2L * i) * SHARED_LENGTH / 2);
     }
+}
+END_TEST
+
+enum {
+    BRANCH_STEPS = 700
+};
+
+static kiln_array *after_branches(kiln_array *start, carrier *carry)
+{
+    kiln_array *x = kiln_keep(start);
+    for (int step = 0; step < BRANCH_STEPS; step++) {
+        const kiln_scope scope = kiln_scope_open();
+        carry(&x, at_random(step) ? kiln_add(x, step) : step_of(x));
+        kiln_scope_close(scope);
+    }
+    return x;
+}
+
+static void *go_on_from_shared(void *context)
+{
+    struct worker *worker = context;
+    kiln_array *x =
+        after_branches(worker->shared[0], worker->number % 2 ? kiln_set : keep_and_release);
+    kiln_to_int64(x, &worker->totals[0]);
+    kiln_release(x);
+    return NULL;
+}
+
+/* Their loops begin with one lazy history, which each of them cuts. */
+START_TEST(threads_cut_a_shared_history)
+{
+    kiln_array *one = kiln_ones(KILN_SHAPE(1), .dtype = KILN_UINT32);
+    kiln_array *start = after_branches(one, keep_and_release);
+    uint32_t expected = 1;
+    for (int i = 0; i < 2 * BRANCH_STEPS; i++) {
+        const int step = i % BRANCH_STEPS;
+        expected = at_random(step) ? expected + step : after_steps(expected, 1);
+    }
+    struct worker workers[THREADS];
+    run_workers(workers, go_on_from_shared, &start);
+    for (int i = 0; i < THREADS; i++)
+        ck_assert_int_eq(workers[i].totals[0], expected);
+    kiln_release(start);
 }
 END_TEST
 
@@ -317,7 +365,9 @@ Suite *test_suite(void)
     tcase_add_test(loops, two_fields_are_cut_together);
     tcase_add_test(loops, a_watched_loop_does_not_replay_its_history);
     tcase_add_test(loops, fresh_arrays_do_not_pile_up);
-    tcase_add_test(test_case(suite, "threads"), threads_get_the_serial_answers);
+    TCase *threads = test_case(suite, "threads");
+    tcase_add_test(threads, threads_get_the_serial_answers);
+    tcase_add_test(threads, threads_cut_a_shared_history);
     TCase *huge = test_case(suite, "huge");
     tcase_add_test(huge, positions_past_32_bits);
     if (getenv("KILN_TEST_HUGE"))

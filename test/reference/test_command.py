@@ -101,6 +101,15 @@ def test_a_formula_from_a_file_with_many_results(kiln):
     assert kiln("eval", "@formula.txt", "x=x.npy").stdout == "0.0\n" * 100
 
 
+def test_names_stay_out_of_the_kernel(kiln):
+    np.save("x.npy", X)
+    formula = "discard_me = get_global_size*__private; discard_me + 1"
+    run = kiln("eval", formula, "get_global_size=x.npy", "__private=2", "--dump")
+    assert run.returncode == 0
+    assert "kernel void" in run.stderr or "OpEntryPoint" in run.stderr
+    assert not any(name in run.stderr for name in ("discard_me", "get_global_size", "__private"))
+
+
 def test_statistics_and_the_disk_cache(kiln, tmp_path):
     command = ("eval", "x*2 + 1", "x=x.npy", "--stats")
     cache = {"KILN_CACHE_DIR": str(tmp_path / "cache")}
