@@ -2,6 +2,7 @@
 #include "jit/lower.h"
 
 #include "jit/number.h"
+#include "kernels/packed.h"
 
 static struct element emit_constant(struct emitter *emitter, struct term *term)
 {
@@ -24,16 +25,53 @@ static struct element emit_literal(struct emitter *emitter, struct term *term)
     return value;
 }
 
+static bool is_sum(const struct term *term)
+{
+    const int operation = term->vertex->head.operation;
+    return term->kind == TERM_OPERATION && (operation == OP_ADD || operation == OP_SUBTRACT);
+}
+
+/* Adds the term's operands to the sum, and in place of a partial sum that nothing else reads, the
+ * operands of that. `room` is how many more than two addends that may come to. */
+static void collect_addends(struct emitter *emitter, const struct term *term, bool is_subtracted,
+                            struct packed_sum *sum, int *room)
+{
+    for (int i = 0; i < 2; i++) {
+        struct term *operand = term->operands[i];
+        const bool flips = i == 1 && term->vertex->head.operation == OP_SUBTRACT;
+        if (is_sum(operand) && operand->vertex->reader_count == 1 && *room > 0) {
+            --*room;
+            collect_addends(emitter, operand, is_subtracted != flips, sum, room);
+        } else {
+            sum->is_subtracted[sum->count] = is_subtracted != flips;
+            sum->addends[sum->count++] = emit_term(emitter, operand).real;
+        }
+    }
+}
+
+static struct element emit_packed_sum(struct emitter *emitter, const struct term *term)
+{
+    struct packed_sum sum = {0};
+    int room = PACKED_MAX_ADDENDS - 2;
+    collect_addends(emitter, term, false, &sum, &room);
+    return (struct element){term->vertex->head.dtype,
+                            .real = packed_total(emitter->ir, &sum, emitter->position.lanes)};
+}
+
 static struct element emit_operation(struct emitter *emitter, struct term *term)
 {
+    const struct target *target = emitter->lowering->job.target;
+    if (is_sum(term) && (is_sum(term->operands[0]) || is_sum(term->operands[1])) &&
+        packing_suits(target, term->vertex->head.dtype, emitter->position.lanes))
+        return emit_packed_sum(emitter, term);
     struct element operands[NODE_MAX_OPERANDS];
     for (int i = 0; i < term->operand_count; i++) {
         operands[i] = emit_term(emitter, term->operands[i]);
         if (term->operands[i]->first_phase < term->first_phase)
             operands[i] = as_carried(emitter, term->operands[i], term->first_phase);
     }
-    return operation_emit(emitter->ir, emitter->lowering->job.target, term->vertex->head.operation,
-                          operands, term->vertex->head.dtype);
+    return operation_emit(emitter->ir, target, term->vertex->head.operation, operands,
+                          term->vertex->head.dtype);
 }
 
 static struct element emit_check(struct emitter *emitter, struct term *term)

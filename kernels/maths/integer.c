@@ -1,5 +1,6 @@
 #include "kernels/maths/integer.h"
 
+#include "kernels/packed.h"
 #include "support/integers.h"
 
 static bool is_signed(const struct maths *m)
@@ -28,47 +29,20 @@ static ir_value from_unsigned(const struct maths *m, ir_value x)
     return is_signed(m) ? ir_bitcast(m->ir, x, element_value_kind(m->dtype)) : x;
 }
 
-/* Four bytes at a time. The even bytes have room for their carries once the odd ones are cleared,
- * and the odd bytes are what the whole words have beyond them. */
-static ir_value sum_of_packed_bytes(struct ir *ir, ir_value a, ir_value b)
-{
-    const int64_t evens = 0x00ff00ff;
-    const ir_value whole = ir_add(ir, a, b);
-    const ir_value even = ir_add(ir, ir_with(ir, IR_AND, a, evens), ir_with(ir, IR_AND, b, evens));
-    return ir_binary(ir, IR_OR, ir_with(ir, IR_AND, even, evens),
-                     ir_with(ir, IR_AND, ir_subtract(ir, whole, even), ~evens));
-}
-
-static ir_value packed_bytes_times(struct ir *ir, ir_value words, ir_value factor)
-{
-    const int64_t evens = 0x00ff00ff;
-    const ir_value even = ir_multiply(ir, ir_with(ir, IR_AND, words, evens), factor);
-    const ir_value odd = ir_multiply(ir, ir_with(ir, IR_AND, words, ~evens), factor);
-    return ir_binary(ir, IR_OR, ir_with(ir, IR_AND, even, evens), ir_with(ir, IR_AND, odd, ~evens));
-}
-
-/* A GPU has no vector arithmetic, and would unpack each byte. Gives 0 where it has to. */
+/* Gives 0 where the operation cannot be done on packed bytes. */
 static ir_value on_packed_bytes(const struct maths *m, enum ir_op op, ir_value a, ir_value b)
 {
-    struct ir *ir = m->ir;
-    const int left_lanes = ir_type_of(ir, a).lanes;
-    const int right_lanes = ir_type_of(ir, b).lanes;
+    const int left_lanes = ir_type_of(m->ir, a).lanes;
+    const int right_lanes = ir_type_of(m->ir, b).lanes;
     const int lanes = (int)larger(left_lanes, right_lanes);
-    const bool can_pack = op == IR_ADD || op == IR_SUBTRACT ||
-                          (op == IR_MULTIPLY && smaller(left_lanes, right_lanes) == 1);
-    if (!m->target->is_gpu || width(m) != 8 || lanes < 4 || !can_pack)
+    if (!packing_suits(m->target, m->dtype, lanes))
         return 0;
-    const ir_value left = ir_bitcast(ir, ir_splat(ir, a, lanes), IR_U32);
-    const ir_value right = ir_bitcast(ir, ir_splat(ir, b, lanes), IR_U32);
-    ir_value words;
-    if (op == IR_ADD)
-        words = sum_of_packed_bytes(ir, left, right);
-    else if (op == IR_SUBTRACT)
-        words = ir_unary(ir, IR_NOT, sum_of_packed_bytes(ir, ir_unary(ir, IR_NOT, left), right));
-    else
-        words = packed_bytes_times(ir, left_lanes > 1 ? left : right,
-                                   ir_convert(ir, as_unsigned(m, left_lanes > 1 ? b : a), IR_U32));
-    return ir_bitcast(ir, words, element_value_kind(m->dtype));
+    if (op == IR_ADD || op == IR_SUBTRACT)
+        return packed_total(m->ir, &(struct packed_sum){2, {a, b}, {false, op == IR_SUBTRACT}},
+                            lanes);
+    if (op != IR_MULTIPLY || left_lanes == right_lanes)
+        return 0;
+    return left_lanes > 1 ? packed_times(m->ir, a, b) : packed_times(m->ir, b, a);
 }
 
 /* Only unsigned overflow is defined. */
