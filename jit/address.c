@@ -26,6 +26,7 @@ struct emitter emitter_create(struct lowering *lowering, struct position positio
                             .position = position,
                             .assumption = position.regular ? ASSUME_REGULAR : ASSUME_NOTHING,
                             .visit = ++lowering->planner->visit,
+                            .aligned_index = position.skewed ? shared_result_index(lowering) : NULL,
                             .notes =
                                 ARENA_NEW(lowering->job.arena, struct atom_note *, atom_count)};
 }
@@ -116,6 +117,8 @@ struct motion index_motion(struct emitter *emitter, const struct index *index)
             motion.residue =
                 part.residue < 0 ? -1 : (motion.residue + factor * part.residue) % lanes;
     }
+    if (index == emitter->aligned_index)
+        motion.residue = 0;
     return motion;
 }
 
@@ -130,6 +133,32 @@ bool test_is_uniform(struct emitter *emitter, const struct index *test)
     const bool is_assumed =
         emitter->assumption != ASSUME_NOTHING && !emitter->lowering->masks_guards;
     return test_is_certain(emitter, motion) || (motion.is_even && !test->has_data && is_assumed);
+}
+
+/* False if something is assumed that is not of the same division as `*found`. */
+static bool find_row_break(struct emitter *emitter, const struct index *index,
+                           const struct atom **found)
+{
+    for (int i = 0; i < index->count; i++) {
+        const struct atom *atom = index->parts[i].atom;
+        if (atom->argument && !find_row_break(emitter, atom->argument, found))
+            return false;
+        if (!note_of(emitter, atom)->is_assumed)
+            continue;
+        const bool divides = atom->kind == ATOM_QUOTIENT || atom->kind == ATOM_REMAINDER;
+        if (!divides || index_motion(emitter, atom->argument).step != 1 ||
+            (*found && ((*found)->argument != atom->argument || (*found)->bound != atom->bound)))
+            return false;
+        *found = atom;
+    }
+    return true;
+}
+
+const struct atom *sole_row_break(struct emitter *emitter, const struct index *index)
+{
+    const struct atom *found = NULL;
+    return index_motion(emitter, index).is_even && find_row_break(emitter, index, &found) ? found
+                                                                                          : NULL;
 }
 
 /* ---- Values ---- */
@@ -161,6 +190,15 @@ static struct divisor divisor_of(struct emitter *emitter, const struct atom *ato
 static struct division divide(struct emitter *emitter, const struct atom *atom, ir_value argument)
 {
     return job_divide_by(&emitter->lowering->job, argument, divisor_of(emitter, atom));
+}
+
+ir_value emit_lanes_in_row(struct emitter *emitter, const struct atom *atom)
+{
+    struct ir *ir = emitter->ir;
+    const ir_value first = emit_index(emitter, atom->argument, 0, "index", NULL);
+    const ir_value rest =
+        ir_subtract(ir, divisor_of(emitter, atom).value, divide(emitter, atom, first).remainder);
+    return ir_name(ir, ir_with(ir, IR_MINIMUM, rest, emitter->position.lanes), "in_row");
 }
 
 static ir_value derived_value(struct emitter *emitter, const struct atom *atom, int lane)

@@ -49,7 +49,9 @@ static ir_value target_buffer(struct job *job, enum ir_kind kind)
 static struct element load(struct job *job, int operand, struct position position)
 {
     struct emitter emitter = emitter_create(lowering_of(job), position);
+    emitter.lowering->is_loading = true;
     const struct element value = emit_term(&emitter, emitter.lowering->operands[operand]);
+    emitter.lowering->is_loading = false;
     return element_splat(job->ir, value, emitter.position.lanes);
 }
 
@@ -111,6 +113,7 @@ static const struct job_callbacks callbacks = {
     .load = load,
     .prefetch = emit_prefetch,
     .store = store,
+    .result_address = emit_result_address,
     .relay_bytes = find_relay_bytes,
     .store_relayed = emit_from_relay,
     .is_regular = is_regular,

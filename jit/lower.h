@@ -36,6 +36,7 @@ struct lowering {
     const struct stage *stage;
     struct term **operands;
     bool is_permuting;
+    bool is_loading;    /* the indexes at hand are an operand's, and not the results' */
     bool masks_guards;  /* see jit/guards.c */
     bool has_fields;    /* see jit/lines.c */
     int period;         /* see jit/cycles.c */
@@ -76,7 +77,8 @@ struct emitter {
     enum assumption assumption;
     uint64_t visit;
     struct element routine_result;
-    struct atom_note **notes; /* by atom number */
+    const struct index *aligned_index; /* at a skewed position: that of the results */
+    struct atom_note **notes;          /* by atom number */
 };
 
 /* ---- jit/compile.c ---- */
@@ -149,6 +151,10 @@ ir_value kernel_check_flag(struct lowering *lowering);
 int64_t factor_of_slot(const struct index *index, int slot);
 const struct index *resolve(struct lowering *lowering, const struct index *index);
 const struct survey *survey_of(struct lowering *lowering, int operand);
+/* The resolved index at which all results are stored, or NULL if they differ. */
+const struct index *shared_result_index(struct lowering *lowering);
+/* Whether it is read at three places or more, as by a stencil. */
+bool is_reread(const struct vertex *vertex);
 struct layout describe_layout(struct job *job, int operand, int dimension);
 /* Finds the first few loads that are contiguous along a permuting job's rows, and scattered along
  * its columns. Returns how many. */
@@ -173,6 +179,11 @@ struct motion index_motion(struct emitter *emitter, const struct index *index);
 bool fills_aligned_run(const struct emitter *emitter, struct motion motion);
 /* Whether `test >= 0` is the same in every lane. */
 bool test_is_uniform(struct emitter *emitter, const struct index *test);
+/* A quotient or remainder whose rows, walked forwards, are all that the emitter has to assume for
+ * the index to move evenly. NULL if it assumes nothing, or anything else. */
+const struct atom *sole_row_break(struct emitter *emitter, const struct index *index);
+/* How many lanes, from the first, lie in one of that atom's rows. */
+ir_value emit_lanes_in_row(struct emitter *emitter, const struct atom *atom);
 /* The index in one lane. `name` goes into the names of its arguments. With an `owner`, its constant
  * is an argument even if it is 0, so that other offsets reuse the kernel. */
 ir_value emit_index(struct emitter *emitter, const struct index *index, int lane, const char *name,
@@ -198,6 +209,7 @@ struct element emit_load(struct emitter *emitter, struct term *term);
 struct element emit_position(struct emitter *emitter, struct term *term);
 /* Whether aligned stores of the vertex go past a CPU's caches. */
 bool is_streamed(const struct lowering *lowering, const struct vertex *vertex);
+ir_value emit_result_address(struct job *job, struct position position);
 void emit_store(struct emitter *emitter, size_t output);
 /* Stores adjacent elements of an output, from `offset` past the first lane of a resolved index. The
  * offset is a multiple of the value's lanes. */

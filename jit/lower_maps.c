@@ -14,6 +14,11 @@ enum {
     MERGED_ROWS = 32,
     LONG_ROWS = 64,
     DEEPEST_PERMUTE = 8,
+    /* A flat map wastes much of each sector on records below this. In a large array they are worth
+     * a kernel for each depth. */
+    SHORT_RECORD_BYTES = 64,
+    DEEPEST_LARGE_PERMUTE = 32,
+    LARGE_ARRAY = 1 << 20,
 };
 
 static int fewest_columns(struct job *job)
@@ -68,6 +73,16 @@ static void lengthen_rows(const struct lowering *lowering, struct dimension *dim
     dimensions[PERMUTE_COLUMNS] = dimension_of(columns);
 }
 
+/* Cells lie side by side only if their rows run forwards through memory, as their depth does. */
+static void walk_rows_forwards(struct lowering *lowering, int slot)
+{
+    if (factor_of_slot(lowering->operands[0]->address, slot) >= 0)
+        return;
+    struct stage *turned = arena_copy(lowering->job.arena, lowering->stage, sizeof *turned);
+    turned->reversed |= 1U << slot;
+    lowering->stage = turned;
+}
+
 /* Tries `slot` as the variable along which some loads are contiguous, apart from `depth`. */
 static bool prepare_permute(struct lowering *lowering, int slot, uint32_t depth, int fewest)
 {
@@ -93,6 +108,8 @@ static bool prepare_permute(struct lowering *lowering, int slot, uint32_t depth,
         return false;
     if (is_gpu)
         lengthen_rows(lowering, dimensions, slot);
+    if (depth)
+        walk_rows_forwards(lowering, slot);
 
     struct job_operand *operands = ARENA_NEW(job->arena, struct job_operand, PERMUTE_MAX_OPERANDS);
     for (int i = 0; i < job->operand_count; i++)
@@ -116,6 +133,15 @@ static bool lower_as_permute(struct lowering lowering, uint32_t depth)
     return false;
 }
 
+static int64_t greatest_depth(struct job *job)
+{
+    const int bytes = job_layout(job, JOB_RESULTS, MAP_PLACES).widest_access_bytes;
+    const int64_t in_record = (SHORT_RECORD_BYTES - 1) / bytes;
+    const int64_t most =
+        job->extent[MAP_PLACES] < LARGE_ARRAY ? DEEPEST_PERMUTE : DEEPEST_LARGE_PERMUTE;
+    return smaller(clamped(in_record, DEEPEST_PERMUTE, most), job->target->max_group_size);
+}
+
 /* A GPU turns an image over with its pixels kept whole, if the last axis is short. */
 static bool lower_as_deep_permute(struct lowering lowering)
 {
@@ -124,7 +150,7 @@ static bool lower_as_deep_permute(struct lowering lowering)
     if (!target->is_gpu || all.count < 3)
         return false;
     const int last = all.slots[all.count - 1];
-    return lowering.stage->extent[last] <= smaller(DEEPEST_PERMUTE, target->max_group_size) &&
+    return lowering.stage->extent[last] <= greatest_depth(&lowering.job) &&
            lower_as_permute(lowering, 1U << last);
 }
 

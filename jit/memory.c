@@ -138,6 +138,16 @@ static bool shifts(const struct emitter *emitter, const struct site *site, struc
            stretch_suits(site->vertex->head.dtype, emitter->position.lanes);
 }
 
+/* With bytes, a wider block's selects cost more than it saves, except in a stencil. */
+static struct stretch stretch_at(struct emitter *emitter, const struct site *site, ir_value start,
+                                 int length)
+{
+    const struct vertex *vertex = site->vertex;
+    const bool takes_words = dtypes[vertex->head.dtype].bytes == 1 && !is_reread(vertex);
+    return (struct stretch){kernel_input_words(emitter->lowering, vertex), vertex->head.dtype,
+                            start, length, .block_bytes = takes_words ? 4 : 8};
+}
+
 struct element load_within(struct emitter *emitter, const struct site *site, struct motion motion,
                            ir_value start, int length, int skipped)
 {
@@ -145,8 +155,7 @@ struct element load_within(struct emitter *emitter, const struct site *site, str
     const kiln_dtype dtype = site->vertex->head.dtype;
     const int lanes = emitter->position.lanes;
     if (shifts(emitter, site, motion)) {
-        const struct stretch stretch = {kernel_input_words(emitter->lowering, site->vertex), dtype,
-                                        start, length};
+        const struct stretch stretch = stretch_at(emitter, site, start, length);
         return stretch_load(ir, &stretch, skipped, lanes);
     }
     const bool is_aligned = seeks_alignment(emitter, site) && fills_aligned_run(emitter, motion);
@@ -173,6 +182,24 @@ static struct element load_vector(struct emitter *emitter, const struct site *si
     const struct element value = load_within(emitter, site, motion, start, lanes + neighbours.span,
                                              (int)(site->index->constant - lowest.index->constant));
     return motion.step > 0 ? value : reversed(emitter->ir, value, lanes);
+}
+
+/* Narrow lanes that cross the end of at most one row are put together from that row and the next.
+ * Gives an all-zero element for any others. */
+static struct element load_spliced(struct emitter *emitter, const struct site *site)
+{
+    const int lanes = emitter->position.lanes;
+    const int bytes = dtypes[site->vertex->head.dtype].bytes;
+    if (!seeks_alignment(emitter, site) || !splice_suits(bytes, lanes))
+        return (struct element){0};
+    struct emitter hopeful = emitter_create(emitter->lowering, emitter->position);
+    hopeful.assumption = ASSUME_ALWAYS;
+    const struct atom *row = sole_row_break(&hopeful, site->index);
+    if (!row || row->bound < lanes || index_motion(&hopeful, site->index).step != 1)
+        return (struct element){0};
+    const struct stretch head = stretch_at(emitter, site, address_in_lane(emitter, site, 0), lanes);
+    const ir_value kept = emit_lanes_in_row(emitter, row);
+    return stretch_splice(emitter->ir, &head, kept, address_in_lane(emitter, site, lanes - 1));
 }
 
 static struct site input_site(struct emitter *emitter, struct term *term)
@@ -214,6 +241,9 @@ struct element emit_load(struct emitter *emitter, struct term *term)
     const struct element shuffled = load_shuffled(emitter, &site, guard, motion);
     if (shuffled.real)
         return shuffled;
+    const struct element spliced = guard ? (struct element){0} : load_spliced(emitter, &site);
+    if (spliced.real)
+        return spliced;
     struct element values[IR_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)
         values[lane] = load_scalar(emitter, site, guard, lane);
@@ -262,6 +292,13 @@ static struct site output_site(struct emitter *emitter, size_t output, const str
     const struct output *stored = &stage->outputs.items[output];
     return (struct site){kernel_output(emitter->lowering, output), index,
                          stage->is_in_place ? stored : NULL, stored->vertex};
+}
+
+ir_value emit_result_address(struct job *job, struct position position)
+{
+    struct emitter emitter = emitter_create((struct lowering *)job, position);
+    const struct site site = output_site(&emitter, 0, shared_result_index(emitter.lowering));
+    return address_in_lane(&emitter, &site, 0);
 }
 
 void emit_store_run(struct emitter *emitter, size_t output, const struct index *index, int offset,

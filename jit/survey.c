@@ -18,21 +18,36 @@ int64_t factor_of_slot(const struct index *index, int slot)
     return 0;
 }
 
+/* A permute's depth is the fastest part of its operands' rows, and of its results' columns. */
+static struct dimension dimension_at_hand(const struct lowering *lowering, int number)
+{
+    struct dimension dimension = lowering->dimensions[number];
+    const struct dimension *depth = &lowering->dimensions[PERMUTE_DEPTH];
+    if (!lowering->is_permuting || depth->count == 0)
+        return dimension;
+    if (number == PERMUTE_DEPTH)
+        dimension.count = 0;
+    else if (number == (lowering->is_loading ? PERMUTE_ROWS : PERMUTE_COLUMNS))
+        dimension.slots[dimension.count++] = depth->slots[0];
+    return dimension;
+}
+
 /* Adds what the index takes from one dimension. Variables that it is dense across make one run, and
  * each run is divided out of what the faster ones leave, so that it takes one division. */
 static const struct index *add_dimension(struct lowering *lowering, const struct index *sum,
                                          const struct index *index, int number)
 {
     struct index_pool *pool = &lowering->indexes;
-    const struct dimension *dimension = &lowering->dimensions[number];
-    const struct index *rest = index_variable(pool, number, 0, lowering->job.extent[number] - 1);
-    for (int last = dimension->count - 1, first; last >= 0; last = first - 1) {
-        const int64_t factor = factor_of_slot(index, dimension->slots[last]);
-        int64_t length = lowering->stage->extent[dimension->slots[last]];
+    const struct dimension dimension = dimension_at_hand(lowering, number);
+    const int64_t extent = stage_points(lowering->stage, dimension_variables(&dimension));
+    const struct index *rest = index_variable(pool, number, 0, extent - 1);
+    for (int last = dimension.count - 1, first; last >= 0; last = first - 1) {
+        const int64_t factor = factor_of_slot(index, dimension.slots[last]);
+        int64_t length = lowering->stage->extent[dimension.slots[last]];
         for (first = last;
-             first > 0 && factor_of_slot(index, dimension->slots[first - 1]) == factor * length;
+             first > 0 && factor_of_slot(index, dimension.slots[first - 1]) == factor * length;
              first--)
-            length *= lowering->stage->extent[dimension->slots[first - 1]];
+            length *= lowering->stage->extent[dimension.slots[first - 1]];
         if (first == 0)
             return index_add(pool, sum, factor, rest);
         const struct index_division run = index_divide(pool, rest, length);
@@ -44,7 +59,8 @@ static const struct index *add_dimension(struct lowering *lowering, const struct
 
 const struct index *resolve(struct lowering *lowering, const struct index *index)
 {
-    void **slot = table_slot(&lowering->resolved, &index, sizeof(void *));
+    const intptr_t key[] = {(intptr_t)index, lowering->is_permuting && lowering->is_loading};
+    void **slot = table_slot(&lowering->resolved, key, sizeof key);
     if (*slot)
         return *slot;
     struct index_pool *pool = &lowering->indexes;
@@ -86,6 +102,12 @@ static void note_guard(struct lowering *lowering, struct survey *survey, const s
     }
 }
 
+static void note_width(struct survey *survey, const struct term *term)
+{
+    const kiln_dtype part = dtypes[term->vertex->head.dtype].part;
+    survey->widest_bytes = (int)larger(survey->widest_bytes, dtypes[part].bytes);
+}
+
 static void note_term(struct lowering *lowering, struct survey *survey, struct term *term)
 {
     if (term->visit == lowering->planner->visit)
@@ -93,7 +115,7 @@ static void note_term(struct lowering *lowering, struct survey *survey, struct t
     term->visit = lowering->planner->visit;
     const struct vertex *vertex = term->vertex;
     const struct dtype_info *dtype = &dtypes[vertex->head.dtype];
-    survey->widest_bytes = (int)larger(survey->widest_bytes, dtypes[dtype->part].bytes);
+    note_width(survey, term);
     if (term->kind != TERM_SELECT || !is_settled(lowering, term->condition))
         survey->cost += term->kind == TERM_LOAD ? 1 : vertex_own_cost(vertex);
 
@@ -109,9 +131,24 @@ static void note_term(struct lowering *lowering, struct survey *survey, struct t
         note_term(lowering, survey, term->operands[i]);
 }
 
+static void note_operand(struct lowering *lowering, struct survey *survey, struct term *term)
+{
+    const bool was_loading = lowering->is_loading;
+    lowering->is_loading = true;
+    if (lowering->is_permuting)
+        term->visit = 0; /* see note_outputs() */
+    note_term(lowering, survey, term);
+    lowering->is_loading = was_loading;
+}
+
 static void note_outputs(struct lowering *lowering, struct survey *survey)
 {
     const struct stage *stage = lowering->stage;
+    /* A permute's results are given its operands, and do not load them. */
+    for (int i = 0; i < lowering->job.operand_count && lowering->is_permuting; i++) {
+        lowering->operands[i]->visit = lowering->planner->visit;
+        note_width(survey, lowering->operands[i]);
+    }
     for (size_t i = 0; i < stage->outputs.count; i++) {
         const struct output *output = &stage->outputs.items[i];
         if (!stores_output(lowering, output))
@@ -133,9 +170,20 @@ const struct survey *survey_of(struct lowering *lowering, int operand)
         note_outputs(lowering, survey);
     for (int i = 0; i < lowering->job.operand_count; i++) {
         if ((i == operand || operand == JOB_EVERYTHING) && lowering->operands[i])
-            note_term(lowering, survey, lowering->operands[i]);
+            note_operand(lowering, survey, lowering->operands[i]);
     }
     return survey;
+}
+
+const struct index *shared_result_index(struct lowering *lowering)
+{
+    const struct stage *stage = lowering->stage;
+    const struct index *first = stage->outputs.items[0].address;
+    for (size_t i = 1; i < stage->outputs.count; i++) {
+        if (stage->outputs.items[i].address != first)
+            return NULL;
+    }
+    return resolve(lowering, first);
 }
 
 /* Bounds every partial sum, in whatever order the parts are added. */
@@ -197,9 +245,9 @@ static bool is_scattered(struct motion motion)
     return !motion.is_even || llabs(motion.step) > 1;
 }
 
-static bool is_reread(const struct term *load)
+bool is_reread(const struct vertex *vertex)
 {
-    return load->vertex->term_count >= 3;
+    return vertex->term_count >= 3;
 }
 
 static bool reads_unaligned_buffer(const struct access *access)
@@ -273,6 +321,40 @@ static void compare_dimensions(struct emitter *hopeful, const struct survey *sur
     }
 }
 
+static bool can_skew(struct lowering *lowering, struct emitter *strict)
+{
+    const struct index *index = lowering->is_permuting ? shared_result_index(lowering) : NULL;
+    if (!index || lowering->stage->is_in_place)
+        return false;
+    const struct motion motion = index_motion(strict, index);
+    return motion.is_even && motion.step == 1;
+}
+
+/* Notes what a GPU can do about rows that do not start at its vectors. */
+static void describe_rows(struct lowering *lowering, const struct survey *survey, int dimension,
+                          struct layout *layout)
+{
+    const struct position anywhere = {.lanes = 2, .along = dimension};
+    struct emitter strict = emitter_create(lowering, anywhere);
+    struct emitter hopeful = emitter_create(lowering, anywhere);
+    hopeful.assumption = ASSUME_ALWAYS;
+    layout->can_skew = can_skew(lowering, &strict);
+    layout->can_splice = layout->can_shift;
+    layout->has_even_rows = true;
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct access *access = &survey->accesses.items[i];
+        const struct motion motion = index_motion(&strict, access->index);
+        if (access->is_test ? is_still(motion) : motion.is_even)
+            continue;
+        const struct atom *row = access->is_test ? NULL : sole_row_break(&hopeful, access->index);
+        const struct atom *divided = row ? index_sole_atom(row->argument) : NULL;
+        layout->has_even_rows &= divided && divided->kind == ATOM_VARIABLE &&
+                                 row->argument->constant == 0 && row->bound == layout->run;
+        layout->can_splice &= row && access->load && !access->load->context.guard &&
+                              index_motion(&hopeful, access->index).step == 1;
+    }
+}
+
 struct layout describe_layout(struct job *job, int operand, int dimension)
 {
     struct lowering *lowering = (struct lowering *)job;
@@ -300,10 +382,12 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
         const bool stores_plane = lowering->has_fields && !access->load && is_contiguous(motion);
         layout.can_shift &= !reads_unaligned_buffer(access) && !stores_plane;
         layout.loaded_bytes += access->load ? access->bytes : 0;
-        layout.rereads |= access->load && is_reread(access->load);
+        layout.rereads |= access->load && is_reread(access->load->vertex);
         layout.narrowest_bytes = (int)smaller(layout.narrowest_bytes, access->bytes);
         layout.widest_access_bytes = (int)larger(layout.widest_access_bytes, access->bytes);
     }
+    if (job->target->is_gpu)
+        describe_rows(lowering, survey, dimension, &layout);
     for (int other = 0; other < JOB_MAX_DIMENSIONS; other++) {
         if (other != dimension && job->extent[other] > 1)
             compare_dimensions(&hopeful, survey, other, &layout);
@@ -311,6 +395,15 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
     return layout;
 }
 
+static bool depends_on_data(const struct term *load)
+{
+    bool depends = load->address->has_data;
+    for (const struct guard *guard = load->context.guard; guard; guard = guard->outer)
+        depends |= guard->test->has_data;
+    return depends;
+}
+
+/* An array of indices is surveyed with the results, so it has no place among cells with a depth. */
 int find_transposed_loads(struct lowering *lowering, struct term **loads)
 {
     const struct survey *survey = survey_of(lowering, JOB_RESULTS);
@@ -323,7 +416,8 @@ int find_transposed_loads(struct lowering *lowering, struct term **loads)
         const struct motion along_columns = index_motion(&across, access->index);
         const struct motion along_rows = index_motion(&down, access->index);
         if (access->load && along_rows.is_even && llabs(along_rows.step) == depth &&
-            along_columns.is_even && llabs(along_columns.step) > depth)
+            along_columns.is_even && llabs(along_columns.step) > depth &&
+            (depth == 1 || !depends_on_data(access->load)))
             loads[count++] = access->load;
     }
     return count;
@@ -342,7 +436,7 @@ struct neighbours find_neighbours(struct lowering *lowering, struct term *load, 
     struct term *lowest = load;
     int64_t low = own->constant;
     int64_t high = own->constant;
-    for (size_t i = 0; i < survey->accesses.count && is_reread(load); i++) {
+    for (size_t i = 0; i < survey->accesses.count && is_reread(load->vertex); i++) {
         const struct access *other = &survey->accesses.items[i];
         if (!other->load || other->load->vertex != load->vertex ||
             other->load->context.guard != load->context.guard ||

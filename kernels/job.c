@@ -97,6 +97,11 @@ void job_store(struct job *job, struct position position, struct element result)
     job->callbacks->store(job, 0, position, result);
 }
 
+ir_value job_result_address(struct job *job, struct position position)
+{
+    return job->callbacks->result_address(job, position);
+}
+
 int job_relay_bytes(struct job *job, int line_dimension, int step_dimension)
 {
     return job->callbacks->relay_bytes(job, line_dimension, step_dimension);

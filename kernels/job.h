@@ -43,6 +43,7 @@ struct position {
     int lane_step; /* by how much; 0 counts as 1. On a GPU, a step of a warp or a work-group keeps
                       accesses coalesced when they cannot be aligned. */
     bool aligned;  /* the step is 1, and index[along] is a multiple of `lanes` */
+    bool skewed;   /* the step is 1, and job_result_address() is such a multiple instead */
     bool windowed; /* the step is larger, but all lanes lie between two multiples of lanes * step */
     bool regular;  /* this code runs only where job_is_regular() held */
 
@@ -69,9 +70,12 @@ struct layout {
     int widest_access_bytes; /* the largest element in memory that moves with the lanes */
     bool rereads;            /* some array is loaded at three places or more, as by a stencil */
     bool interleaves;        /* a map's fields are stored side by side */
-    bool can_shift; /* a GPU can load its unaligned vectors as aligned ones, and shift them */
-    int cost;       /* about the number of simple instructions */
-    int64_t run;    /* how far all accesses go straight, before a row ends or wraps */
+    bool can_shift;     /* a GPU can load its unaligned vectors as aligned ones, and shift them */
+    bool can_splice;    /* and take those that cross the end of a row from two places */
+    bool can_skew;      /* all results are at one index in aligned buffers, which advances by one */
+    bool has_even_rows; /* nothing changes course but at the multiples of `run` */
+    int cost;           /* about the number of simple instructions */
+    int64_t run;        /* how far all accesses go straight, before a row ends or wraps */
     /* Of the accesses that move along this dimension: a bit for each other one along which */
     unsigned shared_dimensions;    /* one moves too */
     unsigned scattered_dimensions; /* one that is scattered here moves too */
@@ -186,6 +190,10 @@ void job_prefetch(struct job *job, struct position position);
 /* Gives a routine's own result at a position, and stores what is fused after it. Each position
  * must be stored exactly once. A map has no result of its own, and passes an all-zero element. */
 void job_store(struct job *job, struct position position, struct element result);
+
+/* Where the results go, in elements from the start of their buffers. Only if the layout can skew.
+ */
+ir_value job_result_address(struct job *job, struct position position);
 
 /* The local memory that one cell of a relay takes. It is 0, and there can be no relay, unless every
  * result lies in memory line after line. */

@@ -22,6 +22,7 @@ struct job_callbacks {
     void (*prefetch)(struct job *job, struct position position);
     /* Outside a job of rows, everything is stored in phase 0. */
     void (*store)(struct job *job, int phase, struct position position, struct element result);
+    ir_value (*result_address)(struct job *job, struct position position);
     int (*relay_bytes)(struct job *job, int line_dimension, int step_dimension);
     void (*store_relayed)(struct job *job, int phase, struct relay relay, ir_value place,
                           int lanes);

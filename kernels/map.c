@@ -7,6 +7,8 @@
  */
 #include "kernels/skeletons.h"
 
+#include "kernels/seams.h"
+#include "kernels/stretch.h"
 #include "kernels/walk.h"
 #include "support/integers.h"
 
@@ -15,6 +17,8 @@ enum {
     GPU_UNROLLED_COST = 1600, /* each lane repeats the code, and a long body hides no memory */
     LEAST_SHIFTED_BYTES = 8,
     NARROW_BYTES = 2,
+    SPLICED_ROW_BYTES = 128, /* shorter rows have too many seams */
+    STENCIL_TURNS = 2,
     LONG_ROW = 2048,
     LEAST_ROWS = 32,
     CPU_RUNS_PER_UNIT = 16,
@@ -47,6 +51,7 @@ struct spread {
     int group_size;
     int warp_size;
     struct position position;
+    bool splices;        /* a vector that crosses the end of a row is loaded in two pieces */
     int64_t band_groups; /* side by side in a band of rows; 0 if there are no bands */
 };
 
@@ -73,6 +78,21 @@ static int adjacent_lanes(const struct job *job, const struct layout *layout)
     return layout->can_shift && pays ? lanes : 0;
 }
 
+/* How many lanes are best spliced, or 0. Splicing doubles the loads, of which a stencil has too
+ * many already. */
+static int spliced_lanes(const struct job *job, const struct layout *layout)
+{
+    const int bytes = layout->widest_access_bytes;
+    const int most = (int)smaller(gpu_lanes(job, layout), most_lanes(job, layout));
+    const int lanes = (int)smaller(most, power_of_two_at_most(layout->run));
+    const bool can =
+        layout->can_splice && layout->scattered_bytes == 0 && splice_suits(bytes, lanes);
+    const bool pays = layout->run * bytes < SPLICED_ROW_BYTES &&
+                      layout->run < job->extent[MAP_PLACES] && layout->aligned_lanes < lanes &&
+                      !layout->rereads;
+    return can && pays ? lanes : 0;
+}
+
 /* Only whole vectors of narrow elements gain by it. */
 bool map_takes_fields(const struct job *job, const struct layout *layout)
 {
@@ -87,7 +107,9 @@ static struct spread choose_spread(const struct job *job, const struct layout *l
     struct spread spread = {.group_size = walk_group_size(job->target)};
     spread.warp_size = (int)smaller(WARP_SIZE, spread.group_size);
     struct position *position = &spread.position;
-    position->lanes = adjacent_lanes(job, layout);
+    const int spliced = spliced_lanes(job, layout);
+    spread.splices = spliced > 0;
+    position->lanes = spread.splices ? spliced : adjacent_lanes(job, layout);
     position->aligned = position->lanes > 0;
     if (!position->aligned) {
         position->lanes =
@@ -102,11 +124,10 @@ static struct spread choose_spread(const struct job *job, const struct layout *l
 }
 
 /* The work-item's number in the order of the space, which bands make another than the launch's. */
-static ir_value item_number(struct job *job, const struct spread *spread)
+static ir_value item_number(struct job *job, const struct spread *spread, ir_value group)
 {
     struct ir *ir = job->ir;
     const ir_value item = ir_local_id(ir, job->index_kind);
-    const ir_value group = ir_group_id(ir, job->index_kind);
     if (spread->band_groups == 0)
         return ir_add(ir, ir_with(ir, IR_MULTIPLY, group, spread->group_size), item);
 
@@ -132,11 +153,11 @@ static ir_value first_lane(struct ir *ir, const struct spread *spread, ir_value 
     return ir_add(ir, window, ir_with(ir, IR_AND, item, spread->warp_size - 1));
 }
 
-static void store_one(struct job *job, ir_value index, ir_value count)
+static struct position position_of(struct ir *ir, const struct spread *spread, ir_value item)
 {
-    ir_if(job->ir, ir_less(job->ir, ir_name(job->ir, index, "k"), count));
-    job_store(job, (struct position){.index = {index}}, (struct element){0});
-    ir_end(job->ir);
+    struct position position = spread->position;
+    position.index[MAP_PLACES] = ir_name(ir, first_lane(ir, spread, item), "i");
+    return position;
 }
 
 /* The elements that all the lanes of a work-item span, with those of its neighbours between. */
@@ -154,8 +175,9 @@ static int64_t store_with_tail(struct job *job, const struct spread *spread, ir_
     const int lanes = spread->position.lanes;
     const int window = window_of(&spread->position);
     const ir_value tail = ir_name(ir, ir_with(ir, IR_AND, count, -window), "tail");
-    ir_if(ir, ir_less(ir, spread->position.index[MAP_PLACES], tail));
-    job_store(job, spread->position, (struct element){0});
+    const struct position position = position_of(ir, spread, item);
+    ir_if(ir, ir_less(ir, position.index[MAP_PLACES], tail));
+    job_store(job, position, (struct element){0});
     if (window > 1) {
         ir_else(ir);
         const ir_value earlier = ir_with(ir, IR_SHIFT_RIGHT, tail, __builtin_ctz((unsigned)lanes));
@@ -166,80 +188,67 @@ static int64_t store_with_tail(struct job *job, const struct spread *spread, ir_
     return (job->extent[MAP_PLACES] - left) / lanes + left;
 }
 
-/* The irregular vectors of a work-group, in local memory. */
-struct seams {
-    ir_value count;
-    ir_value starts;
-};
-
-static struct seams list_seams(struct job *job, ir_value start, ir_value is_seam)
+static ir_value is_whole(struct job *job, struct position position, ir_value count)
 {
     struct ir *ir = job->ir;
-    const ir_value count = ir_local_array(ir, IR_I32, 1, "seam_count");
-    const ir_value starts =
-        ir_local_array(ir, job->index_kind, walk_group_size(job->target), "seams");
-    const ir_value zero = ir_integer(ir, IR_I32, 0);
-    ir_if(ir, ir_with(ir, IR_EQUAL, ir_local_id(ir, IR_I32), 0));
-    ir_store(ir, count, zero, zero, 0);
-    ir_end(ir);
-    ir_barrier(ir);
-    ir_if(ir, is_seam);
-    ir_store(ir, starts, ir_atomic(ir, IR_ADD, count, zero, ir_integer(ir, IR_I32, 1)), start, 0);
-    ir_end(ir);
-    ir_barrier(ir);
-    return (struct seams){count, starts};
+    const ir_value last = ir_with(ir, IR_ADD, position.index[MAP_PLACES], position.lanes - 1);
+    const ir_value is_regular = job_is_regular(job, JOB_RESULTS, position);
+    return ir_name(ir, ir_and(ir, ir_less(ir, last, count), is_regular), "is_whole");
 }
 
-/* The loop seldom runs twice. Its limit is volatile so that no compiler unrolls it. */
-static void share_out_seams(struct job *job, struct seams seams, int lanes, ir_value count)
+static void store_if_whole(struct job *job, struct position position, ir_value count)
 {
-    struct ir *ir = job->ir;
-    const ir_value next = ir_variable(ir, "next", ir_local_id(ir, IR_I32));
-    ir_loop(ir);
-    const ir_value place = ir_read(ir, next);
-    const ir_value seam = ir_with(ir, IR_SHIFT_RIGHT, place, __builtin_ctz((unsigned)lanes));
-    const ir_value limit = ir_load(ir, seams.count, ir_integer(ir, IR_I32, 0), 1, IR_VOLATILE);
-    ir_break_if(ir, ir_binary(ir, IR_GREATER_EQUAL, seam, limit));
-    const ir_value lane = ir_convert(ir, ir_with(ir, IR_AND, place, lanes - 1), job->index_kind);
-    store_one(job, ir_add(ir, ir_load(ir, seams.starts, seam, 1, 0), lane), count);
-    ir_assign(ir, next, ir_with(ir, IR_ADD, place, walk_group_size(job->target)));
-    ir_end(ir);
+    ir_if(job->ir, is_whole(job, position, count));
+    position.regular = true;
+    job_store(job, position, (struct element){0});
+    ir_end(job->ir);
 }
 
-/* A work-item that went through an irregular vector alone would hold up its work-group for a trip
- * to memory for each lane. So the group shares out the elements of all such vectors. */
-static void store_with_seams(struct job *job, const struct spread *spread, ir_value count,
-                             ir_value is_regular)
+/* Returns the number of work-items, as does the next. */
+static int64_t store_with_seams(struct job *job, struct position position, ir_value count)
 {
     struct ir *ir = job->ir;
-    struct position whole = spread->position;
-    whole.regular = true;
-    const ir_value first = whole.index[MAP_PLACES];
-    const ir_value fits = ir_less(ir, ir_with(ir, IR_ADD, first, whole.lanes - 1), count);
-    const ir_value is_whole = ir_name(ir, ir_and(ir, fits, is_regular), "is_whole");
-    const struct seams seams = list_seams(
-        job, first, ir_and(ir, ir_less(ir, first, count), ir_unary(ir, IR_NOT, is_whole)));
-    ir_if(ir, is_whole);
-    job_store(job, whole, (struct element){0});
-    ir_end(ir);
-    share_out_seams(job, seams, whole.lanes, count);
+    const ir_value first = position.index[MAP_PLACES];
+    const ir_value is_broken = ir_unary(ir, IR_NOT, is_whole(job, position, count));
+    const struct seam_list seams =
+        list_seams(job, first, ir_and(ir, ir_less(ir, first, count), is_broken));
+    store_if_whole(job, position, count);
+    store_listed_seams(job, seams, position.lanes, count);
+    return divide_up(job->extent[MAP_PLACES], position.lanes);
+}
+
+/* A stencil waits for instructions, and saves some by taking several vectors for each look at the
+ * seams. Any other map would only leave its sectors partly written for longer. */
+static int64_t store_with_row_ends(struct job *job, const struct spread *spread,
+                                   const struct layout *layout, ir_value count)
+{
+    struct ir *ir = job->ir;
+    const int lanes = spread->position.lanes;
+    const int turns = layout->rereads ? STENCIL_TURNS : 1;
+    const ir_value first = ir_with(ir, IR_MULTIPLY, ir_group_id(ir, job->index_kind), turns);
+    for (int turn = 0; turn < turns; turn++) {
+        const ir_value item = item_number(job, spread, ir_with(ir, IR_ADD, first, turn));
+        store_if_whole(job, position_of(ir, spread, item), count);
+    }
+    store_row_ends(job, layout->run, turns * spread->group_size * lanes, lanes, count);
+    return divide_up(job->extent[MAP_PLACES], (int64_t)turns * lanes);
 }
 
 static void map_on_gpu(struct job *job, const struct layout *layout)
 {
-    struct spread spread = choose_spread(job, layout);
+    const struct spread spread = choose_spread(job, layout);
     struct ir *ir = job_begin(job, "map", spread.group_size);
-    const int64_t places = job->extent[MAP_PLACES];
-    const ir_value count = job_size(job, "count", places);
-    const ir_value item = ir_name(ir, item_number(job, &spread), "item");
-    spread.position.index[MAP_PLACES] = ir_name(ir, first_lane(ir, &spread, item), "i");
-    const ir_value is_regular =
-        spread.position.aligned ? job_is_regular(job, JOB_RESULTS, spread.position) : 0;
-    int64_t items = divide_up(places, spread.position.lanes);
-    if (is_regular)
-        store_with_seams(job, &spread, count, is_regular);
-    else
+    const ir_value count = job_size(job, "count", job->extent[MAP_PLACES]);
+    const ir_value item =
+        ir_name(ir, item_number(job, &spread, ir_group_id(ir, job->index_kind)), "item");
+    const struct position position = position_of(ir, &spread, item);
+    int64_t items;
+    if (!position.aligned || spread.splices || !job_is_regular(job, JOB_RESULTS, position))
         items = store_with_tail(job, &spread, item, count);
+    else if (spread.band_groups == 0 && seams_are_row_ends(job, layout))
+        items = store_with_row_ends(job, &spread, layout, count);
+    else
+        items = store_with_seams(job, position, count);
     job_launch(job, round_up(divide_up(items, spread.group_size), larger(spread.band_groups, 1)));
 }
 

@@ -24,7 +24,9 @@ void map_store(struct job *job, struct position position, void *context);
 void skeleton_map_lines(struct job *job, int lanes, int period, bool is_aligned);
 
 /* A map whose operands lie along its rows, while its results lie along its columns. On a GPU each
- * cell may have a depth: a short record that both keep together. */
+ * cell may have a depth: a short record that both keep together. A position has no index for that.
+ * An operand's counts the elements of its rows instead, cell by cell, and a result's those of its
+ * columns. */
 enum {
     PERMUTE_PLANES,
     PERMUTE_ROWS,

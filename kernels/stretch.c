@@ -4,13 +4,52 @@
 
 enum {
     WORD_BYTES = 4,
-    MAX_BLOCK_WORDS = 2,
+    MAX_BLOCK_WORDS = 4,
+    LEAST_SPLICED_LANES = 8,
     MAX_WORDS = STRETCH_MAX_BYTES / WORD_BYTES + 2 * MAX_BLOCK_WORDS,
 };
 
 bool stretch_suits(kiln_dtype dtype, int lanes)
 {
     return dtypes[dtype].bytes <= WORD_BYTES && lanes * dtypes[dtype].bytes >= WORD_BYTES;
+}
+
+/* Fewer lanes cost no more to load one by one. */
+bool splice_suits(int element_bytes, int lanes)
+{
+    return lanes >= LEAST_SPLICED_LANES && lanes * element_bytes <= MAX_BLOCK_WORDS * WORD_BYTES;
+}
+
+static int word_count(const struct stretch *stretch)
+{
+    return (int)divide_up((int64_t)stretch->length * dtypes[stretch->dtype].bytes, WORD_BYTES);
+}
+
+static int block_words(const struct stretch *stretch)
+{
+    return (int)clamped(stretch->block_bytes / WORD_BYTES, 1,
+                        power_of_two_at_most(word_count(stretch)));
+}
+
+static int block_length(const struct stretch *stretch)
+{
+    return block_words(stretch) * WORD_BYTES / dtypes[stretch->dtype].bytes;
+}
+
+/* Loads the block that lies `later` blocks after that of an element. */
+static void load_block(struct ir *ir, const struct stretch *stretch, ir_value element, int later,
+                       ir_value *words)
+{
+    const int count = block_words(stretch);
+    const int lanes = count * WORD_BYTES / ir_kind_bytes(ir_type_of(ir, stretch->memory).kind);
+    const ir_value number =
+        ir_with(ir, IR_SHIFT_RIGHT, element, __builtin_ctz((unsigned)block_length(stretch)));
+    const ir_value index =
+        ir_with(ir, IR_ADD, ir_with(ir, IR_MULTIPLY, number, lanes), (int64_t)later * lanes);
+    const ir_value block =
+        ir_bitcast(ir, ir_load(ir, stretch->memory, index, lanes, IR_ALIGNED), IR_U32);
+    for (int i = 0; i < count; i++)
+        words[i] = ir_lane(ir, ir_name(ir, block, "block"), i);
 }
 
 /* The word that begins `bytes` into a pair of them. */
@@ -21,60 +60,87 @@ static ir_value word_within(struct ir *ir, const ir_value *pair, ir_value bytes)
     return ir_convert(ir, ir_binary(ir, IR_SHIFT_RIGHT, both, bits), IR_U32);
 }
 
-/* The last block is found from the last element, since an aligned stretch has one block fewer. */
-static void load_blocks(struct ir *ir, const struct stretch *stretch, int block_words,
-                        ir_value *words)
-{
-    const int block_length = block_words * WORD_BYTES / dtypes[stretch->dtype].bytes;
-    const int certain = (int)divide_up(stretch->length, block_length);
-    for (int block = 0; block <= certain; block++) {
-        const bool is_last = block == certain;
-        const ir_value element =
-            ir_with(ir, IR_ADD, stretch->start, is_last ? stretch->length - 1 : 0);
-        const ir_value number =
-            ir_with(ir, IR_SHIFT_RIGHT, element, __builtin_ctz((unsigned)block_length));
-        const ir_value index = ir_with(ir, IR_ADD, ir_with(ir, IR_MULTIPLY, number, block_words),
-                                       is_last ? 0 : block * block_words);
-        const ir_value loaded = ir_load(ir, stretch->words, index, block_words, IR_ALIGNED);
-        for (int i = 0; i < block_words; i++)
-            words[block * block_words + i] = ir_lane(ir, ir_name(ir, loaded, "block"), i);
-    }
-}
-
-/* Gives the stretch as words, with its first element at the start of the first. */
-static void load_words(struct ir *ir, const struct stretch *stretch, ir_value *words)
+/* Moves the words of the stretch's blocks until its first element is at the start of the first. */
+static void shift_into_place(struct ir *ir, const struct stretch *stretch, ir_value *words)
 {
     const int bytes = dtypes[stretch->dtype].bytes;
-    const int count = (int)divide_up((int64_t)stretch->length * bytes, WORD_BYTES);
-    /* A wider block saves loads and costs selects. With bytes, arithmetic is the scarcer. */
-    const int block_words = bytes == 1 ? 1 : (int)smaller(count, MAX_BLOCK_WORDS);
-    load_blocks(ir, stretch, block_words, words);
-
+    const int count = word_count(stretch);
     const ir_value offset = ir_with(ir, IR_MULTIPLY, ir_convert(ir, stretch->start, IR_U32), bytes);
-    if (block_words > 1) {
-        const ir_value is_odd =
-            ir_with(ir, IR_NOT_EQUAL, ir_with(ir, IR_AND, offset, WORD_BYTES), 0);
-        for (int i = 0; i <= count; i++)
-            words[i] = ir_select(ir, is_odd, words[i + 1], words[i]);
+    for (int step = block_words(stretch) / 2; step > 0; step /= 2) {
+        const ir_value bit = ir_with(ir, IR_AND, offset, (int64_t)step * WORD_BYTES);
+        const ir_value moves = ir_with(ir, IR_NOT_EQUAL, bit, 0);
+        for (int i = 0; i < count + step; i++)
+            words[i] = ir_select(ir, moves, words[i + step], words[i]);
     }
     for (int i = 0; i < count && bytes < WORD_BYTES; i++)
         words[i] = word_within(ir, &words[i], ir_with(ir, IR_AND, offset, WORD_BYTES - 1));
 }
 
-struct element stretch_load(struct ir *ir, const struct stretch *stretch, int skipped, int lanes)
+static struct element from_words(struct ir *ir, kiln_dtype dtype, const ir_value *words, int count)
 {
-    const kiln_dtype dtype = stretch->dtype;
-    const int count = lanes * dtypes[dtype].bytes / WORD_BYTES;
-    const int offset = skipped * dtypes[dtype].bytes;
-    ir_value all[MAX_WORDS] = {0};
-    load_words(ir, stretch, all);
-    ir_value *words = &all[offset / WORD_BYTES];
-    for (int i = 0; i < count && offset % WORD_BYTES != 0; i++)
-        words[i] = word_within(ir, &words[i], ir_integer(ir, IR_U32, offset % WORD_BYTES));
-
     const ir_value bits = ir_vector(ir, words, count);
     if (dtype == KILN_FLOAT16)
         return (struct element){dtype, .real = ir_widen_half(ir, ir_bitcast(ir, bits, IR_U16))};
     const ir_value parts = ir_bitcast(ir, bits, element_memory_kind(dtype));
     return (struct element){dtype, .real = ir_convert(ir, parts, element_value_kind(dtype))};
+}
+
+/* The last block is found from the last element, since an aligned stretch has one block fewer. */
+static void load_words(struct ir *ir, const struct stretch *stretch, ir_value *words)
+{
+    const int certain = (int)divide_up(stretch->length, block_length(stretch));
+    ir_value *next = words;
+    for (int block = 0; block < certain; block++, next += block_words(stretch))
+        load_block(ir, stretch, stretch->start, block, next);
+    load_block(ir, stretch, ir_with(ir, IR_ADD, stretch->start, stretch->length - 1), 0, next);
+    shift_into_place(ir, stretch, words);
+}
+
+struct element stretch_load(struct ir *ir, const struct stretch *stretch, int skipped, int lanes)
+{
+    const int count = lanes * dtypes[stretch->dtype].bytes / WORD_BYTES;
+    const int offset = skipped * dtypes[stretch->dtype].bytes;
+    ir_value all[MAX_WORDS] = {0};
+    load_words(ir, stretch, all);
+    ir_value *words = &all[offset / WORD_BYTES];
+    for (int i = 0; i < count && offset % WORD_BYTES != 0; i++)
+        words[i] = word_within(ir, &words[i], ir_integer(ir, IR_U32, offset % WORD_BYTES));
+    return from_words(ir, stretch->dtype, words, count);
+}
+
+/* For a stretch of one block's length, of which only the elements from `first` to `last` exist. */
+static void load_piece(struct ir *ir, const struct stretch *stretch, ir_value first, ir_value last,
+                       ir_value *words)
+{
+    load_block(ir, stretch, first, 0, words);
+    load_block(ir, stretch, last, 0, &words[block_words(stretch)]);
+    shift_into_place(ir, stretch, words);
+}
+
+struct element stretch_splice(struct ir *ir, const struct stretch *stretch, ir_value kept,
+                              ir_value end)
+{
+    const int bytes = dtypes[stretch->dtype].bytes;
+    struct stretch head = *stretch;
+    head.block_bytes = head.length * bytes;
+    struct stretch tail = head;
+    tail.start = ir_with(ir, IR_SUBTRACT, end, head.length - 1);
+
+    ir_value words[MAX_WORDS] = {0};
+    ir_value later[MAX_WORDS] = {0};
+    load_piece(ir, &head, head.start, ir_with(ir, IR_SUBTRACT, ir_add(ir, head.start, kept), 1),
+               words);
+    load_piece(ir, &tail, ir_binary(ir, IR_MINIMUM, ir_add(ir, tail.start, kept), end), end, later);
+
+    const ir_value kept_bits = ir_with(ir, IR_MULTIPLY, ir_convert(ir, kept, IR_I32), 8L * bytes);
+    for (int i = 0; i < word_count(&head); i++) {
+        const ir_value beyond = ir_with(ir, IR_SUBTRACT, kept_bits, 32L * i);
+        const ir_value bits = ir_with(ir, IR_MINIMUM, ir_with(ir, IR_MAXIMUM, beyond, 0), 32);
+        const ir_value ones =
+            ir_binary(ir, IR_SHIFT_LEFT, ir_integer(ir, IR_U64, -1), ir_convert(ir, bits, IR_U64));
+        const ir_value changes =
+            ir_and(ir, ir_binary(ir, IR_XOR, words[i], later[i]), ir_convert(ir, ones, IR_U32));
+        words[i] = ir_binary(ir, IR_XOR, words[i], changes);
+    }
+    return from_words(ir, head.dtype, words, word_count(&head));
 }

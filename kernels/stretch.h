@@ -13,14 +13,20 @@ enum {
 };
 
 struct stretch {
-    ir_value words; /* an aligned buffer of IR_U32 */
+    ir_value memory; /* aligned, and of words or of the elements' own bits */
     kiln_dtype dtype;
     ir_value start; /* in elements */
     int length;
+    int block_bytes; /* at most. A wider block saves loads, and costs selects. */
 };
 
 bool stretch_suits(kiln_dtype dtype, int lanes);
+bool splice_suits(int element_bytes, int lanes);
 /* The vector that begins `skipped` elements into it. All vectors of one stretch share its loads. */
 struct element stretch_load(struct ir *ir, const struct stretch *stretch, int skipped, int lanes);
+/* A vector of the stretch's length, of at most 16 bytes. Its first `kept` lanes, one or more, are
+ * the stretch's, and the others are the elements that lead up to the one at `end`. */
+struct element stretch_splice(struct ir *ir, const struct stretch *stretch, ir_value kept,
+                              ir_value end);
 
 #endif

@@ -57,8 +57,8 @@ static void copy_tile(const struct tile_pair *pair, int tile, bool writes)
         ir_add(ir, pair->first, ir_add(ir, ir_multiply(ir, row, pair->length), column));
     if (writes) {
         const struct turntable_place mirrored = {.row = across, .column = down};
-        element_store(ir, pair->matrices, index, turntable_get(&pair->staged[1 - tile], mirrored),
-                      0);
+        element_store(ir, pair->matrices, index,
+                      turntable_get(&pair->staged[1 - tile], mirrored, 1), 0);
     } else {
         const struct turntable_place place = {.row = down, .column = across};
         turntable_put(&pair->staged[tile], place,

@@ -1,5 +1,6 @@
 #include "kernels/turntable.h"
 
+#include "kernels/stretch.h"
 #include "support/integers.h"
 
 enum {
@@ -7,41 +8,63 @@ enum {
     BANK_BYTES = 4,
 };
 
+static int64_t in_bank(const struct turntable *table)
+{
+    return larger(BANK_BYTES / element_local_bytes(table->dtype), 1);
+}
+
 /* Spare columns put the cells that a warp takes from neighbouring rows on different banks. The
  * fewer the rows, the more cells it takes from each. */
 static int row_stride(const struct turntable *table)
 {
     const int64_t taken = larger(BANKS / table->rows, 1) * table->depth;
-    const int64_t in_bank = larger(BANK_BYTES / element_local_bytes(table->dtype), 1);
-    return table->columns * table->depth + (int)round_up(taken, in_bank);
+    const int width = table->columns * table->depth;
+    return width + (int)round_up(smaller(taken, width), in_bank(table));
+}
+
+/* A warp that puts down vectors skips rows, and so comes round to the same banks several times. A
+ * gap after each round parts those. */
+static int64_t gap(const struct turntable *table)
+{
+    return table->is_filled_by_vectors && table->rows > BANKS ? in_bank(table) : 0;
+}
+
+static int element_count(const struct turntable *table)
+{
+    return table->rows * row_stride(table) + (int)(table->rows / BANKS * gap(table));
 }
 
 int turntable_bytes(const struct turntable *table)
 {
-    return table->rows * row_stride(table) * element_local_bytes(table->dtype);
+    return element_count(table) * element_local_bytes(table->dtype);
 }
 
 void turntable_open(struct turntable *table, struct ir *ir, const char *name)
 {
     table->ir = ir;
-    table->memory = element_local_array(ir, table->dtype, table->rows * row_stride(table), name);
+    table->memory = element_local_array(ir, table->dtype, element_count(table), name);
 }
 
 static ir_value index_of(const struct turntable *table, struct turntable_place place)
 {
     struct ir *ir = table->ir;
-    const ir_value cell = ir_add(ir, ir_with(ir, IR_MULTIPLY, place.row, row_stride(table)),
-                                 ir_with(ir, IR_MULTIPLY, place.column, table->depth));
-    return place.layer ? ir_add(ir, cell, place.layer) : cell;
+    const ir_value round = ir_with(ir, IR_SHIFT_RIGHT, place.row, __builtin_ctz(BANKS));
+    const ir_value start = ir_add(ir, ir_with(ir, IR_MULTIPLY, place.row, row_stride(table)),
+                                  ir_with(ir, IR_MULTIPLY, round, gap(table)));
+    return ir_add(ir, start, place.column);
 }
 
 void turntable_put(const struct turntable *table, struct turntable_place place,
                    struct element value)
 {
-    element_store(table->ir, table->memory, index_of(table, place), value, IR_ALIGNED);
+    element_store(table->ir, table->memory, index_of(table, place), value, 0);
 }
 
-struct element turntable_get(const struct turntable *table, struct turntable_place place)
+struct element turntable_get(const struct turntable *table, struct turntable_place place, int lanes)
 {
-    return element_load(table->ir, table->dtype, table->memory, index_of(table, place), 1, 0);
+    const ir_value index = index_of(table, place);
+    if (in_bank(table) == 1 || lanes < in_bank(table))
+        return element_load(table->ir, table->dtype, table->memory, index, lanes, 0);
+    const struct stretch stretch = {table->memory, table->dtype, index, lanes, BANK_BYTES};
+    return stretch_load(table->ir, &stretch, 0, lanes);
 }

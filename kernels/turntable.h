@@ -10,24 +10,25 @@ struct turntable {
     int rows;
     int columns;
     int depth;
+    bool is_filled_by_vectors; /* each work-item puts cells into several neighbouring rows */
 
     /* Set by turntable_open(). */
     struct ir *ir;
     ir_value memory;
 };
 
-/* Scalars of one integer kind. `layer` may be 0 if the depth is 1. */
+/* Scalars of one integer kind. Columns count elements, through the depth of each cell. */
 struct turntable_place {
     ir_value row;
     ir_value column;
-    ir_value layer;
 };
 
 int turntable_bytes(const struct turntable *table);
 void turntable_open(struct turntable *table, struct ir *ir, const char *name);
-/* The value may be a vector of one word, at a column that is a multiple of its lanes. */
 void turntable_put(const struct turntable *table, struct turntable_place place,
                    struct element value);
-struct element turntable_get(const struct turntable *table, struct turntable_place place);
+/* The lanes run along a row, from any column. */
+struct element turntable_get(const struct turntable *table, struct turntable_place place,
+                             int lanes);
 
 #endif

@@ -14,6 +14,16 @@ LAYOUTS = {
     "flipped_rows": ("a[:, :0:-1] + roll(a, 5, axis=1)[:, 1:]", "int16", (37, 131)),
     "joined_rows": ("concat((a[:, 3:], ~a), axis=1)", "bool", (41, 150)),
     "wide_padding": ("pad(a, ((1, 2), (90, 70)), mode='reflect')", "uint8", (19, 101)),
+    "stencil_of_planes": (
+        "a[2:, 1:-1, 1:-1] - (a[:-2, 1:-1, 1:-1] - a[1:-1, 2:, 1:-1]) - a[1:-1, 1:-1, :-2]",
+        "int8",
+        (9, 23, 77),
+    ),
+    "last_row_cut_short": ("a[:, 1:].reshape(-1)[:9001]", "uint8", (70, 132)),
+    # Vectors that are spliced from two rows.
+    "spliced_rows": ("permute_dims(a, (2, 0, 1, 3))[1:] + 1", "uint8", (5, 7, 9, 50)),
+    "spliced_bools": ("a[::-1, :-2]", "bool", (301, 11)),
+    "spliced_with_halves": ("a[:, 1:] - astype(a, uint8)[::-1, :-1]", "float16", (301, 14)),
     # Short records.
     "interleaved_planes": ("stack((a[0], a[1], a[0] + a[2]), axis=-1)", "uint8", (3, 5003)),
     "four_planes": ("stack((a[0], a[1], a[0] + a[2], a[2]), axis=-1)", "uint8", (3, 1003)),
@@ -28,6 +38,10 @@ LAYOUTS = {
     "few_columns": ("a[:, 1:].T", "uint8", (7, 1503)),
     "small_matrices": ("permute_dims(a, (0, 2, 1))", "uint8", (51, 18, 11)),
     "channels_first": ("permute_dims(a, (0, 2, 1))", "uint8", (2, 2111, 3)),
+    "planes_in_a_tile": ("permute_dims(a, (0, 2, 1))", "uint8", (5, 140, 37)),
+    "long_records": ("permute_dims(a, (1, 0, 2))", "uint8", (331, 293, 11)),
+    "gathered_channels": ("permute_dims(a[:, :, 2 - arange(3)], (1, 0, 2))", "uint8", (70, 45, 3)),
+    "two_turned_results": ("a.T, astype(a.T, int16) - 1", "uint8", (203, 70)),
 }
 
 
@@ -44,9 +58,20 @@ def test_every_offset_and_tail():
             check(f"a[{offset}:{offset + length}] - a[::-1][:{length}]", {"a": a}, exact=True)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "depth"), [("uint8", 1), ("uint8", 3), ("int16", 1), ("float16", 1), ("float32", 1)]
+)
+def test_turned_rows_start_anywhere_in_a_sector(dtype, depth):
+    """The lengths also move the end of each row through the overlap of the last two tiles."""
+    values = np.random.default_rng(6).integers(0, 256, (420, 131, depth)).astype(dtype)
+    for columns in range(257, 420, 2):
+        check("permute_dims(a, (1, 0, 2))", {"a": values[:columns]}, exact=True)
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "int8"])
 def test_no_carry_passes_between_bytes(dtype):
     """Every pair of values, each beside random neighbours."""
     pairs = np.random.default_rng(5).permutation(1 << 16)
     inputs = {"a": (pairs >> 8).astype(dtype), "b": (pairs & 255).astype(dtype)}
     check("a + b, a - b, -a, 7 - b, a*113, b[5]*a", inputs, exact=True)
+    check("a - (b - (a + 9)) - b + b[5], a" + " - b" * 40 + ", b" + " + a" * 40, inputs, exact=True)

@@ -25,6 +25,9 @@ static const char *const formulas[] = {
     "m[2:, 1:] + m[:-2, 1:] + m[1:-1, :-1]",
     "permute_dims(reshape(v[:1200], (20, 20, 3)), (1, 0, 2)) + 1",
     "b = eval(astype(m * 200, uint8)); b.T + 1",
+    "b = eval(astype(v[:3417] * 200, uint8)); reshape(b, (201, 17)).T",
+    /* Whole blocks: Oclgrind counts all of one as unset if it reaches past the array's end. */
+    "b = eval(astype(m[:32] * 200, uint8)); b[:, 1:]",
     "b = eval(astype(v[:2400] * 200, int16)); reshape(b, (800, 3)).T",
     "sum(v)",
     "argmax(m, axis=1)",
