@@ -22,6 +22,14 @@ static ir_value clamp_to_integer(const struct maths *m, ir_value x, kiln_dtype d
     return choose(m, overflows, ir_integer(m->ir, kind, (int64_t)limits.max), converted);
 }
 
+/* The low bits of clamp_to_integer() for int32, in fewer steps: its limits end as 0 and -1 do. */
+static ir_value wrap_to_narrow_integer(const struct maths *m, ir_value x, enum ir_kind kind)
+{
+    const ir_value raised = choose(m, above(m, x, -0x1p31), x, number(m, -0x1p31));
+    const ir_value inside = choose(m, below(m, raised, 0x1p31), raised, number(m, -1));
+    return ir_convert(m->ir, ir_convert(m->ir, inside, IR_I32), kind);
+}
+
 static ir_value convert_part(struct ir *ir, const struct target *target, ir_value x,
                              kiln_dtype from, kiln_dtype to)
 {
@@ -30,8 +38,8 @@ static ir_value convert_part(struct ir *ir, const struct target *target, ir_valu
         return x;
     if (dtype_is_inexact(from) && dtype_is_integer(to)) {
         const struct maths m = maths_for(ir, target, from);
-        return ir_convert(ir, clamp_to_integer(&m, x, dtypes[to].bytes < 4 ? KILN_INT32 : to),
-                          kind);
+        return dtypes[to].bytes < 4 ? wrap_to_narrow_integer(&m, x, kind)
+                                    : clamp_to_integer(&m, x, to);
     }
     if (to == KILN_FLOAT16 && dtypes[from].bytes > 1) {
         /* A float64 rounds in its own precision: by way of float32 it would round twice. An
