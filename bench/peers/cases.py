@@ -23,6 +23,7 @@ class Case:
     name: str
     formula: str
     shapes: dict[str, tuple[int, ...]]
+    dtype: str = "float32"
 
 
 def load(kind: str) -> list[Case]:
@@ -36,23 +37,27 @@ def load(kind: str) -> list[Case]:
                 name: tuple(sizes.get(length, length) for length in shape)
                 for name, shape in row["inputs"].items()
             }
-            cases.append(Case(suite, row["name"], row["formula"], shapes))
+            dtype = row.get("dtype", Case.dtype)
+            cases.append(Case(suite, row["name"], row["formula"], shapes, dtype))
     return cases
 
 
 @functools.cache
-def _uniform(seed: int, count: int) -> NDArray[np.float32]:
+def _uniform(seed: int, count: int, dtype: str) -> NDArray[Any]:
+    if dtype == "uint8":
+        return np.random.default_rng(seed).integers(256, size=count, dtype=np.uint8)
     values = np.random.default_rng(seed).random(count, dtype=np.float32)
     values += np.float32(0.5)
     return values
 
 
-def inputs(case: Case) -> list[NDArray[np.float32]]:
+def inputs(case: Case) -> list[NDArray[Any]]:
     """The same values in every process. Cases of about one size share their memory."""
     arrays = []
     for seed, shape in enumerate(case.shapes.values()):
         count = math.prod(shape)
-        arrays.append(_uniform(seed, 1 << (count - 1).bit_length())[:count].reshape(shape))
+        values = _uniform(seed, 1 << (count - 1).bit_length(), case.dtype)
+        arrays.append(values[:count].reshape(shape))
     return arrays
 
 

@@ -13,6 +13,7 @@ from .cases import Case, Function, as_function
 
 PLAIN_FUNCTIONS = ("exp", "log", "sqrt", "tanh", "where")
 AXIS_FUNCTIONS = ("sum", "mean", "min", "max", "roll", "cumulative_sum")
+OTHER_NAMES = ("repeat", "flip", "pad", "float32", "uint8")
 
 
 class Contender:
@@ -23,10 +24,10 @@ class Contender:
     def compile(self, case: Case) -> Function:
         raise NotImplementedError
 
-    def upload(self, array: NDArray[np.float32]) -> Any:
+    def upload(self, array: NDArray[Any]) -> Any:
         return array
 
-    def download(self, array: Any) -> NDArray[np.float32]:
+    def download(self, array: Any) -> NDArray[Any]:
         return np.asarray(array)
 
     def wait(self, results: Sequence[Any]) -> None:
@@ -37,8 +38,13 @@ def numpy_names(module: Any, special: Any) -> dict[str, Any]:
     def cumulative_sum(x: Any, axis: int = 0) -> Any:
         return module.cumsum(x, axis=axis)
 
-    names = {name: getattr(module, name, None) for name in PLAIN_FUNCTIONS + AXIS_FUNCTIONS}
-    return names | {"cumulative_sum": cumulative_sum, "erf": special.erf}
+    shared = PLAIN_FUNCTIONS + AXIS_FUNCTIONS + OTHER_NAMES
+    return {name: getattr(module, name, None) for name in shared} | {
+        "cumulative_sum": cumulative_sum,
+        "erf": special.erf,
+        "astype": lambda x, dtype: x.astype(dtype),
+        "bitwise_invert": module.invert,
+    }
 
 
 class NumPy(Contender):
@@ -100,7 +106,7 @@ class Numexpr(NumPy):
         super().__init__(kind)
         numexpr = importlib.import_module("numexpr")
         self.version = numexpr.__version__
-        self.names |= {"evaluate": numexpr.evaluate, "float32": np.float32}
+        self.names |= {"evaluate": numexpr.evaluate}
 
     def compile(self, case: Case) -> Function:
         return as_function(case, self.names, ToNumexpr())
@@ -119,7 +125,7 @@ class Jax(Contender):
         function: Function = self.jax.jit(as_function(case, self.names, None))
         return function
 
-    def upload(self, array: NDArray[np.float32]) -> Any:
+    def upload(self, array: NDArray[Any]) -> Any:
         return self.jax.device_put(array)
 
     def wait(self, results: Sequence[Any]) -> None:
@@ -138,16 +144,23 @@ class PyTorch(Contender):
             "max": lambda x, axis=(), keepdims=False: torch.amax(x, axis, keepdims),
             "roll": lambda x, shift, axis: torch.roll(x, shift, axis),
             "cumulative_sum": lambda x, axis=0: torch.cumsum(x, axis),
+            "repeat": lambda x, count, axis: torch.repeat_interleave(x, count, axis),
+            "flip": lambda x, axis: torch.flip(x, (axis,)),
+            "pad": lambda x, width: torch.nn.functional.pad(x, (width, width) * x.ndim),
+            "astype": lambda x, dtype: x.to(dtype),
+            "bitwise_invert": torch.bitwise_not,
+            "float32": torch.float32,
+            "uint8": torch.uint8,
         }
         torch.zeros(1, device=self.device)
 
     def compile(self, case: Case) -> Function:
         return as_function(case, self.names, None)
 
-    def upload(self, array: NDArray[np.float32]) -> Any:
+    def upload(self, array: NDArray[Any]) -> Any:
         return self.torch.from_numpy(array).to(self.device)
 
-    def download(self, array: Any) -> NDArray[np.float32]:
+    def download(self, array: Any) -> NDArray[Any]:
         return np.asarray(array.cpu())
 
     def wait(self, results: Sequence[Any]) -> None:

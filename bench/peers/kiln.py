@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from .cases import Case, Function
 from .contenders import Contender
 
-FLOAT32 = 11
+DTYPE_NUMBERS = {"uint8": 6, "float32": 11}
+DTYPE_NAMES = {number: name for name, number in DTYPE_NUMBERS.items()}
 OPERAND_ARRAY = 1
 MOST_RESULTS = 2
 
@@ -44,6 +45,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "kiln_last_error": (ctypes.c_char_p,),
     "kiln_from_host": (Pointer, Pointer, Int, List),
     "kiln_to_host": (Int, Pointer, Pointer, Int, Size),
+    "kiln_dtype_of": (Int, Pointer),
     "kiln_size": (ctypes.c_int64, Pointer),
     "kiln_release": (None, Pointer),
     "kiln_eval_arrays": (Int, Items),
@@ -93,15 +95,17 @@ class Kiln(Contender):
 
         return evaluate
 
-    def upload(self, array: NDArray[np.float32]) -> Array:
+    def upload(self, array: NDArray[Any]) -> Array:
         shape = List(1, array.ndim, array.shape)
-        pointer = self.library.kiln_from_host(array.ctypes.data, FLOAT32, shape)
+        dtype = DTYPE_NUMBERS[array.dtype.name]
+        pointer = self.library.kiln_from_host(array.ctypes.data, dtype, shape)
         self.require(self.library.kiln_wait(pointer))
         return Array(self.library, pointer)
 
-    def download(self, array: Array) -> NDArray[np.float32]:
-        host = np.empty(self.library.kiln_size(array.pointer), np.float32)
-        self.require(self.library.kiln_to_host(array.pointer, host.ctypes.data, FLOAT32, host.size))
+    def download(self, array: Array) -> NDArray[Any]:
+        dtype = self.library.kiln_dtype_of(array.pointer)
+        host = np.empty(self.library.kiln_size(array.pointer), DTYPE_NAMES[dtype])
+        self.require(self.library.kiln_to_host(array.pointer, host.ctypes.data, dtype, host.size))
         return host
 
     def wait(self, results: Sequence[Array]) -> None:
