@@ -150,6 +150,29 @@ START_TEST(every_byte_divides_by_every_number)
 }
 END_TEST
 
+/* A CPU divides a vector in float64 if every lane is small enough. Each row has one size. */
+START_TEST(wide_quotients_are_exact_beside_multiples)
+{
+    enum {
+        ROWS = 16,
+        COLUMNS = 48
+    };
+    static const int64_t divisors[] = {3, -7, 49, 1000003, -(INT64_C(1) << 45) - 1};
+    for (size_t i = 0; i < COUNT_OF(divisors); i++) {
+        const int64_t divisor = divisors[i];
+        int64_t dividends[ROWS * COLUMNS], expected[ROWS * COLUMNS];
+        for (int k = 0; k < ROWS * COLUMNS; k++) {
+            const int64_t size = (INT64_C(1) << (47 + k / COLUMNS)) - 1 - k % COLUMNS * 1000003;
+            const int64_t x = (k % 2 ? size : -size) / divisor * divisor + k % 3 - 1;
+            dividends[k] = x;
+            expected[k] = x / divisor - (x % divisor != 0 && (x < 0) != (divisor < 0));
+        }
+        kiln_array *x = kiln_from_host(dividends, KILN_INT64, KILN_SHAPE(ROWS * COLUMNS));
+        assert_bits(kiln_floor_divide(x, divisor), KILN_INT64, expected, ROWS * COLUMNS);
+    }
+}
+END_TEST
+
 START_TEST(negative_powers_are_errors)
 {
     kiln_array *x = kiln_from_host((const int32_t[]){2, -1, 3}, KILN_INT32, KILN_SHAPE(3));
@@ -189,6 +212,7 @@ Suite *test_suite(void)
     TCase *tests = test_case(suite, "integer");
     tcase_add_loop_test(tests, operations_wrap_and_are_always_defined, KILN_INT8, KILN_UINT64 + 1);
     tcase_add_test(tests, every_byte_divides_by_every_number);
+    tcase_add_test(tests, wide_quotients_are_exact_beside_multiples);
     tcase_add_test(tests, negative_powers_are_errors);
     tcase_add_test(tests, comparisons_are_by_value);
     return suite;

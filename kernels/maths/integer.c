@@ -159,6 +159,21 @@ static ir_value divide_bytes(struct ir *ir, ir_value a, ir_value b)
     return ir_convert(ir, ir_with(ir, IR_SHIFT_RIGHT, product, 16), IR_U8);
 }
 
+/* Most 64-bit dividends have few enough digits for float64, and then no lane needs the divider. */
+static ir_value divide_wide(const struct maths *m, ir_value a, ir_value b)
+{
+    struct ir *ir = m->ir;
+    const int lanes = element_lanes(ir, (struct element){m->dtype, a, b});
+    const ir_value size = as_unsigned(m, integer_abs(m, a));
+    const ir_value quotient = ir_variable(ir, "quotient", ir_splat(ir, constant(m, 0), lanes));
+    ir_if(ir, ir_all(ir, ir_with(ir, IR_LESS, size, INT64_C(1) << 50)));
+    ir_assign(ir, quotient, divide_as(m, KILN_FLOAT64, a, b));
+    ir_else(ir);
+    ir_assign(ir, quotient, divide(m, a, b));
+    ir_end(ir);
+    return ir_read(ir, quotient);
+}
+
 /* No device divides vectors of integers in hardware. A GPU's float64 may be slower still. */
 static ir_value safe_quotient(const struct maths *m, ir_value a, ir_value b)
 {
@@ -167,19 +182,22 @@ static ir_value safe_quotient(const struct maths *m, ir_value a, ir_value b)
         return named(m, divide_bytes(m->ir, a, divisor), "quotient");
     if (width(m) <= 16)
         return named(m, divide_as(m, KILN_FLOAT32, a, divisor), "quotient");
-    if (width(m) == 32 && m->target->has_float64 && !m->target->is_gpu)
+    const bool has_fast_float64 = m->target->has_float64 && !m->target->is_gpu;
+    if (width(m) == 32 && has_fast_float64)
         return named(m, divide_as(m, KILN_FLOAT64, a, divisor), "quotient");
+    if (has_fast_float64 && ir_type_of(m->ir, a).lanes > 1)
+        return divide_wide(m, a, divisor);
     return named(m, divide(m, a, divisor), "quotient");
 }
 
-static ir_value truncated_quotient(const struct maths *m, ir_value a, ir_value b)
+static ir_value rest_after(const struct maths *m, ir_value a, ir_value b, ir_value quotient)
 {
-    return choose(m, is_unsafe_divisor(m, b), integer_multiply(m, a, b), safe_quotient(m, a, b));
+    return subtract(m, a, multiply(m, quotient, safe_divisor(m, b)));
 }
 
 ir_value integer_fmod(const struct maths *m, ir_value a, ir_value b)
 {
-    return subtract(m, a, multiply(m, safe_quotient(m, a, b), safe_divisor(m, b)));
+    return rest_after(m, a, b, safe_quotient(m, a, b));
 }
 
 /* Whether truncating rounded the quotient up: a remainder is left, of the divisor's opposite sign.
@@ -193,10 +211,11 @@ static ir_value was_rounded_up(const struct maths *m, ir_value remainder, ir_val
 
 ir_value integer_floor_divide(const struct maths *m, ir_value a, ir_value b)
 {
-    const ir_value quotient = truncated_quotient(m, a, b);
+    const ir_value safe = safe_quotient(m, a, b);
+    const ir_value quotient = choose(m, is_unsafe_divisor(m, b), integer_multiply(m, a, b), safe);
     if (!is_signed(m))
         return quotient;
-    const ir_value excess = was_rounded_up(m, integer_fmod(m, a, b), b);
+    const ir_value excess = was_rounded_up(m, rest_after(m, a, b, safe), b);
     return subtract(m, quotient, ir_convert(m->ir, excess, element_value_kind(m->dtype)));
 }
 
