@@ -63,6 +63,9 @@ struct timing time_batches(evaluation *evaluate, void *context);
 struct footprint measure_footprint(evaluation *evaluate, void *context);
 /* Bytes read and written per second, by the faster of the driver's copy and a Kiln kernel. */
 double copy_bandwidth(void);
+/* The share of that which an evaluation reaches in moving `bytes`. It is timed in turns with a
+ * copy, for a CPU, whose bandwidth can change by half from one second to the next. */
+double share_of_copy_in_turns(evaluation *evaluate, void *context, double bytes);
 
 /* ---- Reports: each row is printed, and written to the JSON file if there is one. ---- */
 

@@ -48,17 +48,22 @@ static double time_batch(evaluation *evaluate, void *context, int count)
     return (now() - begin) / count;
 }
 
-struct timing time_batches(evaluation *evaluate, void *context)
+/* Warms up, and finds how many evaluations fill a batch. */
+static int batch_length(evaluation *evaluate, void *context)
 {
     double target = options.on_gpu ? GPU_BATCH_SECONDS : CPU_BATCH_SECONDS;
     if (options.quick)
         target /= 5;
 
-    /* These batches warm up, and find how many evaluations fill one. */
     int count = 1;
     for (int i = 0; i < 2; i++)
         count = (int)fmax(1, fmin(LONGEST_BATCH, target / time_batch(evaluate, context, count)));
+    return count;
+}
 
+struct timing time_batches(evaluation *evaluate, void *context)
+{
+    const int count = batch_length(evaluate, context);
     double seconds[MOST_BATCHES];
     for (int i = 0; i < options.batches; i++)
         seconds[i] = time_batch(evaluate, context, count);
@@ -107,33 +112,68 @@ static void copy_by_kiln(void *array)
     require(kiln_eval(kiln_negative(array)));
 }
 
-static double time_kiln_copy(int64_t count)
+/* Larger than any workload's array, so that no cache flatters it. */
+static int64_t copied_count(void)
 {
-    kiln_scope scope = kiln_scope_open();
-    kiln_array *array = kiln_iota(KILN_SHAPE(count), .dtype = KILN_FLOAT32);
+    return 2 * options.n;
+}
+
+static kiln_array *array_to_copy(void)
+{
+    kiln_array *array = kiln_iota(KILN_SHAPE(copied_count()), .dtype = KILN_FLOAT32);
     require(kiln_wait(array));
     measure_footprint(copy_by_kiln, array);
-    double seconds = time_batches(copy_by_kiln, array).median;
+    return array;
+}
+
+static double time_kiln_copy(void)
+{
+    kiln_scope scope = kiln_scope_open();
+    double seconds = time_batches(copy_by_kiln, array_to_copy()).median;
     kiln_scope_close(scope);
     return seconds;
 }
 
+/* The median of a copy's time over an evaluation's, from short batches that take turns. */
+static double copy_time_in_evaluations(evaluation *evaluate, void *context)
+{
+    kiln_scope scope = kiln_scope_open();
+    kiln_array *array = array_to_copy();
+    const int count = 1 + batch_length(evaluate, context) / 4;
+    double ratios[MOST_BATCHES];
+    for (int i = 0; i < options.batches; i++) {
+        const double copy = time_batch(copy_by_kiln, array, 4);
+        ratios[i] = copy / time_batch(evaluate, context, count);
+    }
+    kiln_scope_close(scope);
+    return percentiles(ratios, options.batches).median;
+}
+
+/* Bytes read and written per second. */
+static struct {
+    double by_driver;
+    double by_kiln;
+} copy_rates;
+
 double copy_bandwidth(void)
 {
-    static double bandwidth;
-    if (bandwidth > 0)
-        return bandwidth;
+    if (copy_rates.by_kiln == 0) {
+        size_t bytes = (size_t)copied_count() * sizeof(float);
+        copy_rates.by_driver = 2 * (double)bytes / time_driver_copy(bytes);
+        copy_rates.by_kiln = 2 * (double)bytes / time_kiln_copy();
+        require(kiln_trim_memory(NULL));
 
-    /* Larger than any workload's array, so that no cache flatters it. */
-    int64_t count = 2 * options.n;
-    size_t bytes = (size_t)count * sizeof(float);
-    double driver = 2 * (double)bytes / time_driver_copy(bytes);
-    double kiln = 2 * (double)bytes / time_kiln_copy(count);
-    require(kiln_trim_memory(NULL));
+        report_table("copy");
+        REPORT_ROW(TEXT("by", "the driver"), NUMBER("GB/s", copy_rates.by_driver / 1e9));
+        REPORT_ROW(TEXT("by", "a Kiln kernel"), NUMBER("GB/s", copy_rates.by_kiln / 1e9));
+    }
+    return fmax(copy_rates.by_driver, copy_rates.by_kiln);
+}
 
-    report_table("copy");
-    REPORT_ROW(TEXT("by", "the driver"), NUMBER("GB/s", driver / 1e9));
-    REPORT_ROW(TEXT("by", "a Kiln kernel"), NUMBER("GB/s", kiln / 1e9));
-    bandwidth = fmax(driver, kiln);
-    return bandwidth;
+double share_of_copy_in_turns(evaluation *evaluate, void *context, double bytes)
+{
+    const double copied_bytes = 2 * (double)copied_count() * sizeof(float);
+    const double bandwidth = copy_bandwidth();
+    const double share = bytes / copied_bytes * copy_time_in_evaluations(evaluate, context);
+    return share * copy_rates.by_kiln / bandwidth;
 }

@@ -150,11 +150,22 @@ static struct outcome attempt(struct trial *trial, bool fused)
     return outcome;
 }
 
+static double share_in_turns(struct trial *trial)
+{
+    bool setting = kiln_get_fusion();
+    kiln_set_fusion(true);
+    double share = share_of_copy_in_turns(evaluate_trial, trial, trial->problem.bytes);
+    kiln_set_fusion(setting);
+    return share;
+}
+
 static bool run_workload(const struct workload *workload, double bandwidth)
 {
     kiln_scope scope = kiln_scope_open();
     struct trial trial = {workload, pose_problem(workload)};
     struct outcome fused = attempt(&trial, true);
+    double rate = trial.problem.bytes > 0 ? trial.problem.bytes / fused.timing.median : NAN;
+    double share = options.on_gpu || isnan(rate) ? rate / bandwidth : share_in_turns(&trial);
     struct outcome unfused = options.fused_only ? untimed : attempt(&trial, false);
     double input_bytes = (double)bytes_of(trial.problem.inputs, MOST_INPUTS);
     kiln_scope_close(scope);
@@ -162,7 +173,6 @@ static bool run_workload(const struct workload *workload, double bandwidth)
 
     bool right = fused.right && (unfused.right || options.fused_only);
     bool split = workload->most_launches && fused.footprint.launches > workload->most_launches;
-    double rate = trial.problem.bytes > 0 ? trial.problem.bytes / fused.timing.median : NAN;
     double peak = input_bytes + (double)fused.footprint.peak_bytes;
     REPORT_ROW(TEXT("name", workload->name), NUMBER("fused us", fused.timing.median * 1e6),
                NUMBER("p10", fused.timing.p10 * 1e6), NUMBER("p90", fused.timing.p90 * 1e6),
@@ -173,7 +183,7 @@ static bool run_workload(const struct workload *workload, double bandwidth)
                WHOLE("unfused launches", unfused.right ? (double)unfused.footprint.launches : NAN),
                NUMBER("peak MB", peak / 1e6),
                NUMBER("of arrays", peak / (input_bytes + (double)fused.result_bytes)),
-               NUMBER("GB/s", rate / 1e9), NUMBER("% of copy", 100 * rate / bandwidth),
+               NUMBER("GB/s", rate / 1e9), NUMBER("% of copy", 100 * share),
                TEXT("check", !right ? "WRONG" : (split ? "LAUNCHES" : "ok")));
     return right && !split;
 }
