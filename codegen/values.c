@@ -81,7 +81,7 @@ ir_value ir_unary(struct ir *ir, enum ir_op op, ir_value a)
 static ir_value lane_by_lane(struct ir *ir, enum ir_op op, ir_value a, ir_value b)
 {
     const int lanes = widest_lanes(ir, (ir_value[]){a, b}, 2);
-    ir_value results[IR_MAX_LANES];
+    ir_value results[IR_MAX_LANES] = {0};
     for (int lane = 0; lane < lanes; lane++) {
         const ir_value left = ir_lane(ir, a, lane);
         results[lane] = operation(ir, op, (ir_value[]){left, ir_lane(ir, b, lane)}, 2);
