@@ -262,6 +262,13 @@ static void write_array(struct writer *writer, const struct instruction *array)
          ir_kinds[array->kind].name, give_name(writer, array, 0), (int)array->bits, alignment);
 }
 
+/* Clang follows a const variable to its initialiser, and a choice into both arms, with no memory of
+ * where it has been. A chain of conditional swaps would take it exponential time. */
+static bool is_const(const struct instruction *instruction)
+{
+    return instruction->opcode != OP_VARIABLE && instruction->opcode != OP_SELECT;
+}
+
 static void write_work(struct writer *writer, const struct instruction *instruction)
 {
     struct expression written = c_expression(&writer->printer, instruction);
@@ -272,7 +279,7 @@ static void write_work(struct writer *writer, const struct instruction *instruct
         LINE(writer, "%s;", written.text);
     } else if (needs_line(writer, instruction, written)) {
         const char *type = c_type(&writer->printer, instruction, written.mask_bytes);
-        LINE(writer, "%s%s %s = %s;", instruction->opcode == OP_VARIABLE ? "" : "const ", type,
+        LINE(writer, "%s%s %s = %s;", is_const(instruction) ? "const " : "", type,
              give_name(writer, instruction, written.mask_bytes), written.text);
     } else {
         writer->printer.expressions[instruction->self] = written;

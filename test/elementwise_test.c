@@ -120,6 +120,20 @@ START_TEST(choosing)
 }
 END_TEST
 
+/* Each value is in an arm of two later choices, which once kept clang busy for ever. */
+START_TEST(a_long_chain_of_swaps_compiles)
+{
+    kiln_array *swaps = kiln_greater(FLOATS(KILN_FLOAT32, 1, 0), 0);
+    kiln_array *a = FLOATS(KILN_FLOAT32, 1, 2), *b = FLOATS(KILN_FLOAT32, 3, 4);
+    for (int round = 0; round < 41; round++) {
+        kiln_array *next = kiln_where(swaps, b, a);
+        b = kiln_where(swaps, a, b);
+        a = next;
+    }
+    assert_values(kiln_subtract(a, b), 2, -2);
+}
+END_TEST
+
 START_TEST(bools_and_predicates)
 {
     kiln_array *x = FLOATS(KILN_FLOAT32, -0.0, NAN, -INFINITY, 2);
@@ -284,6 +298,7 @@ Suite *test_suite(void)
     tcase_add_test(types, errors_name_the_call_and_the_values);
     TCase *values = test_case(suite, "values");
     tcase_add_test(values, choosing);
+    tcase_add_test(values, a_long_chain_of_swaps_compiles);
     tcase_add_test(values, bools_and_predicates);
     tcase_add_test(values, floor_division_and_neighbours);
     tcase_add_test(values, simple_powers_are_products);
