@@ -62,14 +62,23 @@ ir_value real_sign(const struct maths *m, ir_value x)
     return except(m, except(m, zero_or_nan, above(m, x, 0), 1), below(m, x, 0), -1);
 }
 
+/* `a` if it wins or is NaN. On x86, two choices are two instructions, and one is four. */
+static ir_value winner(const struct maths *m, enum ir_op wins, ir_value a, ir_value b)
+{
+    const ir_value a_wins = ir_binary(m->ir, wins, a, b);
+    if (m->target->is_gpu)
+        return choose(m, either(m, a_wins, is_nan(m, a)), a, b);
+    return choose(m, ir_binary(m->ir, IR_EQUAL, a, a), choose(m, a_wins, a, b), a);
+}
+
 ir_value real_minimum(const struct maths *m, ir_value a, ir_value b)
 {
-    return choose(m, either(m, ir_less(m->ir, a, b), is_nan(m, a)), a, b);
+    return winner(m, IR_LESS, a, b);
 }
 
 ir_value real_maximum(const struct maths *m, ir_value a, ir_value b)
 {
-    return choose(m, either(m, ir_binary(m->ir, IR_GREATER, a, b), is_nan(m, a)), a, b);
+    return winner(m, IR_GREATER, a, b);
 }
 
 /* Floats of one sign are ordered as their encodings are, so a step is one more or one less. */
