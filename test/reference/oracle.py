@@ -189,7 +189,8 @@ NAMES["sparse_from_dense"] = lambda x, format="csr": sparse.coo_array(x).asforma
 NAMES["sparse_convert"] = lambda matrix, format: matrix.asformat(format)
 NAMES["sparse_to_dense"] = lambda matrix: matrix.toarray()
 NAMES["sparse_transpose"] = lambda matrix: matrix.T
-NAMES["sparse_matmul"] = lambda matrix, x: matrix @ x
+# In coordinate form, SciPy gives a scalar for one row times a vector.
+NAMES["sparse_matmul"] = lambda matrix, x: matrix.tocsr() @ x
 
 # ---- Filters, sampling and random numbers ----
 
