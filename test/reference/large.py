@@ -16,7 +16,7 @@ import numpy as np
 
 DTYPES = ("bool", "uint8", "int8", "uint16", "int32", "int64", "float16", "float32", "float64")
 
-# Each takes the array x, and most an axis. What they multiply or subtract cannot wrap.
+# Each takes the array x, and most an axis. What they multiply or subtract is exact.
 FOLDS = (
     "sum(x, axis={axis})",
     "max(x, axis={axis}), argmin(x, axis={axis})",
@@ -31,6 +31,14 @@ FOLDS = (
     ),
     "sum(x * transpose(y), axis={axis}), sum(x * transpose(y))",
     "cumsum(maximum(x, transpose(y)), axis={axis})",
+    "cumulative_max(x, axis={axis})",
+    "cumulative_max(transpose(x), axis={axis})",
+    "transpose(cumulative_max(x, axis={axis}))",
+    "t = transpose(x); where(t == max(t, axis={axis}, keepdims=True), 0, t)",
+    (
+        "d = where(x == max(x, axis={axis}, keepdims=True), x * x, x); "
+        "where(d == max(d, axis={axis}, keepdims=True), d * d, d)"
+    ),
 )
 MAPS = (
     "maximum(x, transpose(y))",
@@ -95,6 +103,7 @@ def expected_results(case: Case) -> tuple[np.ndarray, ...]:
         name: values.astype(np.float32) if values.dtype == np.float16 else values
         for name, values in case.inputs.items()
     }
+    names["cumulative_max"] = np.maximum.accumulate
     *statements, results = case.formula.split("; ")
     for statement in statements:
         name, value = statement.split(" = ")
