@@ -1,6 +1,7 @@
 /* Resolves a stage's indexes into a job's dimensions, and describes how they lie in memory. */
 #include "jit/lower.h"
 
+#include "kernels/job_callbacks.h"
 #include "support/integers.h"
 
 #include <stdlib.h>
@@ -178,12 +179,15 @@ const struct survey *survey_of(struct lowering *lowering, int operand)
 const struct index *shared_result_index(struct lowering *lowering)
 {
     const struct stage *stage = lowering->stage;
-    const struct index *first = stage->outputs.items[0].address;
-    for (size_t i = 1; i < stage->outputs.count; i++) {
-        if (stage->outputs.items[i].address != first)
+    const struct index *shared = NULL;
+    for (size_t i = 0; i < stage->outputs.count; i++) {
+        if (lowering->output_phases[i] == JOB_ROW_PHASE)
+            continue;
+        if (shared && stage->outputs.items[i].address != shared)
             return NULL;
+        shared = stage->outputs.items[i].address;
     }
-    return resolve(lowering, first);
+    return shared ? resolve(lowering, shared) : NULL;
 }
 
 /* Bounds every partial sum, in whatever order the parts are added. */
@@ -323,7 +327,8 @@ static void compare_dimensions(struct emitter *hopeful, const struct survey *sur
 
 static bool can_skew(struct lowering *lowering, struct emitter *strict)
 {
-    const struct index *index = lowering->is_permuting ? shared_result_index(lowering) : NULL;
+    const bool may_skew = lowering->is_permuting || lowering->job.storing_phases;
+    const struct index *index = may_skew ? shared_result_index(lowering) : NULL;
     if (!index || lowering->stage->is_in_place)
         return false;
     const struct motion motion = index_motion(strict, index);

@@ -148,9 +148,9 @@ END_TEST
 static const struct matrix long_rows[] = {
     {17, 12001, KILN_FLOAT32, AS_GPU},      /* crowds a group's registers */
     {17, 18000, KILN_FLOAT16, AS_GPU},      /* fits them only when packed */
-    {19, 4099, KILN_FLOAT16, AS_SMALL_GPU}, /* likewise, and every row begins differently */
+    {39, 4099, KILN_FLOAT16, AS_SMALL_GPU}, /* likewise, and every row begins differently */
     {17, 70003, KILN_FLOAT16, AS_GPU},      /* in parts that meet, where they can */
-    {67, 1003, KILN_UINT8, AS_GPU},
+    {167, 1003, KILN_UINT8, AS_GPU},
 };
 
 /* The operand lasts for two phases, and the gaps for the last two. */

@@ -12,7 +12,8 @@ static ir_value end_of_runs(const struct seat *seat, int length)
 /* The step at which batches end, and the tail begins. */
 static ir_value vectors_end(const struct seat *seat)
 {
-    return seat->tiling.overlaps ? seat->to : end_of_runs(seat, lanes_along(&seat->tiling));
+    const bool is_whole = seat->tiling.overlaps || seat->tiling.skews;
+    return is_whole ? seat->to : end_of_runs(seat, lanes_along(&seat->tiling));
 }
 
 /* ---- Batches ---- */
@@ -63,7 +64,8 @@ static struct position position_at_step(const struct seat *seat, ir_value step, 
     if (!seat->tiling.across) {
         at.lanes = lanes;
         at.along = seat->lines->step_dimension;
-        at.aligned = !seat->lines->ragged;
+        at.skewed = seat->tiling.skews && lanes > 1;
+        at.aligned = !seat->lines->ragged && !at.skewed;
     }
     return at;
 }
@@ -185,12 +187,27 @@ bool has_tail(const struct seat *seat)
     const int lanes = lanes_along(&seat->tiling);
     if (lanes == 1 || seat->tiling.overlaps)
         return false;
-    return seat->lines->ragged || seat->lines->length % lanes != 0;
+    return seat->lines->ragged || seat->tiling.skews || seat->lines->length % lanes != 0;
+}
+
+/* The first part takes what lies before the line's vectors, and what lies after them. */
+static struct chunk ends_begin(const struct seat *seat, int members)
+{
+    struct ir *ir = seat->ir;
+    const ir_value length = job_size(seat->lines->job, "line_length", seat->lines->length);
+    const ir_value in_vectors = ir_subtract(ir, seat->rest, seat->head);
+    const ir_value count = ir_select(ir, ir_with(ir, IR_EQUAL, seat->part, 0),
+                                     ir_subtract(ir, length, in_vectors), seat_constant(seat, 0));
+    const ir_value end = ir_for(ir, "end", seat->member, count, seat_constant(seat, members));
+    return whole_chunk(
+        seat, ir_select(ir, ir_less(ir, end, seat->head), end, ir_add(ir, end, in_vectors)), 1);
 }
 
 struct chunk tail_begin(const struct seat *seat, int members)
 {
     struct ir *ir = seat->ir;
+    if (seat->tiling.skews)
+        return ends_begin(seat, members);
     const ir_value end = vectors_end(seat);
     const ir_value first = members > 1 ? ir_add(ir, end, seat->member) : end;
     return whole_chunk(seat, ir_for(ir, "tail", first, seat->to, seat_constant(seat, members)), 1);

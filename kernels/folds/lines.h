@@ -57,6 +57,8 @@ struct tiling {
     /* The line's last vector is moved back over its neighbour, in place of a scalar tail. What they
      * share is folded once, but stored twice. */
     bool overlaps;
+    /* A line's vectors begin where its results are aligned. The steps before them join the tail. */
+    bool skews;
     int strip_capacity; /* 0 unless a work-item takes a strip */
     bool looped;        /* otherwise one batch covers a part, which stays in registers */
     bool peels;         /* whole batches have a loop of their own, with no masks */
@@ -98,6 +100,8 @@ struct seat {
 
     ir_value from; /* the part's steps */
     ir_value to;
+    ir_value head; /* if the tiling skews: where the line's vectors begin, and where they end */
+    ir_value rest;
     bool whole_batch;   /* the current batch is known to lie inside the part */
     ir_value strip_end; /* the inner index past the strip */
     ir_value column;    /* while a strip is swept, the place in it */

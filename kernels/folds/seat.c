@@ -171,6 +171,30 @@ static void take_part(struct seat *seat, ir_value start, ir_value end, ir_value 
     seat->to = ir_name(ir, ir_binary(ir, IR_MINIMUM, ir_add(ir, from, part_length), end), "to");
 }
 
+/* Only whole vectors are dealt out to parts. */
+static void skew_line(struct seat *seat, ir_value length)
+{
+    struct ir *ir = seat->ir;
+    const int lanes = seat->tiling.lanes;
+    const ir_value address = job_result_address(seat->lines->job, seat->at);
+    seat->head = ir_name(ir, remainder_by(ir, ir_unary(ir, IR_NEGATE, address), lanes), "head");
+    const ir_value left_over = remainder_by(ir, ir_subtract(ir, length, seat->head), lanes);
+    seat->rest = ir_name(ir, ir_subtract(ir, length, left_over), "rest");
+}
+
+static void take_steps(struct seat *seat)
+{
+    struct job *job = seat->lines->job;
+    const ir_value length = job_size(job, "length", seat->lines->length);
+    const ir_value part_length = job_size(job, "part_length", seat->tiling.part_length);
+    if (seat->tiling.skews) {
+        skew_line(seat, length);
+        take_part(seat, seat->head, seat->rest, part_length);
+    } else {
+        take_part(seat, seat_constant(seat, 0), length, part_length);
+    }
+}
+
 void seat_take(struct seat *seat, ir_value group)
 {
     struct job *job = seat->lines->job;
@@ -187,8 +211,7 @@ void seat_take(struct seat *seat, ir_value group)
     place_unit(seat, job->target->is_gpu ? take_unit_on_gpu(seat, place.remainder)
                                          : take_units_on_cpu(seat, place.remainder));
     if (!seat->lines->ragged)
-        take_part(seat, seat_constant(seat, 0), job_size(job, "length", seat->lines->length),
-                  job_size(job, "part_length", seat->tiling.part_length));
+        take_steps(seat);
 }
 
 static void prefetch_batch(const struct seat *seat, ir_value batch)

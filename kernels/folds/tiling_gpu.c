@@ -65,6 +65,20 @@ bool can_pack(const struct lines *lines, int lanes)
     return lines->job->carries_halves && lanes > 1;
 }
 
+/* The lanes of a row program's vectors if it is best skewed, and otherwise 0. */
+static int skewed_lanes(const struct lines *lines)
+{
+    struct layout aligned = lines->along;
+    aligned.aligned_lanes = IR_MAX_LANES;
+    const int lanes = gpu_lanes(lines, &aligned);
+    const bool can = lines->purpose == PURPOSE_PROGRAM && aligned.can_skew && aligned.can_shift &&
+                     aligned.scattered_bytes == 0 && aligned.run == lines->length;
+    const bool pays = aligned.narrowest_bytes <= 2 && lines->along.aligned_lanes < lanes &&
+                      lines->length >= (int64_t)WARP_SIZE * lanes &&
+                      !has_fewer_elements(lines, SPLIT_ELEMENTS);
+    return can && pays ? lanes : 0;
+}
+
 /* Lanes that are not aligned are separate accesses, which the caches merge. That still saves a scan
  * most of its shuffles. Bytes are loaded as words, and shifted into place. */
 static int lanes_along_line(const struct lines *lines)
@@ -112,11 +126,12 @@ static bool try_crowding(const struct lines *lines, struct tiling *tiling)
 
 static struct tiling gpu_along(const struct lines *lines)
 {
-    const int lanes = lanes_along_line(lines);
+    const int skewed = skewed_lanes(lines);
+    const int lanes = skewed ? skewed : lanes_along_line(lines);
     const int64_t vectors = lines->length / lanes;
     const int largest = largest_group(lines, 1);
     const int streamed = streamed_chunks(&lines->along, lanes);
-    struct tiling tiling = {.width = 1, .lanes = lanes};
+    struct tiling tiling = {.width = 1, .lanes = lanes, .skews = skewed > 0};
     tiling.chunks = streamed;
     if (lines->ragged) /* a chunk past the end costs as much as any other */
         tiling.chunks = vectors < GPU_GROUP_SIZE ? 2 : 4;
@@ -250,7 +265,8 @@ static int certain_chunks(const struct lines *lines, const struct tiling *tiling
     if (tiling->looped || tiling->wave < tiling->team_size)
         return 0;
     const int64_t shortest = lines->length - (tiling->parts - 1) * tiling->part_length;
-    const int64_t full = shortest / lanes_along(tiling) / tiling->team_size;
+    const int64_t vectors = shortest / lanes_along(tiling) - tiling->skews;
+    const int64_t full = vectors / tiling->team_size;
     const int choices[] = {tiling->chunks / 2, tiling->chunks - 4, tiling->chunks - 1};
     int certain = 0;
     for (size_t i = 0; i < COUNT_OF(choices); i++)
@@ -273,7 +289,8 @@ static bool stores_in_pieces(const struct lines *lines, const struct tiling *til
 static void choose_relay(const struct lines *lines, struct tiling *tiling)
 {
     if (!keeps_elements(lines) || tiling->across || tiling->looped || tiling->parts > 1 ||
-        has_fewer_elements(lines, SPLIT_ELEMENTS) || !stores_in_pieces(lines, tiling))
+        tiling->skews || has_fewer_elements(lines, SPLIT_ELEMENTS) ||
+        !stores_in_pieces(lines, tiling))
         return;
     const int64_t share = RELAYED_BYTES / clamped(lines->along.widest_access_bytes, 2, 4);
     struct tiling relayed = *tiling;
