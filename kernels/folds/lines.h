@@ -64,6 +64,7 @@ struct tiling {
     bool peels;         /* whole batches have a loop of their own, with no masks */
     bool relays;        /* results are stored by way of local memory: see relay.h */
     bool packs;         /* the job's halves are packed between phases */
+    bool prefetches;    /* with no board: a group has long to compute, and little company */
     bool docks;         /* a part is scanned in local memory: see dock.h */
     bool uses_board;    /* the parts of a line wait for each other's totals, in one launch */
     int watched;        /* the entries of the board that each member reads when it looks back */

@@ -257,7 +257,7 @@ static void meet_other_parts(const struct pass *pass, const struct seat *seat, i
 {
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
         board_publish(seat, &pass->board, tally->operand, tally->value);
-    if (phase + 1 == pass->reduction->phase_count)
+    if (phase == 0)
         seat_prefetch(seat);
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
         tally->value = board_meet(seat, &pass->board, tally->operand, &tally->folder);
@@ -279,8 +279,8 @@ static void run_phase_on_line(const struct pass *pass, const struct seat *seat, 
         tally->value = team_fold(seat->ir, &tally->folder, seat->team, tally->value).total;
     if (seat->tiling.uses_board)
         meet_other_parts(pass, seat, phase);
-    else if (seat->tiling.packs && phase == 0)
-        seat_prefetch(seat); /* the group is alone on its compute unit, and has long to compute */
+    else if (seat->tiling.prefetches && phase == 0)
+        seat_prefetch(seat);
 }
 
 /* ---- A work-item on a strip ---- */

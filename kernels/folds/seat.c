@@ -6,8 +6,8 @@ enum {
     CPU_ITEM_ELEMENTS = 1 << 14,
     /* How far ahead a GPU's groups prefetch, for each compute unit. Much further, and the results
      * push it out of the cache before it is read. */
-    SCAN_PREFETCH_BYTES = 64 << 10,
-    ROW_PREFETCH_BYTES = 96 << 10,
+    BOARD_PREFETCH_BYTES = 64 << 10,
+    LONE_PREFETCH_BYTES = 96 << 10, /* where groups do not wait */
 };
 
 struct tiling choose_tiling(const struct lines *lines)
@@ -225,8 +225,7 @@ struct seat seat_ahead_begin(const struct seat *seat)
     struct ir *ir = seat->ir;
     struct job *job = seat->lines->job;
     const struct tiling *tiling = &seat->tiling;
-    const int64_t bytes =
-        seat->lines->purpose == PURPOSE_SCAN ? SCAN_PREFETCH_BYTES : ROW_PREFETCH_BYTES;
+    const int64_t bytes = tiling->uses_board ? BOARD_PREFETCH_BYTES : LONE_PREFETCH_BYTES;
     const int64_t distance =
         divide_up(job->target->compute_units * bytes, part_loaded_bytes(seat->lines, tiling));
     const ir_value later = ir_add(ir, seat->group, job_size(job, "groups_ahead", distance));

@@ -124,29 +124,43 @@ static bool try_crowding(const struct lines *lines, struct tiling *tiling)
     return true;
 }
 
+/* Gives a row program a team that holds its line, if there is one. */
+static void hold_line(const struct lines *lines, struct tiling *tiling)
+{
+    const int largest = largest_group(lines, 1);
+    const int64_t vectors = lines->length / tiling->lanes;
+    int64_t holding = power_of_two_at_least(divide_up(vectors, tiling->chunks));
+    /* Of smaller groups more can share a compute unit, and compute while others load. */
+    if (holding > GPU_GROUP_SIZE && holding <= largest && can_pack(lines, tiling->lanes) &&
+        tiling->chunks <= affordable_chunks(&lines->along, tiling->lanes)) {
+        tiling->packs = true;
+        tiling->chunks *= 2;
+        holding /= 2;
+    }
+    tiling->team_size = (int)clamped(holding, tiling->team_size, largest);
+    tiling->peels = holding > largest && !try_crowding(lines, tiling);
+    tiling->prefetches = tiling->packs && tiling->team_size > GPU_GROUP_SIZE;
+}
+
 static struct tiling gpu_along(const struct lines *lines)
 {
     const int skewed = skewed_lanes(lines);
     const int lanes = skewed ? skewed : lanes_along_line(lines);
     const int64_t vectors = lines->length / lanes;
-    const int largest = largest_group(lines, 1);
     const int streamed = streamed_chunks(&lines->along, lanes);
-    struct tiling tiling = {.width = 1, .lanes = lanes, .skews = skewed > 0};
-    tiling.chunks = streamed;
+    struct tiling tiling = {.width = 1, .lanes = lanes, .chunks = streamed, .skews = skewed > 0};
     if (lines->ragged) /* a chunk past the end costs as much as any other */
         tiling.chunks = vectors < GPU_GROUP_SIZE ? 2 : 4;
     tiling.team_size = team_along_line(lines, vectors, tiling.chunks);
 
     if (keeps_elements(lines) && vectors > (int64_t)tiling.team_size * tiling.chunks)
         tiling.chunks = held_chunks(lines, lanes, GPU_HELD_WORDS);
-    if (lines->purpose == PURPOSE_PROGRAM) {
-        const int64_t holding = power_of_two_at_least(divide_up(vectors, tiling.chunks));
-        tiling.team_size = (int)clamped(holding, tiling.team_size, largest);
-        tiling.peels = holding > largest && !try_crowding(lines, &tiling);
-        if (tiling.peels)
-            tiling.chunks = (int)smaller(streamed, 8);
-    }
-    tiling.group_size = (int)larger(smaller(GPU_GROUP_SIZE, largest), tiling.team_size);
+    if (lines->purpose == PURPOSE_PROGRAM)
+        hold_line(lines, &tiling);
+    if (tiling.peels)
+        tiling.chunks = (int)smaller(streamed, 8);
+    tiling.group_size =
+        (int)larger(smaller(GPU_GROUP_SIZE, largest_group(lines, 1)), tiling.team_size);
     return tiling;
 }
 
