@@ -148,19 +148,27 @@ static struct stretch stretch_at(struct emitter *emitter, const struct site *sit
                             start, length, .block_bytes = takes_words ? 4 : 8};
 }
 
+/* Bools are loaded as bytes, for element_convert() knows how best to test those. */
 struct element load_within(struct emitter *emitter, const struct site *site, struct motion motion,
                            ir_value start, int length, int skipped)
 {
     struct ir *ir = emitter->ir;
     const kiln_dtype dtype = site->vertex->head.dtype;
+    const kiln_dtype loaded_dtype = dtype == KILN_BOOL ? KILN_UINT8 : dtype;
     const int lanes = emitter->position.lanes;
+    struct element loaded;
     if (shifts(emitter, site, motion)) {
-        const struct stretch stretch = stretch_at(emitter, site, start, length);
-        return stretch_load(ir, &stretch, skipped, lanes);
+        struct stretch stretch = stretch_at(emitter, site, start, length);
+        stretch.dtype = loaded_dtype;
+        loaded = stretch_load(ir, &stretch, skipped, lanes);
+    } else {
+        const bool is_aligned =
+            seeks_alignment(emitter, site) && fills_aligned_run(emitter, motion);
+        loaded =
+            element_load(ir, loaded_dtype, site->buffer.memory, ir_with(ir, IR_ADD, start, skipped),
+                         lanes, is_aligned ? IR_ALIGNED : 0);
     }
-    const bool is_aligned = seeks_alignment(emitter, site) && fills_aligned_run(emitter, motion);
-    return element_load(ir, dtype, site->buffer.memory, ir_with(ir, IR_ADD, start, skipped), lanes,
-                        is_aligned ? IR_ALIGNED : 0);
+    return element_convert(ir, emitter->lowering->job.target, loaded, dtype);
 }
 
 /* A stencil's neighbours in a row are shifted out of the same words. */

@@ -1,6 +1,7 @@
 /* Changing an element's type: by value, and by bits. */
 #include "kernels/element.h"
 #include "kernels/maths/half.h"
+#include "kernels/packed.h"
 
 #include <kiln/elementwise.h>
 
@@ -36,6 +37,8 @@ static ir_value convert_part(struct ir *ir, const struct target *target, ir_valu
     const enum ir_kind kind = element_value_kind(to);
     if (from == to)
         return x;
+    if (to == KILN_BOOL && packing_suits(target, from, ir_type_of(ir, x).lanes))
+        return packed_compare(ir, IR_NOT_EQUAL, x, ir_integer_like(ir, x, 0));
     if (dtype_is_inexact(from) && dtype_is_integer(to)) {
         const struct maths m = maths_for(ir, target, from);
         return dtypes[to].bytes < 4 ? wrap_to_narrow_integer(&m, x, kind)

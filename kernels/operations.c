@@ -6,6 +6,7 @@
 #include "kernels/maths/philox.h"
 #include "kernels/maths/real.h"
 #include "kernels/maths/routines.h"
+#include "kernels/packed.h"
 #include "support/integers.h"
 
 /* ---- Emitters too small for a file of their own ---- */
@@ -250,6 +251,10 @@ static struct element emit_form(const struct maths *m, const struct form *form, 
         return (struct element){.real = form->binary(m, a.real, b.real)};
     if (arity == 1)
         return (struct element){.real = apply(m, form->instruction, a.real)};
+    const int lanes = (int)larger(element_lanes(m->ir, a), element_lanes(m->ir, b));
+    if (form->instruction >= IR_EQUAL && form->instruction <= IR_GREATER_EQUAL &&
+        packing_suits(m->target, m->dtype, lanes))
+        return (struct element){.real = packed_compare(m->ir, form->instruction, a.real, b.real)};
     return (struct element){.real = apply_to_pair(m, form->instruction, a.real, b.real)};
 }
 

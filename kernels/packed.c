@@ -1,8 +1,11 @@
 #include "kernels/packed.h"
 
+#include "support/integers.h"
+
 enum {
     WORD_BYTES = 4,
     EVEN_BYTES = 0x00ff00ff,
+    LOWER_BYTES = 0x00ffffff,
     /* What a subtraction may borrow, so that it takes nothing from the next byte but one. */
     EVEN_LOAN = 0x01000100,
     ODD_LOAN = 0x00010000,
@@ -52,4 +55,36 @@ ir_value packed_times(struct ir *ir, ir_value vector, ir_value scalar)
     const ir_value factor = ir_convert(ir, ir_bitcast(ir, scalar, IR_U8), IR_U32);
     const ir_value even = ir_multiply(ir, even_bytes(ir, words), factor);
     return joined(ir, even, ir_multiply(ir, odd_bytes(ir, words), factor), vector);
+}
+
+/* At the top of a word, a byte decides the word's order. The bits below `b` are made such that
+ * those below `a` do not matter. */
+static ir_value order_bytes(struct ir *ir, enum ir_op op, ir_value a, ir_value b, enum ir_kind kind)
+{
+    b = op == IR_GREATER || op == IR_LESS_EQUAL ? ir_with(ir, IR_OR, b, LOWER_BYTES)
+                                                : ir_with(ir, IR_AND, b, ~LOWER_BYTES);
+    return ir_binary(ir, op, ir_bitcast(ir, a, kind), ir_bitcast(ir, b, kind));
+}
+
+ir_value packed_compare(struct ir *ir, enum ir_op op, ir_value a, ir_value b)
+{
+    const int lanes = (int)larger(ir_type_of(ir, a).lanes, ir_type_of(ir, b).lanes);
+    const enum ir_kind kind = ir_type_of(ir, a).kind == IR_I8 ? IR_I32 : IR_U32;
+    const ir_value left = ir_bitcast(ir, ir_splat(ir, a, lanes), IR_U32);
+    const ir_value right = ir_bitcast(ir, ir_splat(ir, b, lanes), IR_U32);
+    ir_value holds[IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) {
+        const ir_value x = ir_lane(ir, left, lane / WORD_BYTES);
+        const ir_value y = ir_lane(ir, right, lane / WORD_BYTES);
+        const int bit = 8 * (lane % WORD_BYTES);
+        if (op == IR_EQUAL || op == IR_NOT_EQUAL) {
+            const ir_value differs = ir_binary(ir, IR_XOR, x, y);
+            holds[lane] =
+                ir_with(ir, op, ir_with(ir, IR_AND, differs, (int64_t)UINT8_MAX << bit), 0);
+        } else {
+            holds[lane] = order_bytes(ir, op, ir_with(ir, IR_SHIFT_LEFT, x, 24 - bit),
+                                      ir_with(ir, IR_SHIFT_LEFT, y, 24 - bit), kind);
+        }
+    }
+    return ir_vector(ir, holds, lanes);
 }

@@ -1,5 +1,5 @@
 /* Narrow elements and narrow matrices, which a GPU takes special care to move as whole vectors.
- * Everything here runs with a GPU's shapes. Values are integers from 0 to 120. */
+ * Everything here runs with a GPU's shapes. The matrices hold integers from 0 to 120. */
 #include "test/support/disguise.h"
 #include "test/support/test.h"
 
@@ -169,6 +169,37 @@ START_TEST(a_row_outlasts_its_folds)
 }
 END_TEST
 
+/* ---- Comparisons ---- */
+
+/* Each pair of bytes, in every place of a word, beside neighbours that compare every way. */
+START_TEST(every_pair_of_bytes_is_compared)
+{
+    enum {
+        COUNT = 4 * 65537
+    };
+    static uint8_t left[COUNT];
+    static uint8_t right[COUNT];
+    const kiln_dtype dtype = _i ? KILN_INT8 : KILN_UINT8;
+    for (uint32_t i = 0; i < COUNT; i++) {
+        const uint32_t pair = i % 65537 * 40503;
+        left[i] = (uint8_t)pair;
+        right[i] = (uint8_t)(pair >> 8);
+        const int a = _i ? (int8_t)left[i] : left[i];
+        const int b = _i ? (int8_t)right[i] : right[i];
+        expected[i] = (a < b) + 2 * (a <= b) + 4 * (a > b) + 8 * (a >= b) + 16 * (a == b) +
+                      32 * (a != 0) + 64 * (7 > b);
+    }
+    disguise_put_on(AS_GPU);
+    const char *formula =
+        "n = astype(1, uint8); n*(a < b) + 2*n*(a <= b) + 4*n*(a > b) + 8*n*(a >= b)"
+        " + 16*n*(a == b) + 32*n*astype(a, bool) + 64*n*(7 > b)";
+    assert_close(kiln_compute(formula,
+                              KILN_BIND("a", kiln_from_host(left, dtype, KILN_SHAPE(COUNT))),
+                              KILN_BIND("b", kiln_from_host(right, dtype, KILN_SHAPE(COUNT)))),
+                 expected, COUNT, 0);
+}
+END_TEST
+
 /* ---- Quotients ---- */
 
 /* Compared by their bits, which tell the zeros apart. */
@@ -235,6 +266,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_scan_is_turned, 0, COUNT_OF(turned));
     tcase_add_loop_test(tests, the_first_extreme_of_each_column, 0, COUNT_OF(many_columns));
     tcase_add_loop_test(tests, a_row_outlasts_its_folds, 0, COUNT_OF(long_rows));
+    tcase_add_loop_test(tests, every_pair_of_bytes_is_compared, 0, 2);
     tcase_add_test(tests, every_half_is_divided_exactly);
     tcase_add_test(tests, zeros_are_divided);
     return suite;
