@@ -14,6 +14,7 @@ enum {
     CPU_INTERLEAVED_PART = 1 << 13,
     CPU_CHEAP_RESULTS = 12,
     CPU_WRITTEN_SUM = 8,
+    CPU_WRITTEN_EXTREME = 15,
     CPU_WRITTEN_FOLD = 31,
     CPU_WRITTEN_COST = 1500,
 };
@@ -97,15 +98,22 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
     tiling->strip_width = round_up(even, CPU_LANES);
 }
 
-/* Whether a line costs little besides its steps: its folds are sums, and little follows them. */
-static bool ends_cheaply(const struct lines *lines)
+/* The longest line worth writing out, which is longer the more that its end costs. */
+static int longest_written_out(const struct lines *lines)
 {
     struct job *job = lines->job;
+    if (job_layout(job, JOB_RESULTS, lines->inner_dimension).cost > CPU_CHEAP_RESULTS)
+        return CPU_WRITTEN_FOLD;
+    int longest = CPU_WRITTEN_SUM;
     for (int i = 0; i < job->operand_count; i++) {
-        if (job->operands[i].fold != FOLD_SUM)
-            return false;
+        const enum fold fold = job->operands[i].fold;
+        if (fold == FOLD_SUM)
+            continue;
+        if (job->operand_count > 1 || (fold != FOLD_MINIMUM && fold != FOLD_MAXIMUM))
+            return CPU_WRITTEN_FOLD;
+        longest = CPU_WRITTEN_EXTREME;
     }
-    return job_layout(job, JOB_RESULTS, lines->inner_dimension).cost <= CPU_CHEAP_RESULTS;
+    return longest;
 }
 
 /* Folding the lanes of each short row takes longer than turning a vector of rows over, and writing
@@ -115,8 +123,7 @@ static bool wants_written_out(const struct lines *lines)
     if (lines->purpose == PURPOSE_SCAN || lines->ragged || stays_plain(lines) ||
         lines->job->storing_phases || is_contiguous_across(lines))
         return false;
-    const int longest = ends_cheaply(lines) ? CPU_WRITTEN_SUM : CPU_WRITTEN_FOLD;
-    return lines->length <= smaller(longest, lines->along.run) &&
+    return lines->length <= smaller(longest_written_out(lines), lines->along.run) &&
            lines->along.scattered_bytes == 0 &&
            lines->length * lines->along.cost <= CPU_WRITTEN_COST &&
            smaller(lines->inner_count, lines->across.run) >= CPU_LANES;
