@@ -129,9 +129,40 @@ static struct element emit_routine(struct emitter *emitter, struct term *term)
     return emitter->routine_result;
 }
 
+static struct element read_field(struct emitter *emitter, const struct term *term, int lane,
+                                 int lanes)
+{
+    struct job *job = &emitter->lowering->job;
+    ir_value shift[TILE_MAX_DIMENSIONS] = {0};
+    for (int i = 0; i < TILE_MAX_DIMENSIONS && term->shift[i]; i++) {
+        const struct index *index = term->shift[i];
+        shift[i] = index->count == 0 ? ir_integer(job->ir, job->index_kind, index->constant)
+                                     : emit_index(emitter, resolve(emitter->lowering, index), lane,
+                                                  "shift", NULL);
+    }
+    struct position position = emitter->position;
+    position.index[position.along] = ir_with(job->ir, IR_ADD, position.index[position.along], lane);
+    position.lanes = lanes;
+    return tile_read(job, term->number, shift, position);
+}
+
 static struct element emit_field(struct emitter *emitter, struct term *term)
 {
-    return tile_read(&emitter->lowering->job, term->number, term->shift, emitter->position);
+    const int lanes = emitter->position.lanes;
+    bool is_uniform = true;
+    for (int i = 0; i < TILE_MAX_DIMENSIONS && term->shift[i]; i++) {
+        if (term->shift[i]->count == 0)
+            continue;
+        const struct motion motion =
+            index_motion(emitter, resolve(emitter->lowering, term->shift[i]));
+        is_uniform &= motion.is_even && motion.step == 0;
+    }
+    if (is_uniform)
+        return read_field(emitter, term, 0, lanes);
+    struct element values[IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        values[lane] = read_field(emitter, term, lane, 1);
+    return element_vector(emitter->ir, values, lanes);
 }
 
 static struct element (*const emitters[])(struct emitter *, struct term *) = {

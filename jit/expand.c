@@ -36,29 +36,29 @@ static void expand_elementwise(struct planner *planner, struct term *term)
     }
 }
 
-static void expand_affine(struct planner *planner, struct term *term)
+static struct context under_affine(struct planner *planner, const struct vertex *vertex,
+                                   const struct context *own)
 {
-    const struct vertex *vertex = term->vertex;
     const int64_t *start = vertex->parameters + 2 * (size_t)vertex->head.rank;
-    struct context context = term->context;
+    struct context context = *own;
     for (int axis = 0; axis < vertex->operands[0]->head.rank; axis++)
         context.coordinates[axis] = index_constant(&planner->indexes, start[axis]);
     for (size_t i = 0; i < vertex->head.rank; i++) {
         const int64_t step = vertex->parameters[2 * i];
         const struct index **moved = &context.coordinates[vertex->parameters[2 * i + 1]];
         if (step != 0)
-            *moved = index_add(&planner->indexes, *moved, step, term->context.coordinates[i]);
+            *moved = index_add(&planner->indexes, *moved, step, own->coordinates[i]);
     }
-    read_operand(planner, term, 0, &context);
+    return context;
 }
 
 /* Axes are taken in the smallest groups that have the same size on both sides, so that an axis
  * which the reshape leaves alone keeps its coordinate. */
-static void expand_reshape(struct planner *planner, struct term *term)
+static struct context under_reshape(struct planner *planner, const struct vertex *to,
+                                    const struct context *own)
 {
-    const struct vertex *to = term->vertex;
     const struct vertex *from = to->operands[0];
-    struct context context = term->context;
+    struct context context = *own;
     for (int outer = 0, inner = 0; inner < from->head.rank;) {
         const int first_outer = outer;
         const int first_inner = inner;
@@ -71,11 +71,23 @@ static void expand_reshape(struct planner *planner, struct term *term)
                 inner_size *= from->shape[inner++];
         }
         const struct index *position =
-            index_flatten(&planner->indexes, term->context.coordinates + first_outer,
-                          outer - first_outer, to->shape + first_outer);
+            index_flatten(&planner->indexes, own->coordinates + first_outer, outer - first_outer,
+                          to->shape + first_outer);
         index_unflatten(&planner->indexes, position, inner - first_inner, from->shape + first_inner,
                         context.coordinates + first_inner);
     }
+    return context;
+}
+
+struct context context_under_view(struct planner *planner, const struct vertex *view,
+                                  const struct context *context)
+{
+    return (view->head.kind == NODE_AFFINE ? under_affine : under_reshape)(planner, view, context);
+}
+
+static void expand_view(struct planner *planner, struct term *term)
+{
+    const struct context context = context_under_view(planner, term->vertex, &term->context);
     read_operand(planner, term, 0, &context);
 }
 
@@ -91,15 +103,21 @@ static const struct index *extend(struct index_pool *pool, const struct index *c
     return index_mirror(pool, index_wrap(pool, coordinate, period), turn);
 }
 
+static const struct index *extended_coordinate(struct index_pool *pool, const struct vertex *vertex,
+                                               const struct index *own)
+{
+    const int64_t *parameters = vertex->parameters;
+    if (vertex->copies_border)
+        return index_hold(pool, own, parameters[1], parameters[2]);
+    return extend(pool, index_line(pool, parameters[1], 1, own),
+                  vertex->operands[0]->shape[parameters[0]], vertex->head.operation);
+}
+
 static void expand_extend(struct planner *planner, struct term *term)
 {
-    const struct vertex *vertex = term->vertex;
-    const int64_t axis = vertex->parameters[0];
     struct context context = term->context;
-    const struct index *moved =
-        index_line(&planner->indexes, vertex->parameters[1], 1, context.coordinates[axis]);
-    context.coordinates[axis] =
-        extend(&planner->indexes, moved, vertex->operands[0]->shape[axis], vertex->head.operation);
+    const struct index **coordinate = &context.coordinates[term->vertex->parameters[0]];
+    *coordinate = extended_coordinate(&planner->indexes, term->vertex, *coordinate);
     context.stage->argument_bytes += planner->index_bytes;
     read_operand(planner, term, 0, &context);
 }
@@ -172,8 +190,8 @@ static const struct {
     [NODE_IOTA] = {TERM_POSITION, expand_leaf},
     [NODE_ELEMENTWISE] = {TERM_OPERATION, expand_elementwise},
     [NODE_CHECKED] = {TERM_CHECK, expand_elementwise},
-    [NODE_AFFINE] = {TERM_VIEW, expand_affine},
-    [NODE_RESHAPE] = {TERM_VIEW, expand_reshape},
+    [NODE_AFFINE] = {TERM_VIEW, expand_view},
+    [NODE_RESHAPE] = {TERM_VIEW, expand_view},
     [NODE_EXTEND] = {TERM_VIEW, expand_extend},
     [NODE_UPDATE] = {TERM_SELECT, expand_update},
     [NODE_GATHER] = {TERM_VIEW, expand_gather},

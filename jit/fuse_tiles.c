@@ -8,8 +8,12 @@
  * A field's positions run past the ends of the array. On an axis that some reader wraps around,
  * they wrap too. On any other they are guarded, and either no valid result depends on them or,
  * under edge and mirror padding, the skeleton overwrites them with copies of cells inside.
+ *
+ * A field has only one such border on each axis. A read that needs another works out in each cell
+ * how far away its value lies.
  */
 #include "jit/planner.h"
+#include "jit/shifts.h"
 
 #include "support/integers.h"
 
@@ -21,52 +25,16 @@ enum {
     TILED_COST = 800
 };
 
+/* A constant or a load. */
+enum {
+    WALL_COST = 4
+};
+
 /* The field that a vertex would be, and how far its readers look. */
 struct reads {
     struct tile_field field;
     struct tile_reach reach;
 };
-
-/* A coordinate that is a variable plus a shift, and what becomes of it past the array's ends. */
-struct shifted {
-    const struct atom *variable; /* NULL if the coordinate is anything else */
-    int64_t shift;
-    enum tile_border border;
-};
-
-static struct shifted as_plain(const struct index *coordinate)
-{
-    const struct atom *atom = index_sole_atom(coordinate);
-    return (struct shifted){atom && atom->kind == ATOM_VARIABLE ? atom : NULL, coordinate->constant,
-                            BORDER_UNUSED};
-}
-
-static struct shifted as_wrapped(const struct index *coordinate, int64_t period)
-{
-    const struct atom *atom = index_sole_atom(coordinate);
-    if (!atom || (atom->kind != ATOM_WRAP && atom->kind != ATOM_REMAINDER) || atom->bound != period)
-        return as_plain(coordinate);
-    const struct shifted inner = as_plain(atom->argument);
-    const int64_t shift = modulo(coordinate->constant + inner.shift + period / 2, period);
-    return (struct shifted){inner.variable, shift - period / 2, BORDER_WRAP};
-}
-
-/* Undoes what jit/expand.c makes of each kind of padding. */
-static struct shifted as_shifted(const struct index *coordinate, int64_t length)
-{
-    const struct atom *atom = coordinate->constant == 0 ? index_sole_atom(coordinate) : NULL;
-    if (atom && atom->kind == ATOM_CLAMP && atom->bound == length - 1) {
-        const struct shifted inner = as_plain(atom->argument);
-        return (struct shifted){inner.variable, inner.shift, BORDER_EDGE};
-    }
-    if (atom && atom->kind == ATOM_MIRROR && atom->bound / 2 == length - 1) {
-        const bool is_symmetric = atom->bound % 2;
-        const struct shifted inner = as_wrapped(atom->argument, atom->bound + is_symmetric);
-        return (struct shifted){inner.variable, inner.shift,
-                                is_symmetric ? BORDER_SYMMETRIC : BORDER_REFLECT};
-    }
-    return as_wrapped(coordinate, length);
-}
 
 static void widen(struct tile_reach *reach, int dimension, int64_t before, int64_t after)
 {
@@ -74,53 +42,91 @@ static void widen(struct tile_reach *reach, int dimension, int64_t before, int64
     reach->after[dimension] = (int)larger(reach->after[dimension], after);
 }
 
-/* A reader of a ghost also depends on the cell that it copies, so that must be within reach. */
-static bool note_ghosts(struct shifted read, int dimension, struct reads *reads)
+static struct shifted read_along(const struct term *term, int axis)
 {
-    const int64_t length = reads->field.length[dimension];
-    const int64_t before = larger(-read.shift - read.variable->low, 0);
-    const int64_t after = larger(read.variable->high + read.shift - (length - 1), 0);
-    if (larger(before, after) > smaller(TILE_MAX_SHIFT, length - 1))
-        return false;
-    const int turns = read.border == BORDER_EDGE ? 1 : 2;
-    widen(&reads->field.ghosts, dimension, before, after);
-    widen(&reads->reach, dimension, turns * after - read.shift, turns * before + read.shift);
+    return as_shifted(term->context.coordinates[axis], term->vertex->shape[axis]);
+}
+
+/* Ghosts may take the place of cells inside the array, if no read needs those. */
+static struct tile_span cells_to_keep(const struct vertex *vertex, int axis)
+{
+    const struct tile_span whole = {0, vertex->shape[axis] - 1};
+    struct tile_span kept = whole;
+    for (const struct term *term = vertex->terms; term; term = term->next) {
+        const struct tile_span own = read_along(term, axis).kept;
+        kept = (struct tile_span){larger(kept.first, own.first), smaller(kept.last, own.last)};
+    }
+    for (const struct term *term = vertex->terms; term; term = term->next) {
+        const struct shifted read = read_along(term, axis);
+        if (kept.first > kept.last || !reads_as_if_edged(&read, kept))
+            return whole;
+    }
+    return kept;
+}
+
+/* Cells that wrap leave no room for ghosts. False if some read is not a small shift. */
+static bool choose_border(const struct vertex *vertex, int axis, int dimension,
+                          struct tile_field *field)
+{
+    enum tile_border *border = &field->border[dimension];
+    for (const struct term *term = vertex->terms; term; term = term->next) {
+        const struct shifted read = read_along(term, axis);
+        if (!read.variable || read.variable->bound != dimension ||
+            llabs(read.shift) > TILE_MAX_SHIFT)
+            return false;
+        if (read.anchor != read.variable)
+            *border = BORDER_WRAP;
+        else if (*border == BORDER_UNUSED)
+            *border = read.padding;
+    }
+    field->kept[dimension] = *border == BORDER_EDGE
+                                 ? cells_to_keep(vertex, axis)
+                                 : (struct tile_span){0, vertex->shape[axis] - 1};
     return true;
 }
 
-static bool note_shift(struct shifted read, int dimension, struct reads *reads)
+/* Whether the field has the read's value at the same shift from every cell. */
+static bool is_fixed(const struct shifted *read, const struct tile_field *field, int dimension)
 {
-    if (!read.variable || read.variable->bound != dimension || llabs(read.shift) > TILE_MAX_SHIFT)
-        return false;
-    widen(&reads->reach, dimension, -read.shift, read.shift);
-    if (read.border == BORDER_UNUSED)
-        return true;
-    enum tile_border *border = &reads->field.border[dimension];
-    if (*border != BORDER_UNUSED && *border != read.border)
-        return false;
-    *border = read.border;
-    return read.border == BORDER_WRAP || note_ghosts(read, dimension, reads);
+    if (read->padding != field->border[dimension])
+        return read->padding == BORDER_UNUSED;
+    return read->padding != BORDER_EDGE || reads_as_if_edged(read, field->kept[dimension]);
 }
 
-static bool note_read(struct term *term, int dimension_count, struct reads *reads)
+/* A read past an end depends on the cell that is repeated there, so that must be within reach. */
+static bool note_read(const struct shifted *read, int64_t length, int dimension,
+                      struct reads *reads)
 {
-    const struct vertex *vertex = term->vertex;
-    struct tile_field *field = &reads->field;
+    widen(&reads->reach, dimension, -read->shift, read->shift);
+    if (read->padding == BORDER_UNUSED)
+        return true;
+    const int64_t before = overhang_before(read, read->kept);
+    const int64_t after = overhang_after(read, read->kept);
+    if (larger(before, after) > smaller(TILE_MAX_SHIFT, length - 1))
+        return false;
+    const int turns = read->padding == BORDER_EDGE ? 1 : 2;
+    widen(&reads->reach, dimension, turns * after - read->shift, turns * before + read->shift);
+    if (is_fixed(read, &reads->field, dimension))
+        widen(&reads->field.ghosts, dimension, before, after);
+    return true;
+}
+
+/* The field's dimensions are the vertex's axes that have more than one cell. */
+static bool note_reads(const struct vertex *vertex, int dimension_count, struct reads *reads)
+{
     int dimension = 0;
     for (int axis = 0; axis < vertex->head.rank; axis++) {
         if (vertex->shape[axis] == 1)
             continue;
-        if (dimension == dimension_count)
+        if (dimension == dimension_count || !choose_border(vertex, axis, dimension, &reads->field))
             return false;
-        field->length[dimension] = vertex->shape[axis];
-        const struct shifted read =
-            as_shifted(term->context.coordinates[axis], vertex->shape[axis]);
-        if (!note_shift(read, dimension, reads))
-            return false;
-        term->shift[dimension++] = (int)read.shift;
+        for (const struct term *term = vertex->terms; term; term = term->next) {
+            const struct shifted read = read_along(term, axis);
+            if (!note_read(&read, vertex->shape[axis], dimension, reads))
+                return false;
+        }
+        dimension++;
     }
-    field->last_reader = (int)smaller(field->last_reader, term->context.level);
-    field->level = (int)larger(field->level, term->context.level + 1);
     return dimension == dimension_count;
 }
 
@@ -178,9 +184,34 @@ static struct tiling tiling_so_far(const struct stage *stage)
     return tiling;
 }
 
+/* How far the read goes from each of the stage's cells. */
+static const struct index *distance_of(struct index_pool *pool, const struct shifted *read,
+                                       const struct index *coordinate)
+{
+    const struct index *moved =
+        index_line(pool, read->moved, 1, index_of_atom(pool, *read->anchor));
+    if (read->padding == BORDER_EDGE) /* one clamp, in place of several */
+        coordinate = index_hold(pool, moved, read->kept.first, read->kept.last);
+    return index_line(pool, read->shift, 1, index_add(pool, coordinate, -1, moved));
+}
+
+static void set_shifts(struct index_pool *pool, struct term *term, const struct tile_field *field)
+{
+    for (int axis = 0, dimension = 0; axis < term->vertex->head.rank; axis++) {
+        if (term->vertex->shape[axis] == 1)
+            continue;
+        const struct shifted read = read_along(term, axis);
+        term->shift[dimension] = is_fixed(&read, field, dimension)
+                                     ? index_constant(pool, read.shift)
+                                     : distance_of(pool, &read, term->context.coordinates[axis]);
+        dimension++;
+    }
+}
+
 static struct term *make_field(struct planner *planner, struct vertex *vertex,
                                const struct tiling *tiling)
 {
+    const struct tile_field *own = &tiling->fields[tiling->field_count - 1];
     struct stage *stage = vertex->terms->context.stage;
     stage->form = FORM_TILES;
     stage->tiling = arena_copy(planner->arena, tiling, sizeof *tiling);
@@ -189,10 +220,10 @@ static struct term *make_field(struct planner *planner, struct vertex *vertex,
     for (struct term *term = vertex->terms; term; term = term->next) {
         term->kind = TERM_FIELD;
         term->number = (int)stage->operands.count;
+        set_shifts(&planner->indexes, term, own);
         term_release_arguments(term);
     }
-    const struct context context =
-        field_context(planner, vertex, &tiling->fields[tiling->field_count - 1]);
+    const struct context context = field_context(planner, vertex, own);
     struct term *field = term_at(planner, vertex, &context, (double)vertex->size);
     LIST_APPEND(planner->arena, stage->operands, field);
     return field;
@@ -213,11 +244,14 @@ static bool plan_field(const struct planner *planner, const struct vertex *verte
         return false;
 
     struct reads reads = {.field = {vertex->head.dtype, .last_reader = TILE_MAX_LEVELS}};
-    for (struct term *term = vertex->terms; term; term = term->next) {
-        if (term->context.stage != stage || !note_read(term, tiling->dimension_count, &reads))
+    struct tile_field *field = &reads.field;
+    for (const struct term *term = vertex->terms; term; term = term->next) {
+        if (term->context.stage != stage)
             return false;
+        field->last_reader = (int)smaller(field->last_reader, term->context.level);
+        field->level = (int)larger(field->level, term->context.level + 1);
     }
-    if (!add_field(tiling, &reads))
+    if (!note_reads(vertex, tiling->dimension_count, &reads) || !add_field(tiling, &reads))
         return false;
     return is_loaded ? tiling_pays(planner->target, tiling)
                      : has_room_below(planner, *tiling, reads);
@@ -230,9 +264,22 @@ struct term *tile_vertex(struct planner *planner, struct vertex *vertex, bool is
                                                            : NULL;
 }
 
+/* Whether only cheap walls lie between the vertex and a border that is copied. */
+static bool walls_in_border_copy(const struct vertex *vertex)
+{
+    for (int walls = 0; walls < 2 * TILE_MAX_DIMENSIONS; walls++) {
+        if (vertex->head.kind != NODE_UPDATE || vertex->operands[1]->cost > WALL_COST)
+            break;
+        vertex = vertex->operands[0];
+    }
+    return vertex->copies_border;
+}
+
 bool padding_leaves_tile_to_operand(const struct planner *planner, const struct vertex *vertex)
 {
+    if (vertex->head.kind != NODE_UPDATE)
+        return false;
+    const bool pads = vertex->operands[0]->cost == 0 && vertex->operands[1]->reader_count > 1;
     struct tiling tiling;
-    return vertex->head.kind == NODE_UPDATE && vertex->operands[0]->cost == 0 &&
-           vertex->operands[1]->reader_count > 1 && plan_field(planner, vertex, false, &tiling);
+    return (pads || walls_in_border_copy(vertex)) && plan_field(planner, vertex, false, &tiling);
 }

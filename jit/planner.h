@@ -44,6 +44,7 @@ struct vertex {
     bool is_permuted;          /* it is read from some array in another order of axes */
     bool is_wanted;            /* stored even if nothing reads it */
     bool is_in_place;          /* written into the buffer of its operand 0 */
+    bool copies_border; /* an update that became padding: an axis, its first and last own cell */
 
     struct term *terms;
     int term_count;
@@ -92,7 +93,7 @@ struct term {
     const struct index *address;
     const struct guard *condition;
     int number;
-    int shift[TILE_MAX_DIMENSIONS];
+    const struct index *shift[TILE_MAX_DIMENSIONS];
 
     /* For lowering. */
     uint64_t visit;
@@ -174,6 +175,11 @@ bool vertex_is_view(const struct vertex *vertex);
 bool vertex_is_leaf(const struct vertex *vertex);
 struct vertex *vertex_under_reshapes(struct vertex *vertex);
 
+/* ---- jit/border_copies.c ---- */
+
+/* If the update only repeats a row of its base in the border beside that, makes it a view. */
+void view_border_copy(struct planner *planner, struct vertex *update);
+
 /* ---- jit/stage.c ---- */
 
 /* A stage with a variable for each axis of the vertex. */
@@ -199,6 +205,9 @@ const struct guard *guard_and(struct planner *planner, const struct guard *outer
 
 /* ---- jit/expand.c ---- */
 
+/* Where an affine view or a reshape reads its operand. */
+struct context context_under_view(struct planner *planner, const struct vertex *view,
+                                  const struct context *context);
 /* Fuses the term's vertex into its stage. */
 void term_expand(struct planner *planner, struct term *term);
 void term_add_operand(struct planner *planner, struct term *term, struct vertex *operand,
@@ -225,8 +234,8 @@ void expand_routine(struct planner *planner, struct term *term);
 /* Keeps the vertex in local memory, if all its terms are shifted reads in one stage and that pays.
  * Gives the one term that is then left to expand or, with `is_loaded`, to load. Else NULL. */
 struct term *tile_vertex(struct planner *planner, struct vertex *vertex, bool is_loaded);
-/* Whether the vertex pads a value that has other readers too. As fields, the two would take two
- * levels for one step, so the padding is better fused. */
+/* Whether the vertex only sets the border of a value that will be a field anyway. As fields, the
+ * two would take two levels for one step, so the border is better fused. */
 bool padding_leaves_tile_to_operand(const struct planner *planner, const struct vertex *vertex);
 
 /* ---- jit/store.c ---- */

@@ -20,7 +20,7 @@ int64_t factor_of_slot(const struct index *index, int slot)
 }
 
 /* A permute's depth is the fastest part of its operands' rows, and of its results' columns. */
-static struct dimension dimension_at_hand(const struct lowering *lowering, int number)
+static struct dimension with_depth(const struct lowering *lowering, int number, bool is_operand)
 {
     struct dimension dimension = lowering->dimensions[number];
     const struct dimension *depth = &lowering->dimensions[PERMUTE_DEPTH];
@@ -28,9 +28,14 @@ static struct dimension dimension_at_hand(const struct lowering *lowering, int n
         return dimension;
     if (number == PERMUTE_DEPTH)
         dimension.count = 0;
-    else if (number == (lowering->is_loading ? PERMUTE_ROWS : PERMUTE_COLUMNS))
+    else if (number == (is_operand ? PERMUTE_ROWS : PERMUTE_COLUMNS))
         dimension.slots[dimension.count++] = depth->slots[0];
     return dimension;
+}
+
+static int64_t extent_of(const struct lowering *lowering, struct dimension dimension)
+{
+    return stage_points(lowering->stage, dimension_variables(&dimension));
 }
 
 /* Adds what the index takes from one dimension. Variables that it is dense across make one run, and
@@ -39,9 +44,8 @@ static const struct index *add_dimension(struct lowering *lowering, const struct
                                          const struct index *index, int number)
 {
     struct index_pool *pool = &lowering->indexes;
-    const struct dimension dimension = dimension_at_hand(lowering, number);
-    const int64_t extent = stage_points(lowering->stage, dimension_variables(&dimension));
-    const struct index *rest = index_variable(pool, number, 0, extent - 1);
+    const struct dimension dimension = with_depth(lowering, number, lowering->is_loading);
+    const struct index *rest = index_variable(pool, number, 0, extent_of(lowering, dimension) - 1);
     for (int last = dimension.count - 1, first; last >= 0; last = first - 1) {
         const int64_t factor = factor_of_slot(index, dimension.slots[last]);
         int64_t length = lowering->stage->extent[dimension.slots[last]];
@@ -126,6 +130,10 @@ static void note_term(struct lowering *lowering, struct survey *survey, struct t
                              .load = term->kind == TERM_LOAD ? term : NULL});
     if (term->kind == TERM_LOAD || term->kind == TERM_CHECK)
         note_guard(lowering, survey, term->context.guard);
+    for (int i = 0; i < TILE_MAX_DIMENSIONS && term->kind == TERM_FIELD; i++) {
+        if (term->shift[i] && term->shift[i]->count > 0)
+            note(lowering, survey, (struct access){.index = term->shift[i]});
+    }
     if (term->kind == TERM_SELECT)
         note_guard(lowering, survey, term->condition);
     for (int i = 0; i < term->operand_count && term->kind != TERM_FOLD; i++)
@@ -370,7 +378,8 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
                             .widest_bytes = survey->widest_bytes,
                             .can_shift = !lowering->stage->is_in_place,
                             .cost = survey->cost,
-                            .run = job->extent[dimension]};
+                            .run =
+                                extent_of(lowering, with_depth(lowering, dimension, operand >= 0))};
     bool *seen = ARENA_NEW(job->arena, bool, (size_t)lowering->indexes.atom_count);
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const struct access *access = &survey->accesses.items[i];

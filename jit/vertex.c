@@ -134,6 +134,11 @@ static bool replaces_most(const struct vertex *update)
     return 2 * update->operands[1]->size > update->size;
 }
 
+static bool is_in_memory(const struct vertex *vertex)
+{
+    return vertex->head.kind == NODE_STORED || vertex->is_in_place;
+}
+
 /* Small updates that each read the one before would, if fused, double their work at every step. */
 static bool updates_in_place(const struct vertex *update, const struct notes *base_notes)
 {
@@ -141,9 +146,19 @@ static bool updates_in_place(const struct vertex *update, const struct notes *ba
     const int64_t region = update->operands[1]->size;
     if (update->size < IN_PLACE_SIZE || replaces_most(update) || !is_private(update->operands[0]))
         return false;
-    return base->head.kind == NODE_STORED || base->is_in_place ||
-           base_notes->updates >= FUSED_UPDATES ||
+    return is_in_memory(base) || base_notes->updates >= FUSED_UPDATES ||
            (base_notes->updates > 0 && base->reader_count > 1 && 8 * region <= update->size);
+}
+
+/* In an array that is already in memory, only the border need be written. */
+static void find_border_copy(struct planner *planner, struct vertex *vertex,
+                             const struct notes *notes)
+{
+    if (vertex->head.kind != NODE_UPDATE || !planner->settings.fusion)
+        return;
+    struct vertex *base = vertex_under_reshapes(vertex->operands[0]);
+    if (!is_in_memory(base) || !updates_in_place(vertex, &notes[base->number]))
+        view_border_copy(planner, vertex);
 }
 
 static void find_in_place(struct vertex *vertex, struct notes *notes)
@@ -272,8 +287,10 @@ void vertices_analyse(struct planner *planner)
 {
     const size_t count = planner->settings.node_count;
     struct notes *notes = ARENA_NEW(planner->arena, struct notes, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        find_border_copy(planner, &planner->vertices[i], notes);
         find_in_place(&planner->vertices[i], notes);
+    }
     for (size_t i = 0; i < count; i++) {
         struct vertex *vertex = &planner->vertices[i];
         find_cost(vertex);

@@ -172,22 +172,38 @@ static struct tile_frame choose_frame(const struct target *target, const struct 
 
 /* ---- Cells ---- */
 
-struct element tile_read(struct job *job, int field, const int *shift, struct position position)
+/* Lanes and their tails move the position along its row, and the cell with it. */
+static ir_value cell_at(struct ir *ir, struct position position)
+{
+    return ir_add(ir, position.row_cell, position.index[position.along]);
+}
+
+static struct element read_cell(struct job *job, int field, struct position position, ir_value cell)
 {
     const struct tile_frame *frame = position.frame;
-    int offset = 0;
-    for (int i = 0; i < frame->tiling->dimension_count; i++)
-        offset += shift[i] * frame->stride[i];
-    /* Lanes and their tails move the position along its row, and the cell with it. */
-    const ir_value cell = ir_add(job->ir, position.row_cell, position.index[position.along]);
-    return element_load(job->ir, frame->tiling->fields[field].dtype, frame->memory[field],
-                        ir_with(job->ir, IR_ADD, cell, offset), position.lanes, 0);
+    return element_load(job->ir, frame->tiling->fields[field].dtype, frame->memory[field], cell,
+                        position.lanes, 0);
+}
+
+/* In a cell outside the array a shift may be anything, so each is held to its level's reach. */
+struct element tile_read(struct job *job, int field, const ir_value *shift,
+                         struct position position)
+{
+    struct ir *ir = job->ir;
+    const struct tile_frame *frame = position.frame;
+    const struct tile_reach *reach = &frame->tiling->reach[frame->tiling->fields[field].level];
+    ir_value offset = ir_integer(ir, job->index_kind, 0);
+    for (int i = 0; i < frame->tiling->dimension_count; i++) {
+        const ir_value held = ir_with(
+            ir, IR_MINIMUM, ir_with(ir, IR_MAXIMUM, shift[i], -reach->before[i]), reach->after[i]);
+        offset = ir_add(ir, offset, ir_with(ir, IR_MULTIPLY, held, frame->stride[i]));
+    }
+    return read_cell(job, field, position, ir_add(ir, cell_at(ir, position), offset));
 }
 
 static void write_field(struct job *job, int field, struct position position, struct element value)
 {
-    const ir_value cell = ir_add(job->ir, position.row_cell, position.index[position.along]);
-    element_store(job->ir, position.frame->memory[field], cell, value, 0);
+    element_store(job->ir, position.frame->memory[field], cell_at(job->ir, position), value, 0);
 }
 
 /* The position of the cell that lies `place` from the frame's corner. */
@@ -312,6 +328,13 @@ static void sweep(struct job *job, const struct tile_frame *frame, int field)
 
 /* ---- Ghosts: what edge and mirror padding put past a field's ends ---- */
 
+/* Indexes here count from the first cell that a field keeps. */
+static ir_value corner_in_field(struct ir *ir, const struct tile_frame *frame,
+                                const struct tile_field *field, int dimension)
+{
+    return ir_with(ir, IR_SUBTRACT, frame->corner[dimension], field->kept[dimension].first);
+}
+
 static int ghost_count(const struct tile_field *field, int dimension)
 {
     return field->ghosts.before[dimension] + field->ghosts.after[dimension];
@@ -348,18 +371,19 @@ static void copy_ghost(struct job *job, const struct tile_frame *frame, int numb
         source[i] = place[i];
         if (ghost_count(field, i) == 0)
             continue;
+        const ir_value corner = corner_in_field(ir, frame, field, i);
         const ir_value index =
-            ghost_source(ir, field->border[i], ir_add(ir, frame->corner[i], place[i]), last[i]);
+            ghost_source(ir, field->border[i], ir_add(ir, corner, place[i]), last[i]);
         const ir_value last_place = ir_integer_like(ir, index, frame->length[i] - 1);
-        source[i] = ir_subtract(ir, index, frame->corner[i]);
+        source[i] = ir_subtract(ir, index, corner);
         exists = ir_and(ir, exists, is_between(ir, index, last[i]));
         exists = ir_and(ir, exists, is_between(ir, source[i], last_place));
         exists = ir_and(ir, exists, is_between(ir, place[i], last_place));
     }
     ir_if(ir, exists);
-    const int no_shift[TILE_MAX_DIMENSIONS] = {0};
+    const struct position from = position_at(job, frame, source);
     write_field(job, number, position_at(job, frame, place),
-                tile_read(job, number, no_shift, position_at(job, frame, source)));
+                read_cell(job, number, from, cell_at(ir, from)));
     ir_end(ir);
 }
 
@@ -369,7 +393,7 @@ static void fill_layers(struct job *job, const struct tile_frame *frame, int num
 {
     struct ir *ir = job->ir;
     const struct tile_field *field = &frame->tiling->fields[number];
-    const ir_value corner = frame->corner[dimension];
+    const ir_value corner = corner_in_field(ir, frame, field, dimension);
     const ir_value last_corner =
         ir_with(ir, IR_SUBTRACT, last[dimension], frame->length[dimension] - 1);
     ir_if(ir, ir_unary(ir, IR_NOT, is_between(ir, corner, last_corner)));
@@ -397,7 +421,7 @@ static bool fill_ghosts(struct job *job, const struct tile_frame *frame, int num
     const struct tile_field *field = &frame->tiling->fields[number];
     ir_value last[TILE_MAX_DIMENSIONS] = {0};
     for (int i = 0; i < frame->tiling->dimension_count; i++)
-        last[i] = job_size(job, "last", field->length[i] - 1);
+        last[i] = job_size(job, "last", field->kept[i].last - field->kept[i].first);
     bool has_ghosts = false;
     for (int i = 0; i < frame->tiling->dimension_count; i++) {
         if (ghost_count(field, i) > 0) {

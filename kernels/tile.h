@@ -26,14 +26,19 @@ enum tile_border {
     BORDER_SYMMETRIC, /* a mirror just past it */
 };
 
+struct tile_span {
+    int64_t first;
+    int64_t last;
+};
+
 /* A value that is kept in local memory. It is the job's operand of the same number. */
 struct tile_field {
     kiln_dtype dtype;
     int level;       /* the results are level 0, and each level reads only higher ones */
     int last_reader; /* the lowest level that reads it */
-    int64_t length[TILE_MAX_DIMENSIONS];
+    struct tile_span kept[TILE_MAX_DIMENSIONS]; /* its cells that are not ghosts */
     enum tile_border border[TILE_MAX_DIMENSIONS];
-    struct tile_reach ghosts; /* how many are read, before its first cell and after its last */
+    struct tile_reach ghosts; /* how many are read, before the first of those and after the last */
 };
 
 struct tiling {
@@ -53,7 +58,9 @@ enum {
 /* Whether the fields fit in local memory, with halos that waste less than the tiles save. */
 bool tiling_pays(const struct target *target, const struct tiling *tiling);
 void skeleton_tile(struct job *job, const struct tiling *tiling);
-/* For a callback of that skeleton: a field's value, `shift` away from the position. */
-struct element tile_read(struct job *job, int field, const int *shift, struct position position);
+/* For a callback of that skeleton: a field's value, `shift` away from the position. The shifts are
+ * scalars of the index kind. */
+struct element tile_read(struct job *job, int field, const ir_value *shift,
+                         struct position position);
 
 #endif

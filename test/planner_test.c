@@ -42,6 +42,11 @@ static kiln_array *noise(kiln_list shape, uint64_t seed)
 #define MIRRORED_CUBE                                                                              \
     "p = pad(a, 1, mode='symmetric');"                                                             \
     "a = 0.2*(p[2:, 2:, 2:] + p[:-2, :-2, :-2] + p[1:-1, 2:, :-2] + p[1:-1, :-2, 1:-1] + a);"
+#define INSULATED "a[0] = a[1]; a[-1] = a[-2]; a[:, 0] = a[:, 1]; a[:, -1] = a[:, -2];"
+#define INSULATED_LINE "a[2:-1] = 0.5*(a[:-3] + a[3:]); a[:2] = a[2]; a[-1:] = a[-2:-1];"
+#define ROLLED_AND_PADDED                                                                          \
+    "p = pad(a, 1, mode='reflect'); a = 0.25*(p[2:, 1:-1] + p[1:-1, :-2] + roll(a, 1, axis=0) + "  \
+    "roll(a, -1, axis=1));"
 #define TWIST "a = roll(reshape(a, (35, 33)), 1, axis=1); a = flip(reshape(a, (33, 35)), axis=1);"
 #define FIVE_TIMES(step) step step step step step
 
@@ -62,6 +67,11 @@ static const struct fusion_case {
     {"roll(a, 1, axis=0) + roll(a, -1, axis=1) + a*b[:, :1]", {35, 2304}, 1},
     {"a[1:, 0]*a[1:, 1] + a[:-1, 6] - pad(a[2:, 7], (0, 1))", {500, 8}, 1},
     {"c = astype(100*a, uint8); c[:, 1:] - c[:, :-1]", {3, 4099}, 1},
+
+    /* A row that is copied to the border is a view. Other copies of rows only look like that. */
+    {"a = a + b;" INSULATED "a", {131, 140}, 1},
+    {"a = a + b; a[0] = a[2]; a[:, -1] = a[::-1, -2]; a[5] = a[4]; a[-1] = b[-2]; a", {31, 40}, 1},
+    {"a = a + b; a[0, 1:] = a[1, 1:]; a[:3:2] = a[2]; a[:, 0] = a[1]; a", {31, 31}, 1},
 
     /* Long chains of shuffles are cut, where each would add a division to one address. */
     {FIVE_TIMES(FIVE_TIMES(TWIST)) "a", {1155}, 12},
@@ -105,6 +115,10 @@ static const struct fusion_case chains[] = {
     {FIVE_TIMES(MIRRORED_LINE) "a", {300007}, 1},
     {FIVE_TIMES(MIRRORED_CUBE) "a", {50, 61, 70}, 3},
     {FIVE_TIMES(INTERIOR "a[0] = 1; a[-1] = 0; a[:, 0] = 2;") "a", {700, 611}, 3},
+    {FIVE_TIMES(INTERIOR INSULATED) "a", {700, 611}, 2},
+    {FIVE_TIMES(INTERIOR "a[0] = a[1]; a[-1] = 0; a[:, 0] = a[:, 1];") "a", {700, 611}, 3},
+    {FIVE_TIMES(INSULATED_LINE) "a", {300007}, 1},
+    {FIVE_TIMES(ROLLED_AND_PADDED) "a", {700, 611}, 2},
 };
 
 static void check_case(struct fusion_case row)
@@ -202,6 +216,60 @@ START_TEST(a_padded_time_loop_is_tiled)
 {
     for (int64_t more = 0; more < 64; more += 3)
         check_time_loop(480 + more, 471 + more, boundaries[_i]);
+}
+END_TEST
+
+/* Each step reads through two kinds of boundary, and then copies rows to the borders. */
+static void mixed_step_on_host(uint32_t *state, int64_t rows, int64_t columns,
+                               const kiln_boundary *modes)
+{
+    uint32_t *next = calloc((size_t)(rows * columns), sizeof *next);
+    for (int64_t i = 0; i < rows * columns; i++) {
+        const int64_t row = clamped(i / columns, 1, rows - 2);
+        const int64_t column = smaller(i % columns, columns - 2);
+        for (int k = 0; k < 2; k++)
+            next[i] = 3 * next[i] + state[place_inside(modes[k], row + 2, rows) * columns +
+                                          place_inside(modes[k], column - 1, columns)];
+        next[i] += state[row * columns + column];
+    }
+    memcpy(state, next, (size_t)(rows * columns) * sizeof *next);
+    free(next);
+}
+
+static kiln_array *mixed_step(kiln_array *u, const kiln_boundary *modes)
+{
+    kiln_array *p = kiln_pad(u, KILN_LIST(0, 1), KILN_LIST(2, 0), .mode = modes[0]);
+    kiln_array *q = kiln_pad(u, KILN_LIST(0, 1), KILN_LIST(2, 0), .mode = modes[1]);
+    return kiln_compute("u = 3*p[2:, :-1] + q[2:, :-1] + u;"
+                        "u[0] = u[1]; u[-1] = u[-2]; u[:, -1] = u[:, -2]; u",
+                        KILN_BIND("u", u), KILN_BIND("p", p), KILN_BIND("q", q));
+}
+
+START_TEST(a_time_loop_with_mixed_borders_is_tiled)
+{
+    enum {
+        STEPS = 3
+    };
+    const kiln_boundary modes[] = {boundaries[_i], boundaries[(_i + 1) % COUNT_OF(boundaries)]};
+    for (int64_t more = 0; more < 64; more += 3) {
+        const int64_t rows = 480 + more;
+        const int64_t columns = 471 + more;
+        uint32_t *state = calloc((size_t)(rows * columns), sizeof *state);
+        for (int64_t i = 0; i < rows * columns; i++)
+            state[i] = (uint32_t)(i * i);
+        const kiln_scope scope = kiln_scope_open();
+        kiln_array *u = kiln_from_host(state, KILN_UINT32, KILN_SHAPE(rows, columns));
+        mark_launches();
+        for (int step = 0; step < STEPS; step++) {
+            u = mixed_step(u, modes);
+            mixed_step_on_host(state, rows, columns, modes);
+        }
+        assert_bits(u, KILN_UINT32, state, (size_t)(rows * columns));
+        const bool has_room = device_target(kiln_current_device())->local_bytes >= 32 << 10;
+        ck_assert_int_le(launches_since_mark(), has_room ? STEPS - 1 : STEPS);
+        kiln_scope_close(scope);
+        free(state);
+    }
 }
 END_TEST
 
@@ -317,6 +385,7 @@ Suite *test_suite(void)
     TCase *tiles = test_case(suite, "tiles");
     tcase_add_loop_test(tiles, chains_of_shifted_reads_are_tiled, 0, COUNT_OF(chains));
     tcase_add_loop_test(tiles, a_padded_time_loop_is_tiled, 0, COUNT_OF(boundaries));
+    tcase_add_loop_test(tiles, a_time_loop_with_mixed_borders_is_tiled, 0, COUNT_OF(boundaries));
     TCase *graph = test_case(suite, "graph");
     tcase_add_loop_test(graph, results_of_mixed_types_share_a_kernel, 0, 2);
     tcase_add_test(graph, a_handle_stores_nothing);
