@@ -21,6 +21,8 @@ enum {
     NARROW_GROUP_SIZE = 256,
     NARROW_ITEM_BYTES = 64,
     VECTOR_BYTES = 8,
+    DEEP_CELL = 8,
+    SHORT_RUN = 128,
     SECTOR_BYTES = 32,
     LEAST_SECTORS = 4, /* in a tile's row, if one of them is to be its overlap */
     LONG_LINE_BYTES = 256,
@@ -100,15 +102,26 @@ static int lanes_that_fit(const struct job *job, const struct tile *tile, int di
     return (int)smaller(smaller(wanted, cells / tile->items), power_of_two_at_most(room));
 }
 
-/* Cells of a word or more are read one by one, and many lanes of those would meet in few banks. */
+static int loaded_lanes(struct job *job, int bytes)
+{
+    const int64_t depth = job->extent[PERMUTE_DEPTH];
+    if (bytes > NARROW_BYTES)
+        return 1;
+    /* Vectors that break every few lanes cost more than single bytes do. */
+    const struct layout layout = job_layout(job, 0, PERMUTE_ROWS);
+    const bool breaks = layout.run < smaller(job->extent[PERMUTE_ROWS] * depth, SHORT_RUN);
+    if (bytes == 1 && breaks && layout.run % VECTOR_BYTES != 0)
+        return 1;
+    return (depth > DEEP_CELL ? VECTOR_BYTES / 2 : VECTOR_BYTES) / bytes;
+}
+
 static int stored_lanes(const struct job *job, int bytes, int64_t line)
 {
     if (bytes > NARROW_BYTES)
         return 1;
-    for (int i = 0; i < job->operand_count; i++) {
-        if (element_local_bytes(job->operands[i].dtype) > NARROW_BYTES)
-            return 2;
-    }
+    /* Wide cells are read one by one, and many lanes of those would meet in few banks. */
+    if (widest_operand_bytes(job) > NARROW_BYTES)
+        return 2;
     return (line * bytes < LONG_LINE_BYTES ? VECTOR_BYTES : 2 * VECTOR_BYTES) / bytes;
 }
 
@@ -134,8 +147,7 @@ static struct tile shape_tile(struct job *job)
     const int bytes = widest_operand_bytes(job);
     struct tile tile = {.depth = (int)job->extent[PERMUTE_DEPTH]};
     choose_lengths(job, (int)larger(bytes, results.widest_access_bytes), &tile);
-    const int loaded_lanes = bytes > NARROW_BYTES ? 1 : VECTOR_BYTES / bytes;
-    tile.lanes[PERMUTE_ROWS] = lanes_that_fit(job, &tile, PERMUTE_ROWS, loaded_lanes);
+    tile.lanes[PERMUTE_ROWS] = lanes_that_fit(job, &tile, PERMUTE_ROWS, loaded_lanes(job, bytes));
     choose_stores(job, &results, &tile);
 
     tile.grid.step[PERMUTE_PLANES] = 1;
