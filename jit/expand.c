@@ -107,10 +107,12 @@ static const struct index *extended_coordinate(struct index_pool *pool, const st
                                                const struct index *own)
 {
     const int64_t *parameters = vertex->parameters;
-    if (vertex->copies_border)
-        return index_hold(pool, own, parameters[1], parameters[2]);
-    return extend(pool, index_line(pool, parameters[1], 1, own),
-                  vertex->operands[0]->shape[parameters[0]], vertex->head.operation);
+    if (!vertex->copies_border)
+        return extend(pool, index_line(pool, parameters[1], 1, own),
+                      vertex->operands[0]->shape[parameters[0]], vertex->head.operation);
+    const int64_t first = parameters[1];
+    const struct index *inside = index_line(pool, -first, 1, own);
+    return index_line(pool, first, 1, index_clamp(pool, inside, parameters[2] - first));
 }
 
 static void expand_extend(struct planner *planner, struct term *term)

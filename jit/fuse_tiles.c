@@ -106,9 +106,12 @@ static bool note_read(const struct shifted *read, int64_t length, int dimension,
         return false;
     const int turns = read->padding == BORDER_EDGE ? 1 : 2;
     widen(&reads->reach, dimension, turns * after - read->shift, turns * before + read->shift);
-    if (is_fixed(read, &reads->field, dimension))
+    if (is_fixed(read, &reads->field, dimension)) {
         widen(&reads->field.ghosts, dimension, before, after);
-    return true;
+        return true;
+    }
+    /* A whole step that is computed at padded coordinates is faster without tiles. */
+    return read->kept.first == 0 && read->kept.last == length - 1;
 }
 
 /* The field's dimensions are the vertex's axes that have more than one cell. */
@@ -188,11 +191,9 @@ static struct tiling tiling_so_far(const struct stage *stage)
 static const struct index *distance_of(struct index_pool *pool, const struct shifted *read,
                                        const struct index *coordinate)
 {
-    const struct index *moved =
-        index_line(pool, read->moved, 1, index_of_atom(pool, *read->anchor));
-    if (read->padding == BORDER_EDGE) /* one clamp, in place of several */
-        coordinate = index_hold(pool, moved, read->kept.first, read->kept.last);
-    return index_line(pool, read->shift, 1, index_add(pool, coordinate, -1, moved));
+    const struct index *beyond =
+        index_add(pool, coordinate, -1, index_of_atom(pool, *read->anchor));
+    return index_line(pool, read->shift - read->moved, 1, beyond);
 }
 
 static void set_shifts(struct index_pool *pool, struct term *term, const struct tile_field *field)
@@ -281,5 +282,5 @@ bool padding_leaves_tile_to_operand(const struct planner *planner, const struct 
         return false;
     const bool pads = vertex->operands[0]->cost == 0 && vertex->operands[1]->reader_count > 1;
     struct tiling tiling;
-    return (pads || walls_in_border_copy(vertex)) && plan_field(planner, vertex, false, &tiling);
+    return walls_in_border_copy(vertex) || (pads && plan_field(planner, vertex, false, &tiling));
 }

@@ -218,13 +218,6 @@ const struct index *index_clamp(struct index_pool *pool, const struct index *a, 
     return derive(pool, ATOM_CLAMP, a, bound, bound);
 }
 
-const struct index *index_hold(struct index_pool *pool, const struct index *a, int64_t first,
-                               int64_t last)
-{
-    return index_line(pool, first, 1,
-                      index_clamp(pool, index_line(pool, -first, 1, a), last - first));
-}
-
 const struct index *index_mirror(struct index_pool *pool, const struct index *a, int64_t bound)
 {
     if (2 * a->high <= bound)

@@ -84,9 +84,6 @@ struct index_division index_divide(struct index_pool *pool, const struct index *
 /* The remainder alone, which can often be had without dividing. */
 const struct index *index_wrap(struct index_pool *pool, const struct index *a, int64_t period);
 const struct index *index_clamp(struct index_pool *pool, const struct index *a, int64_t bound);
-/* The index, held between `first` and `last`. */
-const struct index *index_hold(struct index_pool *pool, const struct index *a, int64_t first,
-                               int64_t last);
 /* For an index between 0 and the bound. */
 const struct index *index_mirror(struct index_pool *pool, const struct index *a, int64_t bound);
 

@@ -21,7 +21,7 @@ enum {
     NARROW_GROUP_SIZE = 256,
     NARROW_ITEM_BYTES = 64,
     VECTOR_BYTES = 8,
-    DEEP_CELL = 8,
+    DEEP_CELL = 8, /* deeper ones are loaded faster in half vectors */
     SHORT_RUN = 128,
     SECTOR_BYTES = 32,
     LEAST_SECTORS = 4, /* in a tile's row, if one of them is to be its overlap */
@@ -102,17 +102,21 @@ static int lanes_that_fit(const struct job *job, const struct tile *tile, int di
     return (int)smaller(smaller(wanted, cells / tile->items), power_of_two_at_most(room));
 }
 
+/* Vectors that break every few lanes cost more than single bytes do, unless each of those would
+ * need divisions to find its column. */
+static bool takes_single_bytes(struct job *job)
+{
+    const int64_t line = job->extent[PERMUTE_ROWS] * job->extent[PERMUTE_DEPTH];
+    const int64_t run = job_layout(job, 0, PERMUTE_ROWS).run;
+    return run < smaller(line, SHORT_RUN) && run % VECTOR_BYTES != 0 &&
+           job_layout(job, 0, PERMUTE_COLUMNS).run == job->extent[PERMUTE_COLUMNS];
+}
+
 static int loaded_lanes(struct job *job, int bytes)
 {
-    const int64_t depth = job->extent[PERMUTE_DEPTH];
-    if (bytes > NARROW_BYTES)
+    if (bytes > NARROW_BYTES || (bytes == 1 && takes_single_bytes(job)))
         return 1;
-    /* Vectors that break every few lanes cost more than single bytes do. */
-    const struct layout layout = job_layout(job, 0, PERMUTE_ROWS);
-    const bool breaks = layout.run < smaller(job->extent[PERMUTE_ROWS] * depth, SHORT_RUN);
-    if (bytes == 1 && breaks && layout.run % VECTOR_BYTES != 0)
-        return 1;
-    return (depth > DEEP_CELL ? VECTOR_BYTES / 2 : VECTOR_BYTES) / bytes;
+    return (job->extent[PERMUTE_DEPTH] > DEEP_CELL ? VECTOR_BYTES / 2 : VECTOR_BYTES) / bytes;
 }
 
 static int stored_lanes(const struct job *job, int bytes, int64_t line)

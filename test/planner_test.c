@@ -117,7 +117,7 @@ static const struct fusion_case chains[] = {
     {FIVE_TIMES(INTERIOR "a[0] = 1; a[-1] = 0; a[:, 0] = 2;") "a", {700, 611}, 3},
     {FIVE_TIMES(INTERIOR INSULATED) "a", {700, 611}, 2},
     {FIVE_TIMES(INTERIOR "a[0] = a[1]; a[-1] = 0; a[:, 0] = a[:, 1];") "a", {700, 611}, 3},
-    {FIVE_TIMES(INSULATED_LINE) "a", {300007}, 1},
+    {FIVE_TIMES(INSULATED_LINE) "a", {300007}, 2},
     {FIVE_TIMES(ROLLED_AND_PADDED) "a", {700, 611}, 2},
 };
 
@@ -170,15 +170,25 @@ static int64_t place_inside(kiln_boundary boundary, int64_t place, int64_t lengt
     return boundary == KILN_BOUNDARY_REFLECT ? reflected : reflected + (place < 0 ? -1 : 1);
 }
 
+/* Rows and columns are read past the ends in two ways, which may be the same. */
+struct borders {
+    kiln_boundary modes[2];
+    bool are_copied; /* after each step, from the rows and the column beside them */
+};
+
 /* The reads are lopsided, so that a mirror needs cells on a side that no shift reaches. */
-static void step_on_host(uint32_t *state, int64_t rows, int64_t columns, kiln_boundary boundary)
+static void step_on_host(uint32_t *state, int64_t rows, int64_t columns, struct borders borders)
 {
     static const int shifts[][2] = {{-1, 1}, {-1, 0}, {0, 1}, {0, 2}};
+    const int copied = borders.are_copied;
     uint32_t *next = calloc((size_t)(rows * columns), sizeof *next);
     for (int64_t i = 0; i < rows * columns; i++) {
+        const int64_t own_row = clamped(i / columns, copied, rows - 1 - copied);
+        const int64_t own_column = smaller(i % columns, columns - 1 - copied);
         for (size_t k = 0; k < COUNT_OF(shifts); k++) {
-            const int64_t row = place_inside(boundary, i / columns + shifts[k][0], rows);
-            const int64_t column = place_inside(boundary, i % columns + shifts[k][1], columns);
+            const kiln_boundary mode = borders.modes[k % 2];
+            const int64_t row = place_inside(mode, own_row + shifts[k][0], rows);
+            const int64_t column = place_inside(mode, own_column + shifts[k][1], columns);
             next[i] = 3 * next[i] + state[row * columns + column];
         }
     }
@@ -186,7 +196,18 @@ static void step_on_host(uint32_t *state, int64_t rows, int64_t columns, kiln_bo
     free(next);
 }
 
-static void check_time_loop(int64_t rows, int64_t columns, kiln_boundary boundary)
+static kiln_array *step_on_device(kiln_array *u, struct borders borders)
+{
+    kiln_array *p = kiln_pad(u, KILN_LIST(1, 0), KILN_LIST(0, 2), .mode = borders.modes[0]);
+    kiln_array *q = kiln_pad(u, KILN_LIST(1, 0), KILN_LIST(0, 2), .mode = borders.modes[1]);
+    u = kiln_compute("((3*p[:-1, 1:-1] + q[:-1, :-2])*3 + p[1:, 1:-1])*3 + q[1:, 2:]",
+                     KILN_BIND("p", p), KILN_BIND("q", q));
+    if (!borders.are_copied)
+        return u;
+    return kiln_compute("u[0] = u[1]; u[-1] = u[-2]; u[:, -1] = u[:, -2]; u", KILN_BIND("u", u));
+}
+
+static void check_time_loop(int64_t rows, int64_t columns, struct borders borders)
 {
     enum {
         STEPS = 4
@@ -198,11 +219,9 @@ static void check_time_loop(int64_t rows, int64_t columns, kiln_boundary boundar
     mark_launches();
     for (int step = 0; step < STEPS; step++) {
         const kiln_scope scope = kiln_scope_open();
-        kiln_array *p = kiln_pad(u, KILN_LIST(1, 0), KILN_LIST(0, 2), .mode = boundary);
-        kiln_set(&u, kiln_compute("((3*p[:-1, 1:-1] + p[:-1, :-2])*3 + p[1:, 1:-1])*3 + p[1:, 2:]",
-                                  KILN_BIND("p", p)));
+        kiln_set(&u, step_on_device(u, borders));
         kiln_scope_close(scope);
-        step_on_host(state, rows, columns, boundary);
+        step_on_host(state, rows, columns, borders);
     }
     assert_bits(u, KILN_UINT32, state, (size_t)(rows * columns));
     const bool has_room = device_target(kiln_current_device())->local_bytes >= 32 << 10;
@@ -212,64 +231,28 @@ static void check_time_loop(int64_t rows, int64_t columns, kiln_boundary boundar
 }
 
 /* The lengths move the array's ends through the tiles, into their halos too. */
-START_TEST(a_padded_time_loop_is_tiled)
+static void check_time_loops(struct borders borders)
 {
     for (int64_t more = 0; more < 64; more += 3)
-        check_time_loop(480 + more, 471 + more, boundaries[_i]);
+        check_time_loop(480 + more, 471 + more, borders);
+}
+
+START_TEST(a_padded_time_loop_is_tiled)
+{
+    check_time_loops((struct borders){.modes = {boundaries[_i], boundaries[_i]}});
 }
 END_TEST
 
-/* Each step reads through two kinds of boundary, and then copies rows to the borders. */
-static void mixed_step_on_host(uint32_t *state, int64_t rows, int64_t columns,
-                               const kiln_boundary *modes)
+START_TEST(a_time_loop_with_two_paddings_is_tiled)
 {
-    uint32_t *next = calloc((size_t)(rows * columns), sizeof *next);
-    for (int64_t i = 0; i < rows * columns; i++) {
-        const int64_t row = clamped(i / columns, 1, rows - 2);
-        const int64_t column = smaller(i % columns, columns - 2);
-        for (int k = 0; k < 2; k++)
-            next[i] = 3 * next[i] + state[place_inside(modes[k], row + 2, rows) * columns +
-                                          place_inside(modes[k], column - 1, columns)];
-        next[i] += state[row * columns + column];
-    }
-    memcpy(state, next, (size_t)(rows * columns) * sizeof *next);
-    free(next);
+    const kiln_boundary other = boundaries[(_i + 1) % COUNT_OF(boundaries)];
+    check_time_loops((struct borders){.modes = {boundaries[_i], other}});
 }
+END_TEST
 
-static kiln_array *mixed_step(kiln_array *u, const kiln_boundary *modes)
+START_TEST(a_time_loop_with_copied_borders_is_tiled)
 {
-    kiln_array *p = kiln_pad(u, KILN_LIST(0, 1), KILN_LIST(2, 0), .mode = modes[0]);
-    kiln_array *q = kiln_pad(u, KILN_LIST(0, 1), KILN_LIST(2, 0), .mode = modes[1]);
-    return kiln_compute("u = 3*p[2:, :-1] + q[2:, :-1] + u;"
-                        "u[0] = u[1]; u[-1] = u[-2]; u[:, -1] = u[:, -2]; u",
-                        KILN_BIND("u", u), KILN_BIND("p", p), KILN_BIND("q", q));
-}
-
-START_TEST(a_time_loop_with_mixed_borders_is_tiled)
-{
-    enum {
-        STEPS = 3
-    };
-    const kiln_boundary modes[] = {boundaries[_i], boundaries[(_i + 1) % COUNT_OF(boundaries)]};
-    for (int64_t more = 0; more < 64; more += 3) {
-        const int64_t rows = 480 + more;
-        const int64_t columns = 471 + more;
-        uint32_t *state = calloc((size_t)(rows * columns), sizeof *state);
-        for (int64_t i = 0; i < rows * columns; i++)
-            state[i] = (uint32_t)(i * i);
-        const kiln_scope scope = kiln_scope_open();
-        kiln_array *u = kiln_from_host(state, KILN_UINT32, KILN_SHAPE(rows, columns));
-        mark_launches();
-        for (int step = 0; step < STEPS; step++) {
-            u = mixed_step(u, modes);
-            mixed_step_on_host(state, rows, columns, modes);
-        }
-        assert_bits(u, KILN_UINT32, state, (size_t)(rows * columns));
-        const bool has_room = device_target(kiln_current_device())->local_bytes >= 32 << 10;
-        ck_assert_int_le(launches_since_mark(), has_room ? STEPS - 1 : STEPS);
-        kiln_scope_close(scope);
-        free(state);
-    }
+    check_time_loops((struct borders){{KILN_BOUNDARY_EDGE, KILN_BOUNDARY_EDGE}, true});
 }
 END_TEST
 
@@ -385,7 +368,8 @@ Suite *test_suite(void)
     TCase *tiles = test_case(suite, "tiles");
     tcase_add_loop_test(tiles, chains_of_shifted_reads_are_tiled, 0, COUNT_OF(chains));
     tcase_add_loop_test(tiles, a_padded_time_loop_is_tiled, 0, COUNT_OF(boundaries));
-    tcase_add_loop_test(tiles, a_time_loop_with_mixed_borders_is_tiled, 0, COUNT_OF(boundaries));
+    tcase_add_loop_test(tiles, a_time_loop_with_two_paddings_is_tiled, 0, COUNT_OF(boundaries));
+    tcase_add_test(tiles, a_time_loop_with_copied_borders_is_tiled);
     TCase *graph = test_case(suite, "graph");
     tcase_add_loop_test(graph, results_of_mixed_types_share_a_kernel, 0, 2);
     tcase_add_test(graph, a_handle_stores_nothing);
