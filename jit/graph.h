@@ -166,8 +166,8 @@ kiln_array *node_gather(kiln_array *x, kiln_array *indices, int axis);
 /* ---- Folds and routines ---- */
 
 /* Whether `x` is computed, place by place, from stored arrays of its own size whose elements have
- * one or two bytes. It looks only a few nodes deep. */
-bool node_streams_narrow_elements(const kiln_array *x);
+ * at most this many bytes. It looks only a few nodes deep. */
+bool node_streams_elements(const kiln_array *x, int most_bytes);
 
 /* Folds the axes in the mask, none of them empty, and keeps them with length 1. The result has
  * the type of `x`, or is the int64 row-major position among the folded axes. */

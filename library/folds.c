@@ -84,38 +84,78 @@ static bool as_lines(const kiln_list *shape, unsigned axes, kiln_list *lines)
     return axes >> past == 0;
 }
 
+static bool finds_position(enum fold fold)
+{
+    return fold == FOLD_ARGMIN || fold == FOLD_ARGMAX;
+}
+
 /* How many rows to lay end to end, so that they make whole vectors and many columns; 1 for none. */
-static int64_t rows_to_stack(const kiln_array *x, const kiln_list *lines)
+static int64_t rows_to_stack(enum fold fold, const kiln_array *x, const kiln_list *lines)
 {
     const int64_t length = lines->items[1];
     const int64_t inner = lines->items[2];
     const int64_t rows = power_of_two_at_least(larger(VECTOR_ELEMENTS, WIDE_COLUMNS / inner));
-    const bool is_awkward = inner > 1 && (inner < NARROW_COLUMNS || inner % 4 != 0);
+    /* Finding a position leaves no time for idle lanes, however wide the elements are. */
+    const int most_bytes = finds_position(fold) ? 8 : 2;
+    const bool is_awkward = inner > 1 && (inner < NARROW_COLUMNS || inner % 4 != 0) &&
+                            !dtype_is_complex(kiln_dtype_of(x));
     const bool stays_aligned = lines->items[0] == 1 || length * inner % VECTOR_ELEMENTS == 0;
     return is_awkward && stays_aligned && length >= LEAST_STACKED_ROWS * rows &&
-                   node_streams_narrow_elements(x)
+                   node_streams_elements(x, most_bytes)
                ? rows
                : 1;
+}
+
+/* Folds every `rows`-th row of (outer, length, inner) together, but for those that are left over.
+ */
+static kiln_array *fold_stacks(enum fold fold, kiln_array *x, const kiln_list *lines, int64_t rows)
+{
+    const int64_t outer = lines->items[0];
+    const int64_t stacks = lines->items[1] / rows;
+    const int64_t inner = lines->items[2];
+    kiln_array *stacked =
+        array_reshaped(array_part(x, 1, 0, stacks * rows), KILN_SHAPE(outer, stacks, rows * inner));
+    return array_reshaped(node_reduce(fold, stacked, 1U << 1), KILN_SHAPE(outer, rows, inner));
+}
+
+/* Appends the rows of `x` that made no whole stack. */
+static kiln_array *with_left_over(kiln_array *folded, kiln_array *x, const kiln_list *lines,
+                                  int64_t rows)
+{
+    const int64_t count = lines->items[1] % rows;
+    if (count == 0)
+        return folded;
+    return kiln_concat(KILN_ARRAYS(folded, array_part(x, 1, lines->items[1] - count, count)),
+                       KILN_AXIS(1));
 }
 
 /* The three channels of an image, say, would be read a byte at a time. */
 static kiln_array *fold_stacked(enum fold fold, kiln_array *x, const kiln_list *lines, int64_t rows)
 {
-    const int64_t outer = lines->items[0];
-    const int64_t stacks = lines->items[1] / rows;
-    const int64_t left_over = lines->items[1] % rows;
-    const int64_t inner = lines->items[2];
     const kiln_dtype dtype = kiln_dtype_of(x);
     x = array_reshaped(array_as(x, dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype), *lines);
-
-    kiln_array *stacked =
-        array_reshaped(array_part(x, 1, 0, stacks * rows), KILN_SHAPE(outer, stacks, rows * inner));
-    kiln_array *folded =
-        array_reshaped(node_reduce(fold, stacked, 1U << 1), KILN_SHAPE(outer, rows, inner));
-    if (left_over > 0)
-        folded = kiln_concat(KILN_ARRAYS(folded, array_part(x, 1, stacks * rows, left_over)),
-                             KILN_AXIS(1));
+    kiln_array *folded = with_left_over(fold_stacks(fold, x, lines, rows), x, lines, rows);
     return array_as(node_reduce(fold, folded, 1U << 1), dtype);
+}
+
+/* Each row of a stack has a candidate. The answer is the first of those that hold the extreme,
+ * which is a NaN if any of them is. */
+static kiln_array *find_stacked(enum fold fold, kiln_array *x, const kiln_list *lines, int64_t rows)
+{
+    x = array_reshaped(x, *lines);
+    const int64_t length = lines->items[1];
+    kiln_array *steps =
+        array_reshaped(node_iota(kiln_device_of(x), KILN_INT64, length), KILN_SHAPE(1, length, 1));
+    steps = kiln_broadcast_to(steps, *lines);
+    kiln_array *found = kiln_add(kiln_multiply(fold_stacks(fold, x, lines, rows), rows),
+                                 array_part(steps, 1, 0, rows));
+    kiln_array *candidates = with_left_over(found, steps, lines, rows);
+
+    kiln_array *values = node_gather(x, candidates, 1);
+    kiln_array *extreme =
+        node_reduce(fold == FOLD_ARGMIN ? FOLD_MINIMUM : FOLD_MAXIMUM, values, 1U << 1);
+    kiln_array *wins = kiln_logical_or(kiln_equal(values, extreme), kiln_isnan(values));
+    return node_reduce(FOLD_MINIMUM, kiln_where(wins, candidates, length), 1U << 1);
 }
 
 kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
@@ -123,14 +163,16 @@ kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
     REQUIRE_ARRAY(x);
     kiln_list shape = kiln_shape(x);
     kiln_list lines;
-    if (fold > FOLD_MAXIMUM || kiln_size(x) < LEAST_STACKED_SIZE || !as_lines(&shape, axes, &lines))
+    if (kiln_size(x) < LEAST_STACKED_SIZE || !as_lines(&shape, axes, &lines))
         return node_reduce(fold, x, axes);
-    const int64_t rows = rows_to_stack(x, &lines);
+    const int64_t rows = rows_to_stack(fold, x, &lines);
     if (rows == 1)
         return node_reduce(fold, x, axes);
     for (int axis = 0; axis < shape.count; axis++)
         shape.items[axis] = axes >> axis & 1 ? 1 : shape.items[axis];
-    return array_reshaped(fold_stacked(fold, x, &lines, rows), shape);
+    return array_reshaped(finds_position(fold) ? find_stacked(fold, x, &lines, rows)
+                                               : fold_stacked(fold, x, &lines, rows),
+                          shape);
 }
 
 kiln_array *scan_along(enum fold fold, kiln_array *x, kiln_array *heads, int axis)

@@ -5,7 +5,7 @@
 
 #include "jit/graph.h"
 
-/* As node_reduce(), but narrow elements in few columns are first folded as many. */
+/* As node_reduce(), but few columns are first folded as many, where that is faster. */
 kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes);
 
 /* The running sum, product, minimum or maximum along an axis. With `heads`, bools of the shape of
