@@ -335,7 +335,8 @@ static void compare_dimensions(struct emitter *hopeful, const struct survey *sur
 
 static bool can_skew(struct lowering *lowering, struct emitter *strict)
 {
-    const bool may_skew = lowering->is_permuting || lowering->job.storing_phases;
+    const bool may_skew = lowering->is_permuting || lowering->job.storing_phases ||
+                          lowering->stage->form == FORM_ROUTINE;
     const struct index *index = may_skew ? shared_result_index(lowering) : NULL;
     if (!index || lowering->stage->is_in_place)
         return false;

@@ -4,6 +4,7 @@
 #include "test/support/test.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     MOST_VALUES = 1 << 21
@@ -143,6 +144,61 @@ START_TEST(the_first_extreme_of_each_column)
 }
 END_TEST
 
+/* Enough of them to be laid end to end, with rows left over. Ties and NaNs lie far apart. */
+START_TEST(the_first_extreme_of_few_columns)
+{
+    enum {
+        ROWS = 2100005,
+        COLUMNS = 4
+    };
+    static const struct {
+        int row, column;
+        float value;
+    } marks[] = {{700001, 0, 9}, {700512, 0, 9},  {1400000, 0, 9},   {ROWS - 2, 1, 9},
+                 {5, 2, 9},      {90001, 2, NAN}, {ROWS - 1, 2, NAN}};
+    float *values = calloc((size_t)ROWS * COLUMNS, sizeof *values);
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        values[marks[i].row * COLUMNS + marks[i].column] = marks[i].value;
+    kiln_array *a = kiln_from_host(values, KILN_FLOAT32, KILN_SHAPE(ROWS, COLUMNS));
+    free(values);
+    disguise_put_on(_i ? AS_GPU : AS_IT_IS);
+    assert_values(kiln_argmax(a, KILN_AXIS(0)), 700001, ROWS - 2, 90001, 0);
+    assert_values(kiln_argmin(kiln_negative(a), KILN_AXIS(0)), 700001, ROWS - 2, 90001, 0);
+}
+END_TEST
+
+static const struct matrix odd_rows[] = {
+    {9001, 17, KILN_UINT8, AS_GPU},       /* a work-item for each */
+    {601, 237, KILN_INT16, AS_SMALL_GPU}, /* a team for each */
+    {301, 1003, KILN_INT8, AS_GPU},       /* long enough for a scan to skew */
+    {35, 40003, KILN_UINT8, AS_GPU},      /* several batches */
+};
+
+START_TEST(odd_rows_are_folded_and_scanned)
+{
+    const struct matrix shape = odd_rows[_i];
+    static double sums[MOST_VALUES];
+    static double firsts[MOST_VALUES];
+    for (int64_t row = 0; row < shape.rows; row++) {
+        double greatest = -1;
+        sums[row] = 0;
+        for (int64_t column = 0; column < shape.columns; column++) {
+            const double value = value_at(shape, row, column);
+            sums[row] += value;
+            firsts[row] = value > greatest ? (double)column : firsts[row];
+            expected[row * shape.columns + column] = greatest = fmax(greatest, value);
+        }
+    }
+    kiln_array *a = stored(shape);
+    kiln_array *sum = kiln_sum(a, KILN_AXIS(1));
+    kiln_array *first = kiln_argmax(a, KILN_AXIS(1));
+    assert_ok(kiln_eval(sum, first));
+    assert_close(sum, sums, shape.rows, 0);
+    assert_close(first, firsts, shape.rows, 0);
+    assert_gives("cumulative_max(a, axis=1)", a, shape.rows * shape.columns);
+}
+END_TEST
+
 /* ---- Row programs ---- */
 
 static const struct matrix long_rows[] = {
@@ -265,6 +321,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_turned_operand_is_scanned, 0, COUNT_OF(turned));
     tcase_add_loop_test(tests, a_scan_is_turned, 0, COUNT_OF(turned));
     tcase_add_loop_test(tests, the_first_extreme_of_each_column, 0, COUNT_OF(many_columns));
+    tcase_add_loop_test(tests, the_first_extreme_of_few_columns, 0, 2);
+    tcase_add_loop_test(tests, odd_rows_are_folded_and_scanned, 0, COUNT_OF(odd_rows));
     tcase_add_loop_test(tests, a_row_outlasts_its_folds, 0, COUNT_OF(long_rows));
     tcase_add_loop_test(tests, every_pair_of_bytes_is_compared, 0, 2);
     tcase_add_test(tests, every_half_is_divided_exactly);

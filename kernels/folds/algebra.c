@@ -11,7 +11,7 @@ static bool seeks_least(const struct folder *folder)
     return folder->fold == FOLD_MINIMUM || folder->fold == FOLD_ARGMIN;
 }
 
-static bool is_arithmetic(const struct folder *folder)
+bool fold_is_arithmetic(const struct folder *folder)
 {
     return folder->fold == FOLD_SUM || folder->fold == FOLD_PRODUCT;
 }
@@ -153,7 +153,7 @@ static struct element combine_values(struct ir *ir, const struct folder *folder,
                                                   [FOLD_MINIMUM] = OP_MINIMUM,
                                                   [FOLD_MAXIMUM] = OP_MAXIMUM};
     const struct element operands[] = {value_of(folder, a), value_of(folder, b)};
-    if (dtype_is_complex(folder->dtype) && !is_arithmetic(folder))
+    if (dtype_is_complex(folder->dtype) && !fold_is_arithmetic(folder))
         return element_select(ir, second_wins(ir, folder, a, b), operands[1], operands[0]);
     return operation_emit(ir, folder->job->target, operation_of[folder->fold], operands,
                           working_dtype(folder));

@@ -133,7 +133,9 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
 
     if (tiling->run)
         return chunk_in_run(seat, first, number);
-    if (tiling->overlaps && !seat->whole_batch && number + 1 == tiling->chunks)
+    const bool may_overlap = seat->lines->job->target->is_gpu ? number >= tiling->certain_chunks
+                                                              : number + 1 == tiling->chunks;
+    if (tiling->overlaps && !seat->whole_batch && may_overlap)
         return overlapping_chunk(seat, step);
     /* Chunks that are certain to exist need no mask, and a dock has room for all. */
     const bool exists =
@@ -147,10 +149,20 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
                           inside, inside};
 }
 
+/* A chunk that is moved inside its line repeats some elements, which changes no extreme. */
+static struct partial masked(const struct seat *seat, const struct folder *folder, ir_value counts,
+                             struct partial partial)
+{
+    if (!fold_is_arithmetic(folder) && !seat->lines->ragged)
+        return partial;
+    return partial_select(seat->ir, counts, partial, fold_identity(seat->ir, folder, 1));
+}
+
 struct partial chunk_partial(const struct seat *seat, const struct folder *folder, int operand,
-                             struct position at, int lanes)
+                             struct chunk chunk, int lanes)
 {
     struct ir *ir = seat->ir;
+    const struct position at = chunk.at;
     const struct element values = fold_narrowed(ir, folder, chunk_load(seat, operand, at));
     if (at.lanes > lanes && fold_finds_position(folder)) {
         struct partial best = fold_best_lane(ir, folder, values);
@@ -159,7 +171,11 @@ struct partial chunk_partial(const struct seat *seat, const struct folder *folde
         return best;
     }
     const struct partial partial = fold_element(ir, folder, values, chunk_steps(seat, at));
-    return at.lanes > lanes ? fold_lanes(ir, folder, partial) : partial;
+    if (at.lanes <= lanes)
+        return masked(seat, folder, chunk.counts, partial);
+    if (ir_type_of(ir, chunk.counts).lanes > 1)
+        return fold_lanes(ir, folder, masked(seat, folder, chunk.counts, partial));
+    return masked(seat, folder, chunk.counts, fold_lanes(ir, folder, partial));
 }
 
 static bool always_holds(const struct ir *ir, ir_value condition)
@@ -194,10 +210,11 @@ bool has_tail(const struct seat *seat)
 static struct chunk ends_begin(const struct seat *seat, int members)
 {
     struct ir *ir = seat->ir;
-    const ir_value length = job_size(seat->lines->job, "line_length", seat->lines->length);
+
     const ir_value in_vectors = ir_subtract(ir, seat->rest, seat->head);
-    const ir_value count = ir_select(ir, ir_with(ir, IR_EQUAL, seat->part, 0),
-                                     ir_subtract(ir, length, in_vectors), seat_constant(seat, 0));
+    const ir_value count =
+        ir_select(ir, ir_with(ir, IR_EQUAL, seat->part, 0),
+                  ir_subtract(ir, seat->length, in_vectors), seat_constant(seat, 0));
     const ir_value end = ir_for(ir, "end", seat->member, count, seat_constant(seat, members));
     return whole_chunk(
         seat, ir_select(ir, ir_less(ir, end, seat->head), end, ir_add(ir, end, in_vectors)), 1);
@@ -206,9 +223,17 @@ static struct chunk ends_begin(const struct seat *seat, int members)
 struct chunk tail_begin(const struct seat *seat, int members)
 {
     struct ir *ir = seat->ir;
-    if (seat->tiling.skews)
+    if (seat->tiling.skews && seat->lines->purpose != PURPOSE_SCAN)
         return ends_begin(seat, members);
     const ir_value end = vectors_end(seat);
     const ir_value first = members > 1 ? ir_add(ir, end, seat->member) : end;
-    return whole_chunk(seat, ir_for(ir, "tail", first, seat->to, seat_constant(seat, members)), 1);
+    const ir_value limit = seat->tiling.skews ? seat->length : seat->to;
+    return whole_chunk(seat, ir_for(ir, "tail", first, limit, seat_constant(seat, members)), 1);
+}
+
+struct chunk head_begin(const struct seat *seat)
+{
+    const ir_value step =
+        ir_for(seat->ir, "step", seat_constant(seat, 0), seat->head, seat_constant(seat, 1));
+    return whole_chunk(seat, step, 1);
 }

@@ -57,7 +57,8 @@ struct tiling {
     /* The line's last vector is moved back over its neighbour, in place of a scalar tail. What they
      * share is folded once, but stored twice. */
     bool overlaps;
-    /* A line's vectors begin where its results are aligned. The steps before them join the tail. */
+    /* A line's vectors begin where its results are aligned. The steps before them join the tail,
+     * except in a scan, whose lines then have no parts. */
     bool skews;
     int strip_capacity; /* 0 unless a work-item takes a strip */
     bool looped;        /* otherwise one batch covers a part, which stays in registers */
@@ -101,7 +102,8 @@ struct seat {
 
     ir_value from; /* the part's steps */
     ir_value to;
-    ir_value head; /* if the tiling skews: where the line's vectors begin, and where they end */
+    ir_value length; /* of the line, unless it is ragged */
+    ir_value head;   /* if the tiling skews: where the line's vectors begin, and where they end */
     ir_value rest;
     bool whole_batch;   /* the current batch is known to lie inside the part */
     ir_value strip_end; /* the inner index past the strip */
@@ -150,9 +152,10 @@ struct batches {
 struct batches batches_of(const struct seat *seat);
 bool batches_next(struct batches *batches);
 struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number);
-/* An operand's chunk as a partial. If it has more than `lanes` lanes, they are folded into one. */
+/* What counts of an operand's chunk, as a partial. If it has more than `lanes` lanes, they are
+ * folded into one. */
 struct partial chunk_partial(const struct seat *seat, const struct folder *folder, int operand,
-                             struct position at, int lanes);
+                             struct chunk chunk, int lanes);
 /* ir_if() and ir_end(), which emit nothing for a condition that is known to hold. */
 void guard_begin(struct ir *ir, ir_value condition);
 void guard_end(struct ir *ir, ir_value condition);
@@ -161,6 +164,8 @@ void guard_end(struct ir *ir, ir_value condition);
 bool has_tail(const struct seat *seat);
 /* Opens a loop over those steps, which `members` work-items share. Close it with ir_end(). */
 struct chunk tail_begin(const struct seat *seat, int members);
+/* Likewise over the steps before a skewed scan's first vector, for each member alone. */
+struct chunk head_begin(const struct seat *seat);
 
 /* job_load(), by whole vectors wherever the operand is regular. */
 struct element chunk_load(const struct seat *seat, int operand, struct position at);

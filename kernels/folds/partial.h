@@ -40,6 +40,7 @@ struct partial fold_combine(struct ir *ir, const struct folder *folder, struct p
                             struct partial later);
 /* The folded value in its own type, or the int64 position. */
 struct element fold_result(struct ir *ir, const struct folder *folder, struct partial partial);
+bool fold_is_arithmetic(const struct folder *folder);
 bool fold_finds_position(const struct folder *folder);
 /* The 32-bit words that one lane of a partial takes in memory. */
 int fold_words(const struct folder *folder);

@@ -142,13 +142,11 @@ static struct partial load_chunk(const struct pass *pass, const struct seat *sea
                                  struct chunk chunk)
 {
     struct ir *ir = seat->ir;
+    if (!pass->parts_in)
+        return chunk_partial(seat, folder, tally->operand, chunk, accumulator_lanes(seat));
     const ir_value step = chunk.at.index[seat->lines->step_dimension];
-    struct partial value;
-    if (pass->parts_in)
-        value = partial_load(ir, identity_of(seat, tally, chunk.at.lanes),
-                             slot_to_merge(pass, *seat, tally, step));
-    else
-        value = chunk_partial(seat, folder, tally->operand, chunk.at, accumulator_lanes(seat));
+    const struct partial value = partial_load(ir, identity_of(seat, tally, chunk.at.lanes),
+                                              slot_to_merge(pass, *seat, tally, step));
     return partial_select(ir, chunk.counts, value, fold_identity(ir, folder, 1));
 }
 

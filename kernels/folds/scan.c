@@ -162,6 +162,34 @@ static struct partial advance(const struct scan *scan, const struct seat *seat, 
     return fold_accumulate(seat->ir, &scan->folder, carry, batch.total);
 }
 
+/* Scans and stores one step of a loop, in the variable `running`. */
+static void scan_step(const struct scan *scan, const struct seat *seat, struct chunk chunk,
+                      struct partial running)
+{
+    struct ir *ir = seat->ir;
+    const struct partial next =
+        as_partial(&scan->folder, seat, chunk, chunk_load(seat, VALUES, chunk.at));
+    const struct partial value = fold_combine(ir, &scan->folder, partial_read(ir, running), next);
+    partial_assign(ir, running, value);
+    const ir_value leads = seat_leads(seat);
+    guard_begin(ir, leads);
+    job_store(seat->lines->job, chunk.at, fold_result(ir, &scan->folder, value));
+    guard_end(ir, leads);
+}
+
+/* Gives every member the fold of the steps before the first vector. */
+static struct partial scan_head(const struct scan *scan, const struct seat *seat)
+{
+    struct ir *ir = seat->ir;
+    if (!seat->tiling.skews)
+        return (struct partial){0};
+    const struct partial running =
+        partial_variable(ir, "running", fold_identity(ir, &scan->folder, 1));
+    scan_step(scan, seat, head_begin(seat), running);
+    ir_end(ir);
+    return partial_read(ir, running);
+}
+
 static void scan_tail(const struct scan *scan, const struct seat *seat, struct partial carry)
 {
     struct ir *ir = seat->ir;
@@ -170,12 +198,7 @@ static void scan_tail(const struct scan *scan, const struct seat *seat, struct p
     const ir_value leads = seat_leads(seat);
     guard_begin(ir, leads);
     const struct partial running = partial_variable(ir, "running", carry);
-    const struct chunk chunk = tail_begin(seat, 1);
-    const struct partial next =
-        as_partial(&scan->folder, seat, chunk, chunk_load(seat, VALUES, chunk.at));
-    const struct partial value = fold_combine(ir, &scan->folder, partial_read(ir, running), next);
-    partial_assign(ir, running, value);
-    job_store(seat->lines->job, chunk.at, fold_result(ir, &scan->folder, value));
+    scan_step(scan, seat, tail_begin(seat, 1), running);
     ir_end(ir);
     guard_end(ir, leads);
 }
@@ -194,6 +217,8 @@ static struct partial first_carry(const struct scan *scan, const struct seat *se
     struct ir *ir = seat->ir;
     const struct folder *folder = &scan->folder;
     const struct partial empty = empty_accumulator(scan, seat);
+    if (seat->tiling.skews)
+        return fold_accumulator(ir, folder, scan_head(scan, seat));
     if (seat->tiling.parts == 1 || scan->only_totals)
         return empty;
 
@@ -284,8 +309,9 @@ static void scan_line(const struct scan *scan, const struct seat *seat)
         scan_batches(scan, seat, first_carry(scan, seat));
     } else {
         const struct batch batch = scan_batch(scan, seat, seat->from);
-        store_batch(scan, seat, &batch, (struct partial){0});
-        scan_tail(scan, seat, batch.total);
+        const struct partial head = scan_head(scan, seat);
+        store_batch(scan, seat, &batch, head);
+        scan_tail(scan, seat, fold_combine(seat->ir, &scan->folder, head, batch.total));
     }
 }
 

@@ -172,8 +172,9 @@ static void take_part(struct seat *seat, ir_value start, ir_value end, ir_value 
 }
 
 /* Only whole vectors are dealt out to parts. */
-static void skew_line(struct seat *seat, ir_value length)
+static void skew_line(struct seat *seat)
 {
+    const ir_value length = seat->length;
     struct ir *ir = seat->ir;
     const int lanes = seat->tiling.lanes;
     const ir_value address = job_result_address(seat->lines->job, seat->at);
@@ -185,13 +186,13 @@ static void skew_line(struct seat *seat, ir_value length)
 static void take_steps(struct seat *seat)
 {
     struct job *job = seat->lines->job;
-    const ir_value length = job_size(job, "length", seat->lines->length);
+    seat->length = job_size(job, "length", seat->lines->length);
     const ir_value part_length = job_size(job, "part_length", seat->tiling.part_length);
     if (seat->tiling.skews) {
-        skew_line(seat, length);
+        skew_line(seat);
         take_part(seat, seat->head, seat->rest, part_length);
     } else {
-        take_part(seat, seat_constant(seat, 0), length, part_length);
+        take_part(seat, seat_constant(seat, 0), seat->length, part_length);
     }
 }
 

@@ -68,6 +68,12 @@ static inline int power_of_two_within(int64_t value, int64_t low, int64_t high)
     return (int)power_of_two_at_most(clamped(value, low, larger(low, high)));
 }
 
+/* Those of so many steps that are not left to a tail. */
+static inline int64_t vector_count(const struct tiling *tiling, int64_t length)
+{
+    return tiling->overlaps ? divide_up(length, lanes_along(tiling)) : length / lanes_along(tiling);
+}
+
 /* Cuts each line into about this many parts, of whole batches. */
 static inline void split_lines(const struct lines *lines, struct tiling *tiling, int64_t parts)
 {

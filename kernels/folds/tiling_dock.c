@@ -5,7 +5,7 @@ enum {
     /* The widest rows that gain, in bytes: those whose columns make whole vectors, and the rest. */
     WIDEST_EVEN_ROW = 192,
     WIDEST_ODD_ROW = 320,
-    MOST_COLUMNS = 128,
+    MOST_COLUMNS = 256,
     TICKET_BYTES = 256, /* of local memory, with the padding that may follow it */
     WINDOW_PARTS = 64,
 };
@@ -40,16 +40,19 @@ static int64_t fitting_batches(const struct lines *lines, const struct tiling *t
 
 bool try_dock(const struct lines *lines, struct tiling *tiling)
 {
-    struct tiling parts = {.group_size = (int)smaller(GPU_GROUP_SIZE, largest_group(lines, 1)),
+    if (!suits_dock(lines))
+        return false;
+    struct tiling parts = {.width = (int)power_of_two_at_least(lines->inner_count),
                            .wave = 1,
                            .lanes = 1,
                            .across = true,
                            .docks = true,
                            .uses_board = true};
-    if (!suits_dock(lines) || 2 * lines->inner_count > parts.group_size)
-        return false;
-    parts.width = (int)power_of_two_at_least(lines->inner_count);
+    parts.group_size =
+        (int)smaller(larger(GPU_GROUP_SIZE, 2L * parts.width), largest_group(lines, 1));
     parts.team_size = parts.group_size / parts.width;
+    if (parts.team_size < 2)
+        return false;
     parts.watched = (int)clamped(WINDOW_PARTS / parts.team_size, 1, MAX_WATCHED);
 
     /* One more than a power of two puts the members of a warp on different banks. */

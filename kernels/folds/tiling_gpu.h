@@ -19,8 +19,18 @@ static inline int64_t resident_items(const struct lines *lines)
     return (int64_t)lines->job->target->compute_units * GPU_ITEMS_PER_UNIT;
 }
 
-/* The most that are worth unrolling. */
+static inline bool is_narrow_scan(const struct lines *lines)
+{
+    return lines->purpose == PURPOSE_SCAN && lines->along.widest_access_bytes <= 2;
+}
+
+/* The lanes of the widest vector that the layout's alignment allows. */
+int gpu_lanes(const struct lines *lines, const struct layout *layout);
+
+/* The most chunks that are worth unrolling. */
 int affordable_chunks(const struct layout *layout, int lanes);
+/* Enough at once to hide the latency of memory. */
+int streamed_chunks(const struct layout *layout, int lanes);
 /* As many as this many registers hold. */
 int held_chunks(const struct lines *lines, int lanes, int registers);
 
@@ -30,6 +40,8 @@ bool can_pack(const struct lines *lines, int lanes);
 /* Drops the chunks that a short part has no use for, and decides whether batches need a loop. */
 void fit_chunks(const struct lines *lines, struct tiling *tiling, int64_t length);
 
+struct tiling gpu_along(const struct lines *lines);
+struct tiling gpu_across(const struct lines *lines);
 /* Some lines are read best neither along nor across, but in patches. False for others. */
 bool try_patches(const struct lines *lines, struct tiling *tiling);
 /* Whether that tiling is better left unsplit. */

@@ -173,6 +173,14 @@ static int64_t groups_for_fold(const struct tiling *tiling, int64_t resident)
     return resident / (tiling->lanes == GPU_BYTE_LANES ? 4 : 2);
 }
 
+/* The parts for about that many groups in all. Where a few would fall well short, there are three
+ * times as many, so that it matters little how they come out. */
+static int64_t parts_for_groups(int64_t wanted, int64_t groups)
+{
+    const int64_t parts = larger(1, wanted / groups);
+    return 5 * parts * groups >= 4 * wanted ? parts : 3 * wanted / groups;
+}
+
 void split_on_gpu(const struct lines *lines, struct tiling *tiling)
 {
     const int64_t compute_units = lines->job->target->compute_units;
@@ -181,7 +189,7 @@ void split_on_gpu(const struct lines *lines, struct tiling *tiling)
     const int64_t resident = resident_items(lines) / tiling->group_size;
     if (lines->purpose == PURPOSE_FOLD) {
         if (groups < resident / 2)
-            split_lines(lines, tiling, larger(1, groups_for_fold(tiling, resident) / groups));
+            split_lines(lines, tiling, parts_for_groups(groups_for_fold(tiling, resident), groups));
         return;
     }
     if (lines->purpose == PURPOSE_PROGRAM && try_meeting(lines, tiling))

@@ -1,0 +1,92 @@
+/* A GPU's tilings whose lanes run across neighbouring lines. The figures were found on an H100. */
+#include "kernels/folds/tiling_gpu.h"
+
+/* The fewest neighbouring work-items to put on neighbouring lines. */
+static int narrowest_width(const struct lines *lines, int lanes, int64_t run)
+{
+    const int64_t element_bytes = larger(1, lines->across.narrowest_bytes);
+    const int64_t items = GPU_LINE_BYTES / (lanes * element_bytes);
+    int64_t width = smaller(items, WARP_SIZE);
+    if (lines->purpose == PURPOSE_FOLD)
+        width = WARP_SIZE; /* it can be split cheaply, so has no need of deep teams */
+    else if (lines->purpose == PURPOSE_SCAN &&
+             lines->inner_count * element_bytes % GPU_SECTOR_BYTES != 0)
+        width = larger(WARP_SIZE, 2 * width); /* the sectors at its edges are written twice */
+    return (int)power_of_two_at_least(smaller(run, width));
+}
+
+/* Whether a fold's narrow elements are best shifted out of words, wherever its rows begin. */
+static bool shifts_across(const struct lines *lines)
+{
+    return lines->purpose == PURPOSE_FOLD && !lines->ragged && lines->across.can_shift &&
+           lines->along.widest_access_bytes <= 2 && lines->across.scattered_bytes == 0 &&
+           lines->across.run == lines->inner_count && lines->inner_count >= 2L * WARP_SIZE;
+}
+
+/* Each lane has partials of its own, and exchanges them by itself. */
+static int most_lanes_across(const struct lines *lines)
+{
+    int words = lines->purpose == PURPOSE_FOLD ? 8 : 4;
+    if (lines->purpose == PURPOSE_SCAN && lines->across.widest_access_bytes == 2)
+        words = 2; /* a batch has half the bytes to pay for its exchanges */
+    return power_of_two_within(words / lines->widest_words, 1, 4);
+}
+
+static int lanes_across_lines(const struct lines *lines)
+{
+    if (shifts_across(lines)) {
+        /* In a batch, a packed position shares one word with its value. */
+        const bool is_light = lines->total_words - lines->packs_positions == 1;
+        const bool has_bytes = lines->along.widest_access_bytes == 1;
+        return is_light && has_bytes ? GPU_BYTE_LANES : most_lanes_across(lines);
+    }
+    int lanes = (int)smaller(gpu_lanes(lines, &lines->across), most_lanes_across(lines));
+    while (lines->inner_count % lanes != 0)
+        lanes /= 2;
+    return lanes;
+}
+
+static int chunks_across_lines(const struct lines *lines, int lanes)
+{
+    if (keeps_elements(lines))
+        return held_chunks(lines, lanes, GPU_HELD_WORDS);
+    const int chunks = streamed_chunks(&lines->along, lanes);
+    if (lines->purpose != PURPOSE_FOLD)
+        return chunks;
+    /* Packed positions cost little until the batch ends. */
+    if (lanes == GPU_BYTE_LANES && lines->packs_positions) {
+        const bool has_room = lines->across.aligned_lanes >= lanes &&
+                              2 * chunks <= affordable_chunks(&lines->along, lanes);
+        return has_room ? 2 * chunks : chunks;
+    }
+    if (lanes == GPU_BYTE_LANES)
+        return (int)smaller(chunks, 8);
+    return (int)smaller(chunks, larger(4, 64 / (lanes * larger(2, lines->across.narrowest_bytes))));
+}
+
+struct tiling gpu_across(const struct lines *lines)
+{
+    const int lanes = lanes_across_lines(lines);
+    const int64_t run = divide_up(clamped(lines->across.run, 1, lines->inner_count), lanes);
+    const int narrowest = narrowest_width(lines, lanes, run);
+    const int group =
+        (int)smaller(larger(GPU_GROUP_SIZE, 8L * narrowest), largest_group(lines, lanes));
+    const int chunks = chunks_across_lines(lines, lanes);
+
+    /* Plenty of long runs need no teams, unless a team could hold its line in registers. */
+    const int64_t deepest = larger(1, group / narrowest);
+    int64_t team = divide_up(lines->length, chunks);
+    if (run >= WARP_SIZE && (lines->purpose != PURPOSE_PROGRAM || team > deepest))
+        team = smaller(team, divide_up(resident_items(lines), line_count(lines) / lanes));
+    team = smaller(power_of_two_at_least(team), deepest);
+    /* Narrow elements leave no time for masks. */
+    const bool peels =
+        lines->purpose == PURPOSE_FOLD && lanes > 1 && lines->across.narrowest_bytes < 4;
+    return (struct tiling){.group_size = group,
+                           .team_size = (int)team,
+                           .width = (int)smaller(power_of_two_at_least(run), group / team),
+                           .lanes = lanes,
+                           .chunks = chunks,
+                           .peels = peels,
+                           .across = true};
+}
