@@ -141,7 +141,9 @@ static bool find_row_break(struct emitter *emitter, const struct index *index,
 {
     for (int i = 0; i < index->count; i++) {
         const struct atom *atom = index->parts[i].atom;
-        if (atom->argument && !find_row_break(emitter, atom->argument, found))
+        if (!atom->argument)
+            continue;
+        if (!find_row_break(emitter, atom->argument, found))
             return false;
         if (!note_of(emitter, atom)->is_assumed)
             continue;

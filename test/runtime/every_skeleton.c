@@ -36,6 +36,7 @@ static const char *const formulas[] = {
     "p = broadcast_to(v[:, None], (20011, 7)); p - sum(p * m[0, :7], axis=1, keepdims=True)",
     "cumulative_sum(v)",
     "cumulative_max(m, axis=0)",
+    "b = eval(astype(v[:16896] * 200, uint8)); cumulative_max(reshape(b, (528, 32)).T, axis=1)",
     "cumulative_sum(m, axis=1, keys=astype(m * 3, int32))",
     "sort(m, axis=1)",
     "argsort(astype(v[:9001] * 200, uint8))",
