@@ -221,15 +221,15 @@ static ir_value lowest_address(struct emitter *emitter, const struct site *site,
 {
     struct ir *ir = emitter->ir;
     struct lowering *lowering = emitter->lowering;
-    const struct cycle cycle = index_cycle(site->index);
+    const int64_t advance =
+        moving_part(site->index, lowering->period) - moving_part(site->index, 0);
     struct index_pool *pool = &lowering->indexes;
     const struct index *moving = index_parts_of(pool, site->index, ALONG);
     const struct index *still =
         index_line(pool, lowest, 1, index_add(pool, site->index, -1, moving));
     const ir_value address =
         ir_add(ir, emit_index(emitter, still, 0, site->buffer.name, site->owner),
-               ir_with(ir, IR_MULTIPLY, emitter->position.cycle,
-                       cycle.advance * (lowering->period / cycle.period)));
+               ir_with(ir, IR_MULTIPLY, emitter->position.cycle, advance));
     return ir_select(ir, is_read, address, ir_integer_like(ir, address, 0));
 }
 

@@ -11,6 +11,7 @@ enum {
     /* Shorter axes and rows are served by the caches, whichever way they are read. */
     FEWEST_STRANDS = 16,
     SHORTEST_STRANDED_ROW = 1 << 17,
+    FEWEST_ROWS_IN_PLANE = 64,
 };
 
 /* The number of phases that must be over before the term is known. */
@@ -142,6 +143,26 @@ static void find_strands(struct lowering *lowering, const struct dimension *give
     prepare_job(lowering, given);
 }
 
+/* A fold along a middle axis has neighbouring rows only as far as the last axis goes. If that is no
+ * whole number of vectors, a GPU would otherwise load bytes one by one. */
+static bool prepare_planes(struct lowering *lowering, const struct dimension *given)
+{
+    struct job *job = &lowering->job;
+    const struct layout across = job_layout(job, 0, ROWS_ROWS);
+    if (!job->target->is_gpu || across.scattered_bytes > 0 || across.widest_access_bytes > 1 ||
+        across.run < FEWEST_ROWS_IN_PLANE || across.run >= job->extent[ROWS_ROWS] ||
+        across.run % 4 == 0)
+        return false;
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    memcpy(dimensions, given, sizeof dimensions);
+    struct dimension *rows = &dimensions[ROWS_ROWS];
+    struct dimension *planes = &dimensions[ROWS_PLANES];
+    while (rows->count > 1 && stage_points(lowering->stage, dimension_variables(rows)) > across.run)
+        planes->slots[planes->count++] = take_variable(rows, 0).slots[0];
+    prepare_job(lowering, dimensions);
+    return true;
+}
+
 static void prepare_rows(struct lowering *lowering)
 {
     const struct job *job = &lowering->job;
@@ -151,10 +172,10 @@ static void prepare_rows(struct lowering *lowering)
     if (job->storing_phases)
         return; /* what the loads gained, the stores would lose */
     follow_memory_order(lowering, dimensions, ROWS_ROWS);
-    if (finds_positions(job))
-        return; /* they count in the order given */
-    follow_memory_order(lowering, dimensions, ROWS_STEPS);
-    if (job->phase_count == 1)
+    const bool keeps_order = finds_positions(job); /* they count in the order given */
+    if (!keeps_order)
+        follow_memory_order(lowering, dimensions, ROWS_STEPS);
+    if (job->phase_count == 1 && !prepare_planes(lowering, dimensions) && !keeps_order)
         find_strands(lowering, dimensions);
 }
 

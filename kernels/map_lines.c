@@ -75,7 +75,7 @@ static void store_cycles(struct job *job, struct position position, int period, 
 
 void skeleton_map_lines(struct job *job, int lanes, int period, bool is_aligned)
 {
-    const int block = (int)common_multiple(period, lanes);
+    const int block = (int)larger(common_multiple(period, lanes), 1);
     const struct tasks tasks = share_out(job, block);
     struct ir *ir = job_begin(job, "map_lines", 1);
     const struct divisor pieces = job_divisor(job, "pieces", tasks.pieces);

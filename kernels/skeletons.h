@@ -40,11 +40,13 @@ void skeleton_permute(struct job *job);
 
 /* Folds and stores over a space of rows, in one launch. Rows that are too few to fill the device
  * are split over several work-groups, and each phase then takes two launches. So does a row of
- * several strands, which only a job of one phase may have, with no results along the row. */
+ * several strands, which only a job of one phase may have, with no results along the row.
+ * Rows without strands may come in planes, and no vector of rows then crosses a plane's end. */
 enum {
     ROWS_ROWS,
     ROWS_STEPS,
-    ROWS_STRANDS
+    ROWS_STRANDS,
+    ROWS_PLANES
 };
 void skeleton_rows(struct job *job);
 /* The longest row of float32 that it keeps on chip by itself, however few the rows. */

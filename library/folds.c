@@ -12,6 +12,7 @@ enum {
     WIDE_COLUMNS = 2048,
     NARROW_COLUMNS = 512,
     LEAST_STACKED_ROWS = 64,
+    LEAST_LEADING_ROWS = 256,     /* so that their totals are small beside them */
     LEAST_STACKED_SIZE = 1 << 23, /* fewer elements do not repay another launch */
 };
 
@@ -158,13 +159,33 @@ static kiln_array *find_stacked(enum fold fold, kiln_array *x, const kiln_list *
     return node_reduce(FOLD_MINIMUM, kiln_where(wins, candidates, length), 1U << 1);
 }
 
+/* Axes that lie apart make a line of many pieces. Where those are bytes, and not whole vectors, the
+ * leading axes are better folded first, as columns. */
+static kiln_array *fold_apart(enum fold fold, kiln_array *x, unsigned axes)
+{
+    const kiln_list shape = kiln_shape(x);
+    const int leading_count = __builtin_ctz(~axes);
+    const unsigned leading = (1U << leading_count) - 1;
+    int trailing = shape.count;
+    while (axes >> (trailing - 1) & 1)
+        trailing--;
+    const int64_t piece = list_product(&shape, trailing, shape.count);
+    const bool has_odd_pieces = piece > 1 && piece % VECTOR_ELEMENTS != 0;
+    if (finds_position(fold) || kiln_dtype_of(x) == KILN_FLOAT16 || !has_odd_pieces ||
+        list_product(&shape, 0, leading_count) < LEAST_LEADING_ROWS || !node_streams_elements(x, 1))
+        return node_reduce(fold, x, axes);
+    return node_reduce(fold, fold_axes(fold, x, leading), axes & ~leading);
+}
+
 kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
 {
     REQUIRE_ARRAY(x);
     kiln_list shape = kiln_shape(x);
     kiln_list lines;
-    if (kiln_size(x) < LEAST_STACKED_SIZE || !as_lines(&shape, axes, &lines))
+    if (kiln_size(x) < LEAST_STACKED_SIZE)
         return node_reduce(fold, x, axes);
+    if (!as_lines(&shape, axes, &lines))
+        return fold_apart(fold, x, axes);
     const int64_t rows = rows_to_stack(fold, x, &lines);
     if (rows == 1)
         return node_reduce(fold, x, axes);

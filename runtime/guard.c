@@ -50,7 +50,7 @@ kiln_status guard_allocate(kiln_device *device, struct block *block)
 static kiln_status read_guard(kiln_device *device, const struct block *block, size_t offset,
                               bool *is_intact)
 {
-    uint8_t bytes[GUARD_BYTES];
+    uint8_t bytes[GUARD_BYTES] = {0};
     uint64_t ticket;
     const struct command command = {COMMAND_READ, .from = block->guarded_memory, .host_to = bytes,
                                     .offset = offset, .bytes = sizeof bytes};

@@ -12,7 +12,7 @@ mkdir -p "$cache"
 export POCL_CACHE_DIR=$cache/pocl
 export KILN_CACHE_DIR=${TEST_DISK_CACHE:+$cache/kiln} KILN_CACHE_LIMIT=2000000000
 
-# Check and pytest count their own tests. A target that fails without a count counts as one.
+# Check, pytest and unittest count their own tests. A target that fails without a count counts as one.
 # shellcheck disable=SC2016 # awk's own variables
 count='
     /^[0-9]+%: Checks: / { passed += $3 - $5 - $7; failed += $5 + $7; explained = $5 + $7 }
@@ -23,6 +23,8 @@ count='
             if ($(i + 1) ~ /^(failed|error)/) { failed += $i; explained = 1 }
         }
     }
+    /^Ran [0-9]+ tests? in / { ran = $2 }
+    /^OK$/ { passed += ran; ran = 0 }
     /^[a-z]*make(\[[0-9]+\])?: \*\*\* / { failed += !explained; explained = 0 }
     END { printf "%d passed, %d failed\n", passed, failed }'
 

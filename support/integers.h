@@ -2,6 +2,7 @@
 #ifndef SUPPORT_INTEGERS_H
 #define SUPPORT_INTEGERS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -55,6 +56,11 @@ static inline int64_t power_of_two_at_least(int64_t value)
 static inline int64_t power_of_two_at_most(int64_t value)
 {
     return value > 1 ? power_of_two_at_least(value / 2 + 1) : 1;
+}
+
+static inline bool is_power_of_two(int64_t value)
+{
+    return value == power_of_two_at_most(value);
 }
 
 /* The largest that divides a positive value. */

@@ -1,10 +1,12 @@
 /* Narrow elements and narrow matrices, which a GPU takes special care to move as whole vectors.
  * Everything here runs with a GPU's shapes. The matrices hold integers from 0 to 120. */
 #include "test/support/disguise.h"
+#include "test/support/samples.h"
 #include "test/support/test.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_VALUES = 1 << 21
@@ -53,6 +55,7 @@ static const struct matrix few_columns[] = {
     {90001, 5, KILN_UINT8, AS_GPU},
     {30011, 33, KILN_FLOAT32, AS_GPU}, /* more parts than a window, with several for each member */
     {9001, 17, KILN_INT64, AS_GPU},
+    {15001, 99, KILN_UINT8, AS_GPU}, /* a group's size is not a power of two */
 };
 
 /* It reads from an odd offset, and has a broadcast on either side of the scan. */
@@ -225,6 +228,75 @@ START_TEST(a_row_outlasts_its_folds)
 }
 END_TEST
 
+/* ---- Along a middle axis ---- */
+
+static const struct planes {
+    int64_t length;
+    struct matrix all; /* the planes, one below another */
+} planes[] = {
+    {77, {77L * 141, 99, KILN_UINT8, AS_GPU}},
+    {150, {150L * 411, 17, KILN_FLOAT32, AS_GPU}}, /* the last group lacks a plane */
+    {40, {40L * 531, 50, KILN_FLOAT16, AS_GPU}},   /* vectors of two */
+    {10, {10L * 21001, 5, KILN_INT16, AS_GPU}},    /* small ones share a warp */
+};
+
+static void assert_planes_give(struct planes given, kiln_array *a, const char *formula,
+                               int64_t count)
+{
+    assert_gives(formula, kiln_reshape(a, KILN_SHAPE(-1, given.length, given.all.columns)), count);
+    ck_assert_int_eq(launches_since_mark(), 1);
+    mark_launches();
+}
+
+START_TEST(planes_are_scanned_and_folded)
+{
+    const struct matrix all = planes[_i].all;
+    const int64_t length = planes[_i].length;
+    const int64_t size = all.rows * all.columns;
+    kiln_array *a = stored(all);
+    for (int64_t i = 0; i < size; i++) {
+        const double value = value_at(all, i / all.columns, i % all.columns);
+        expected[i] = i / all.columns % length ? fmax(expected[i - all.columns], value) : value;
+    }
+    assert_planes_give(planes[_i], a, "cumulative_max(a, axis=1)", size);
+
+    static double greatest[MOST_VALUES];
+    for (int64_t line = 0; line < size / length; line++) {
+        const int64_t last_row = line / all.columns * length + length - 1;
+        greatest[line] = expected[last_row * all.columns + line % all.columns];
+    }
+    for (int64_t i = 0; i < size; i++)
+        expected[i] = greatest[i / all.columns / length * all.columns + i % all.columns] -
+                      value_at(all, i / all.columns, i % all.columns);
+    assert_planes_give(planes[_i], a, "max(a, axis=1, keepdims=True) - a", size);
+
+    memcpy(expected, greatest, sizeof greatest);
+    assert_planes_give(planes[_i], a, "max(a, axis=1)", size / length);
+}
+END_TEST
+
+/* Enough of them for the first axis to be folded by itself. */
+START_TEST(bytes_are_summed_along_axes_that_lie_apart)
+{
+    enum {
+        IMAGES = 5709,
+        CHANNELS = 30,
+        PIXELS = 49,
+        SIZE = IMAGES * CHANNELS * PIXELS
+    };
+    uint8_t *bytes = malloc(SIZE);
+    memset(expected, 0, CHANNELS * sizeof *expected);
+    for (int i = 0; i < SIZE; i++) {
+        bytes[i] = (uint8_t)sample_bits(0, i);
+        expected[i / PIXELS % CHANNELS] += bytes[i];
+    }
+    kiln_array *a = kiln_from_host(bytes, KILN_UINT8, KILN_SHAPE(IMAGES, CHANNELS, 7, 7));
+    free(bytes);
+    disguise_put_on(AS_GPU);
+    assert_gives("sum(a, axis=(0, 2, 3))", a, CHANNELS);
+}
+END_TEST
+
 /* ---- Comparisons ---- */
 
 /* Each pair of bytes, in every place of a word, beside neighbours that compare every way. */
@@ -324,6 +396,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_first_extreme_of_few_columns, 0, 2);
     tcase_add_loop_test(tests, odd_rows_are_folded_and_scanned, 0, COUNT_OF(odd_rows));
     tcase_add_loop_test(tests, a_row_outlasts_its_folds, 0, COUNT_OF(long_rows));
+    tcase_add_loop_test(tests, planes_are_scanned_and_folded, 0, COUNT_OF(planes));
+    tcase_add_test(tests, bytes_are_summed_along_axes_that_lie_apart);
     tcase_add_loop_test(tests, every_pair_of_bytes_is_compared, 0, 2);
     tcase_add_test(tests, every_half_is_divided_exactly);
     tcase_add_test(tests, zeros_are_divided);

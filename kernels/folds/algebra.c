@@ -306,7 +306,7 @@ struct partial fold_best_packed(struct ir *ir, const struct folder *folder, cons
 struct partial fold_best_lane(struct ir *ir, const struct folder *folder, struct element values)
 {
     if (fold_packs_positions(folder)) {
-        ir_value lanes[IR_MAX_LANES];
+        ir_value lanes[IR_MAX_LANES] = {0};
         for (int lane = 0; lane < element_lanes(ir, values); lane++)
             lanes[lane] = ir_lane(ir, values.real, lane);
         return fold_best_packed(ir, folder, lanes, element_lanes(ir, values));

@@ -27,7 +27,7 @@ void skeleton_rows(struct job *job)
 {
     const bool one_pass = job->phase_count == 1 && job->storing_phases <= 1;
     const bool has_strands = job->extent[ROWS_STRANDS] > 1;
-    const int outer = has_strands ? ROWS_ROWS : ROWS_STRANDS;
+    const int outer = has_strands ? ROWS_ROWS : ROWS_PLANES;
     const int inner = has_strands ? ROWS_STRANDS : ROWS_ROWS;
     struct reduction reduction = {
         .lines = {.job = job,

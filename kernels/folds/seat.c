@@ -64,14 +64,16 @@ ir_value seat_constant(const struct seat *seat, int64_t value)
     return ir_integer(seat->ir, seat->lines->job->index_kind, value);
 }
 
-static ir_value shift_down(struct ir *ir, ir_value value, int power_of_two)
+static ir_value quotient_by(struct ir *ir, ir_value value, int divisor)
 {
-    return ir_with(ir, IR_SHIFT_RIGHT, value, __builtin_ctz((unsigned)power_of_two));
+    if (!is_power_of_two(divisor))
+        return ir_with(ir, IR_DIVIDE, value, divisor);
+    return ir_with(ir, IR_SHIFT_RIGHT, value, __builtin_ctz((unsigned)divisor));
 }
 
 ir_value remainder_by(struct ir *ir, ir_value value, int divisor)
 {
-    if (divisor != power_of_two_at_most(divisor))
+    if (!is_power_of_two(divisor))
         return ir_with(ir, IR_REMAINDER, value, divisor);
     return divisor == 1 ? ir_integer_like(ir, value, 0) : ir_with(ir, IR_AND, value, divisor - 1);
 }
@@ -94,14 +96,14 @@ static ir_value take_unit_on_gpu(struct seat *seat, ir_value block)
     struct ir *ir = seat->ir;
     const struct tiling *tiling = &seat->tiling;
     const ir_value item = ir_local_id(ir, seat->lines->job->index_kind);
-    seat->member = remainder_by(ir, shift_down(ir, item, tiling->width), tiling->team_size);
+    seat->member = remainder_by(ir, quotient_by(ir, item, tiling->width), tiling->team_size);
 
     ir_value unit = ir_with(ir, IR_MULTIPLY, block, units_per_group(seat));
     unit = ir_add(ir, unit, remainder_by(ir, item, tiling->width));
     const int span = tiling->width * tiling->team_size;
     if (span < tiling->group_size)
         unit =
-            ir_add(ir, unit, ir_with(ir, IR_MULTIPLY, shift_down(ir, item, span), tiling->width));
+            ir_add(ir, unit, ir_with(ir, IR_MULTIPLY, quotient_by(ir, item, span), tiling->width));
 
     if (units_per_group(seat) == 1) {
         seat->active = ir_integer(ir, IR_BOOL, true);

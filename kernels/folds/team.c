@@ -3,10 +3,17 @@
  * team's size, so the bits are too. */
 #include "kernels/folds/team.h"
 
+#include "support/integers.h"
+
 enum {
     USUAL_RADIX = 8,
     LAST_RADIX = 16, /* one round of 16 beats two rounds and their barriers */
 };
+
+bool can_shuffle(const struct target *target, int stride)
+{
+    return target->has_ptx && stride < WARP_SIZE && is_power_of_two(stride);
+}
 
 static ir_value swap_in_warp(struct ir *ir, ir_value word, int stride)
 {
@@ -39,6 +46,15 @@ static struct team_fold merge_in_warp(struct ir *ir, const struct folder *folder
     return (struct team_fold){before, fold_combine(ir, folder, earlier, later)};
 }
 
+static ir_value first_member(struct ir *ir, struct team team, ir_value item)
+{
+    if (is_power_of_two(team.stride))
+        return ir_with(ir, IR_AND, item, ~((int64_t)(team.size - 1) * team.stride));
+    const ir_value place = ir_with(ir, IR_DIVIDE, item, team.stride);
+    const ir_value member = ir_with(ir, IR_AND, place, team.size - 1);
+    return ir_subtract(ir, item, ir_with(ir, IR_MULTIPLY, member, team.stride));
+}
+
 static struct team_fold merge_in_memory(struct ir *ir, const struct folder *folder,
                                         struct team round, struct partial own)
 {
@@ -49,7 +65,7 @@ static struct team_fold merge_in_memory(struct ir *ir, const struct folder *fold
     partial_store(ir, slot, own);
     ir_barrier(ir);
 
-    const ir_value first = ir_with(ir, IR_AND, item, ~((int64_t)(round.size - 1) * round.stride));
+    const ir_value first = first_member(ir, round, item);
     struct team_fold merged = {.before = fold_identity(ir, folder, lanes)};
     for (int member = 0; member < round.size; member++) {
         const ir_value other = ir_with(ir, IR_ADD, first, (int64_t)member * round.stride);
@@ -69,7 +85,7 @@ struct team_fold team_fold(struct ir *ir, const struct folder *folder, struct te
     struct team_fold folded = {.total = own};
     struct team round = team;
     for (int left = team.size; left > 1; left /= round.size) {
-        const bool in_warp = folder->job->target->has_ptx && round.stride < WARP_SIZE;
+        const bool in_warp = can_shuffle(folder->job->target, round.stride);
         round.size = left <= LAST_RADIX ? left : USUAL_RADIX;
         if (in_warp)
             round.size = 2;

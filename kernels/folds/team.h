@@ -4,8 +4,8 @@
 
 #include "kernels/folds/partial.h"
 
-/* A group is cut into teams of `size` work-items whose local ids are `stride` apart. Both are
- * powers of two. */
+/* A group is cut into teams of `size` work-items whose local ids are `stride` apart. The size is
+ * a power of two. */
 struct team {
     int size;
     int stride;
@@ -17,6 +17,9 @@ struct team_fold {
     struct partial before; /* of the members before this one; only for a scan */
     struct partial total;
 };
+
+/* Whether work-items this far apart can exchange values without local memory. */
+bool can_shuffle(const struct target *target, int stride);
 
 /* Folds one partial from each member, for all of them. The whole group must take part. */
 struct team_fold team_fold(struct ir *ir, const struct folder *folder, struct team team,

@@ -64,6 +64,15 @@ static int chunks_across_lines(const struct lines *lines, int lanes)
     return (int)smaller(chunks, larger(4, 64 / (lanes * larger(2, lines->across.narrowest_bytes))));
 }
 
+/* Whether neighbouring work-items cover enough memory at one step, with no team to help. Vectors of
+ * narrow elements may be fewer, since a team would have many lanes to exchange for each load. */
+static bool has_long_runs(const struct lines *lines, int lanes, int64_t run)
+{
+    const int bytes = lines->across.narrowest_bytes;
+    const bool is_narrow = bytes <= 2 && lanes > 1 && lines->purpose != PURPOSE_PROGRAM;
+    return run >= WARP_SIZE || (is_narrow && run * lanes >= (int64_t)WARP_SIZE * bytes);
+}
+
 struct tiling gpu_across(const struct lines *lines)
 {
     const int lanes = lanes_across_lines(lines);
@@ -76,7 +85,7 @@ struct tiling gpu_across(const struct lines *lines)
     /* Plenty of long runs need no teams, unless a team could hold its line in registers. */
     const int64_t deepest = larger(1, group / narrowest);
     int64_t team = divide_up(lines->length, chunks);
-    if (run >= WARP_SIZE && (lines->purpose != PURPOSE_PROGRAM || team > deepest))
+    if (has_long_runs(lines, lanes, run) && (lines->purpose != PURPOSE_PROGRAM || team > deepest))
         team = smaller(team, divide_up(resident_items(lines), line_count(lines) / lanes));
     team = smaller(power_of_two_at_least(team), deepest);
     /* Narrow elements leave no time for masks. */

@@ -9,6 +9,7 @@ enum {
      * has no better way with longer lines. */
     SKEWED_VECTORS = 32,
     SKEWED_SCAN_VECTORS = 20,
+    SKEWED_BYTES = 64, /* a row program on fewer vectors of bytes can still be skewed by words */
 };
 
 /* ---- Lanes ---- */
@@ -30,10 +31,15 @@ static bool can_shift_along(const struct lines *lines)
 
 static bool try_skewing(const struct lines *lines, struct tiling *tiling)
 {
-    const int lanes = lanes_if_aligned(lines);
+    int lanes = lanes_if_aligned(lines);
     const int64_t vectors = lines->length / lanes;
+    const bool takes_words = lines->purpose == PURPOSE_PROGRAM && vectors < SKEWED_VECTORS &&
+                             lines->along.widest_access_bytes == 1 && lines->length >= SKEWED_BYTES;
+    if (takes_words)
+        lanes = (int)smaller(lanes, UNALIGNED_LANES);
     const bool is_program = lines->purpose == PURPOSE_PROGRAM &&
-                            lines->along.narrowest_bytes <= 2 && vectors >= SKEWED_VECTORS;
+                            lines->along.narrowest_bytes <= 2 &&
+                            (vectors >= SKEWED_VECTORS || takes_words);
     const bool is_whole_scan = is_narrow_scan(lines) && vectors >= SKEWED_SCAN_VECTORS &&
                                line_count(lines) >= 2L * lines->job->target->compute_units;
     if (!(is_program || is_whole_scan) || !lines->along.can_skew || !can_shift_along(lines) ||

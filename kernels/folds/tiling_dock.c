@@ -6,6 +6,7 @@ enum {
     WIDEST_EVEN_ROW = 192,
     WIDEST_ODD_ROW = 320,
     MOST_COLUMNS = 256,
+    MOST_SHUFFLED_COLUMNS = 8,
     TICKET_BYTES = 256, /* of local memory, with the padding that may follow it */
     WINDOW_PARTS = 64,
 };
@@ -38,21 +39,28 @@ static int64_t fitting_batches(const struct lines *lines, const struct tiling *t
     return room / (batch_length(tiling) * lines->inner_count * cell_bytes(lines));
 }
 
+/* Warp shuffles need a power of two, and repay the idle work-items only among few columns. */
+static int width_of_dock(const struct lines *lines)
+{
+    const int64_t columns = lines->inner_count;
+    return (int)(columns > MOST_SHUFFLED_COLUMNS ? columns : power_of_two_at_least(columns));
+}
+
 bool try_dock(const struct lines *lines, struct tiling *tiling)
 {
     if (!suits_dock(lines))
         return false;
-    struct tiling parts = {.width = (int)power_of_two_at_least(lines->inner_count),
+    struct tiling parts = {.width = width_of_dock(lines),
                            .wave = 1,
                            .lanes = 1,
                            .across = true,
                            .docks = true,
                            .uses_board = true};
-    parts.group_size =
-        (int)smaller(larger(GPU_GROUP_SIZE, 2L * parts.width), largest_group(lines, 1));
-    parts.team_size = parts.group_size / parts.width;
+    const int64_t members = power_of_two_at_least(larger(2, GPU_GROUP_SIZE / parts.width));
+    parts.team_size = power_of_two_within(members, 1, largest_group(lines, 1) / parts.width);
     if (parts.team_size < 2)
         return false;
+    parts.group_size = parts.team_size * parts.width;
     parts.watched = (int)clamped(WINDOW_PARTS / parts.team_size, 1, MAX_WATCHED);
 
     /* One more than a power of two puts the members of a warp on different banks. */

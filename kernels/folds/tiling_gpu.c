@@ -71,7 +71,7 @@ static void choose_wave(const struct lines *lines, struct tiling *tiling)
     const bool is_narrow = !tiling->across || lies_both_ways(lines) ||
                            lines->inner_count * lines->across.narrowest_bytes < GPU_LINE_BYTES / 2;
     tiling->wave = 1;
-    if (lines->job->target->has_ptx && is_narrow && !tiling->run)
+    if (can_shuffle(lines->job->target, tiling->width) && is_narrow && !tiling->run)
         tiling->wave = (int)clamped(WARP_SIZE / tiling->width, 1, tiling->team_size);
     if (tiling->across && tiling->wave > 1)
         tiling->chunks = (int)smaller(tiling->chunks, 8);
@@ -139,12 +139,13 @@ struct tiling choose_for_gpu(const struct lines *lines)
     const bool in_patches = try_patches(lines, &tiling);
     if (!in_patches)
         tiling = is_contiguous_across(lines) ? gpu_across(lines) : gpu_along(lines);
+    const bool in_planes = !in_patches && tiling.across && fit_to_planes(lines, &tiling);
     if (has_fewer_elements(lines, SMALL_ELEMENTS) && lines->purpose != PURPOSE_MERGE)
         tiling.chunks = (int)smaller(tiling.chunks, 2);
     choose_wave(lines, &tiling);
     fit_chunks(lines, &tiling, lines->length);
     split_lines(lines, &tiling, 1);
-    const bool stays_whole = tiling.skews && lines->purpose == PURPOSE_SCAN;
+    const bool stays_whole = in_planes || (tiling.skews && lines->purpose == PURPOSE_SCAN);
     if (tiling.looped && may_split(lines) && !stays_whole &&
         !(in_patches && patches_fill_device(lines, &tiling)))
         split_on_gpu(lines, &tiling);

@@ -42,6 +42,9 @@ void fit_chunks(const struct lines *lines, struct tiling *tiling, int64_t length
 
 struct tiling gpu_along(const struct lines *lines);
 struct tiling gpu_across(const struct lines *lines);
+/* Refines gpu_across() for lines that come in planes. True if each group then has whole planes, and
+ * its lines must not be split. */
+bool fit_to_planes(const struct lines *lines, struct tiling *tiling);
 /* Some lines are read best neither along nor across, but in patches. False for others. */
 bool try_patches(const struct lines *lines, struct tiling *tiling);
 /* Whether that tiling is better left unsplit. */

@@ -7,6 +7,7 @@
 enum {
     LARGEST_WAITING_GROUP = 512, /* two must fit a compute unit, for one to work while one waits */
     DEEP_TEAM = 64,
+    RAGGED_ROW_BYTES = 1024, /* counting narrower elements as words */
     /* A group waits once for each part, so it should have read this much by then. */
     LEAST_HELD_BYTES = 24 << 10,
     REREAD_BYTES = 48 << 10,
@@ -103,7 +104,8 @@ static void deepen_columns(const struct lines *lines, struct tiling *tiling)
 {
     const int64_t item_bytes = tiling->lanes * larger(1, lines->across.narrowest_bytes);
     /* Where rows are not aligned, the sectors at a group's edges are written twice. */
-    const bool is_ragged = tiling->lanes == 1 && lines->inner_count > GPU_GROUP_SIZE;
+    const bool is_ragged =
+        tiling->lanes == 1 && lines->inner_count * larger(4, item_bytes) > RAGGED_ROW_BYTES;
     const int64_t width = GPU_LINE_BYTES / item_bytes * (is_ragged ? 2 : 1);
     tiling->width = (int)smaller(tiling->width, power_of_two_within(width, 1, tiling->group_size));
     tiling->team_size = tiling->group_size / tiling->width;

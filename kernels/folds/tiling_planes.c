@@ -1,0 +1,76 @@
+/* Tilings for a scan or a row program along a middle axis, as in a softmax of (batch, class, x).
+ * The figures were found on an H100.
+ *
+ * The lines then come in planes. Where a plane's rows are not whole sectors, a sector that two
+ * groups write at different times costs far more than a whole one. So a group is made exactly as
+ * wide as a plane, and writes all of it. */
+#include "kernels/folds/tiling_gpu.h"
+
+enum {
+    LEAST_ELEMENTS = 1 << 20, /* fewer do not repay a kernel for each width */
+    PLANES_PER_UNIT = 4,
+    /* Half a warp takes a small plane, whatever its width, so that its members can shuffle. */
+    SMALL_PLANE_ITEMS = WARP_SIZE / 2,
+    SMALL_PLANE_LENGTH = 32,
+    SHORTEST_SCANNED_ROW = 16, /* in bytes: the members of a scan each take rows of their own */
+    SCAN_ITEMS = 96,           /* on one plane; more have too much to exchange */
+};
+
+static int64_t row_bytes(const struct lines *lines)
+{
+    return lines->across.run * lines->across.widest_access_bytes;
+}
+
+static bool has_odd_planes(const struct lines *lines)
+{
+    const struct layout *across = &lines->across;
+    const int64_t planes = line_count(lines) / larger(1, across->run);
+    return keeps_elements(lines) && across->scattered_bytes == 0 && across->run > 1 &&
+           row_bytes(lines) % GPU_SECTOR_BYTES != 0 && !has_fewer_elements(lines, LEAST_ELEMENTS) &&
+           planes >= (int64_t)PLANES_PER_UNIT * lines->job->target->compute_units;
+}
+
+static bool is_small_plane(const struct lines *lines, int64_t width)
+{
+    if (lines->purpose == PURPOSE_SCAN && row_bytes(lines) < SHORTEST_SCANNED_ROW)
+        return true;
+    return 2 * width <= SMALL_PLANE_ITEMS && lines->length <= SMALL_PLANE_LENGTH;
+}
+
+static void deepen_team(const struct lines *lines, struct tiling *tiling)
+{
+    const int64_t members =
+        power_of_two_within(SMALL_PLANE_ITEMS / tiling->width, 1,
+                            smaller(lines->length / 2, tiling->group_size / tiling->width));
+    tiling->team_size = (int)larger(tiling->team_size, members);
+}
+
+/* A row program's team holds its line. */
+static int64_t members_on_plane(const struct lines *lines, const struct tiling *tiling,
+                                int64_t width)
+{
+    if (lines->purpose == PURPOSE_PROGRAM)
+        return power_of_two_at_least(divide_up(lines->length, tiling->chunks));
+    const int64_t members = power_of_two_at_least(larger(2, divide_up(SCAN_ITEMS, width)));
+    return power_of_two_within(members, 1, lines->length / 2);
+}
+
+bool fit_to_planes(const struct lines *lines, struct tiling *tiling)
+{
+    if (!has_odd_planes(lines))
+        return false;
+    const int64_t width = divide_up(lines->across.run, tiling->lanes);
+    if (is_small_plane(lines, width)) {
+        deepen_team(lines, tiling);
+        return false;
+    }
+    const int64_t members = members_on_plane(lines, tiling, width);
+    const int64_t items = members * width;
+    const int largest = largest_group(lines, tiling->lanes);
+    if (items > largest)
+        return false;
+    tiling->width = (int)width;
+    tiling->team_size = (int)members;
+    tiling->group_size = (int)(items * larger(1, smaller(GPU_GROUP_SIZE, largest) / items));
+    return true;
+}
