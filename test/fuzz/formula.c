@@ -1,21 +1,34 @@
 /* Any text is refused with its place, or builds results. Either way nothing is left behind. */
 #include "test/fuzz/fuzz.h"
 
+#include "jit/plan.h"
 #include "support/error.h"
 #include "support/integers.h"
 
 #include <kiln/kiln.h>
 #include <string.h>
 
-/* A few bytes can ask for days of work, and the subject here is the graph. So the link puts this in
- * place of the function that evaluates. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker chooses the name
+/* A few bytes can ask for days of work, and the subject here is the graph. So the link puts these
+ * in place of each way into jit/evaluate.c. */
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses the names
+kiln_status __wrap_kiln_eval_arrays(kiln_arrays arrays)
+{
+    (void)arrays;
+    return error_set(KILN_ERROR_UNSUPPORTED, "the fuzzer evaluates nothing");
+}
+
+kiln_status __wrap_node_buffer(kiln_array *array, struct buffer **buffer)
+{
+    (void)buffer;
+    return __wrap_kiln_eval_arrays(KILN_ARRAYS(array));
+}
+
 kiln_status __wrap_evaluate(kiln_device *device, kiln_arrays results, bool is_early)
 {
     (void)device;
-    (void)results;
-    return is_early ? KILN_OK : error_set(KILN_ERROR_UNSUPPORTED, "the fuzzer evaluates nothing");
+    return is_early ? KILN_OK : __wrap_kiln_eval_arrays(results);
 }
+// NOLINTEND(bugprone-reserved-identifier)
 
 static void apply(const kiln_formula *formula)
 {
@@ -38,6 +51,7 @@ static void apply(const kiln_formula *formula)
         PROMISE(!kiln_error(results[i]) && kiln_size(results[i]) >= 0);
     kiln_scope_close(scope);
     PROMISE(kiln_get_statistics().bytes_in_use == bytes_before);
+    PROMISE(kiln_get_statistics().compiles == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

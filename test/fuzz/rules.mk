@@ -10,7 +10,7 @@ FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-
 $(BUILD)/%_fuzzer: $(BUILD)/objects/test/fuzz/%.o $(LIBRARY_OBJECTS)
 	$(LINK) -fsanitize=fuzzer $^ $(LDLIBS) $(LIBRARIES) -o $@
 
-$(BUILD)/formula_fuzzer: LDLIBS += -Wl,--wrap=evaluate
+$(BUILD)/formula_fuzzer: LDLIBS += -Wl,--wrap=evaluate,--wrap=kiln_eval_arrays,--wrap=node_buffer
 
 .PHONY: fuzz-formula fuzz-npy fuzz-cache
 fuzz-formula fuzz-npy fuzz-cache: fuzz-%:
