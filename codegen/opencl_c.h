@@ -24,6 +24,8 @@ enum helper {
     HELPER_STREAM,
     HELPER_PREFETCH,
     HELPER_WORDS,
+    HELPER_LOAD_ODD_HALVES,
+    HELPER_STORE_ODD_HALVES,
     HELPER_LOAD_HALVES,
     HELPER_STORE_HALVES,
     HELPER_NARROW_HALF,                         /* and one more for each doubling of the lanes */

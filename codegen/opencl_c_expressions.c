@@ -387,7 +387,8 @@ static struct expression load_halves(struct c_printer *printer, struct access ac
     if (access.lanes == 1)
         return CALL(printer, "vload_half(%s, %s)", access.index, access.name);
     if (!(access.flags & IR_ALIGNED))
-        return CALL(printer, "vload_half%d(0, %s)", access.lanes, access.address.text);
+        return CALL(printer, "%s(%d, %s)", c_helper(printer, HELPER_LOAD_ODD_HALVES), access.lanes,
+                    access.address.text);
     return CALL(printer, "%s(%d, %s, %s)", c_helper(printer, HELPER_LOAD_HALVES), access.lanes,
                 as_words(printer, access), access.address.text);
 }
@@ -416,7 +417,8 @@ static struct expression store_halves(struct c_printer *printer, struct access a
     if (access.lanes == 1)
         return CALL(printer, "vstore_half(%s, %s, %s)", value, access.index, access.name);
     if (!(access.flags & IR_ALIGNED))
-        return CALL(printer, "vstore_half%d(%s, 0, %s)", access.lanes, value, access.address.text);
+        return CALL(printer, "%s(%d, %s, %s)", c_helper(printer, HELPER_STORE_ODD_HALVES),
+                    access.lanes, access.address.text, value);
     return CALL(printer, "%s(%d, %s, %s, %s)", c_helper(printer, HELPER_STORE_HALVES), access.lanes,
                 as_words(printer, access), access.address.text, value);
 }

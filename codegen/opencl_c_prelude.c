@@ -79,6 +79,24 @@ static const struct {
         "#define WORDS4(w) (w)\n"
         "#endif\n"},
 
+    /* PoCL's vload_halfn and vstore_halfn take the whole vector to be aligned, and can crash. */
+    [HELPER_LOAD_ODD_HALVES] = {"LOAD_ODD_HALVES",
+        IF_CLANG_FOR_CPU
+        "#define LOAD_ODD_HALVES(n, p) \\\n"
+        "    ({ ushort##n B; __builtin_memcpy(&B, p, sizeof B); \\\n"
+        "       vload_half##n(0, (private half *)&B); })\n"
+        "#else\n"
+        "#define LOAD_ODD_HALVES(n, p) vload_half##n(0, p)\n"
+        "#endif\n"},
+    [HELPER_STORE_ODD_HALVES] = {"STORE_ODD_HALVES",
+        IF_CLANG_FOR_CPU
+        "#define STORE_ODD_HALVES(n, p, v) \\\n"
+        "    ({ ushort##n B; vstore_half##n(v, 0, (private half *)&B); \\\n"
+        "       __builtin_memcpy(p, &B, sizeof B); })\n"
+        "#else\n"
+        "#define STORE_ODD_HALVES(n, p, v) vstore_half##n(v, 0, p)\n"
+        "#endif\n"},
+
     /* The bits move in one access, as whole words, and are converted in registers. */
     [HELPER_LOAD_HALVES] = {"LOAD_HALVES",
         IF_NVIDIA

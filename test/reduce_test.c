@@ -142,6 +142,20 @@ START_TEST(nans_win_and_ties_go_to_the_first)
 }
 END_TEST
 
+/* The last vector, which holds the answer, is not aligned. */
+START_TEST(halves_are_searched_at_any_alignment)
+{
+    enum {
+        LENGTH = 586228
+    };
+    static uint16_t encodings[LENGTH];
+    encodings[LENGTH - 2] = 0x3c00;
+    kiln_array *x = kiln_from_host(encodings, KILN_FLOAT16, KILN_SHAPE(LENGTH));
+    assert_values(kiln_argmax(x), LENGTH - 2);
+    assert_values(kiln_argmax(kiln_slice(x, KILN_FROM(1))), LENGTH - 3);
+}
+END_TEST
+
 START_TEST(integers_keep_their_extremes)
 {
     const int64_t low[] = {INT64_MIN, INT64_MIN, INT64_MIN};
@@ -314,6 +328,7 @@ Suite *test_suite(void)
     tcase_add_test(meaning, types_follow_the_standard);
     tcase_add_test(meaning, empty_axes_give_identities);
     tcase_add_test(meaning, nans_win_and_ties_go_to_the_first);
+    tcase_add_test(meaning, halves_are_searched_at_any_alignment);
     tcase_add_test(meaning, integers_keep_their_extremes);
     tcase_add_test(meaning, complex_numbers_order_by_their_parts);
     tcase_add_test(meaning, bad_calls_name_their_cause);
