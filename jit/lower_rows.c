@@ -11,7 +11,9 @@ enum {
     /* Shorter axes and rows are served by the caches, whichever way they are read. */
     FEWEST_STRANDS = 16,
     SHORTEST_STRANDED_ROW = 1 << 17,
-    FEWEST_ROWS_IN_PLANE = 64,
+    NARROWEST_CPU_PLANE = 8,
+    NARROWEST_GPU_PLANE = 64,
+    FEWEST_IN_PLANES = 1 << 17, /* fewer elements are not worth another kernel */
 };
 
 /* The number of phases that must be over before the term is known. */
@@ -143,15 +145,23 @@ static void find_strands(struct lowering *lowering, const struct dimension *give
     prepare_job(lowering, given);
 }
 
-/* A fold along a middle axis has neighbouring rows only as far as the last axis goes. If that is no
- * whole number of vectors, a GPU would otherwise load bytes one by one. */
+/* A fold along a middle axis has neighbouring rows only as far as the last axis goes, and vectors
+ * that cross its end are taken apart. A GPU needs vectors only to fold bytes. */
+static bool wants_planes(const struct job *job, const struct layout *across)
+{
+    if (across->scattered_bytes > 0 || across->run >= job->extent[ROWS_ROWS])
+        return false;
+    if (!job->target->is_gpu)
+        return across->run >= NARROWEST_CPU_PLANE && across->run % IR_MAX_LANES != 0 &&
+               job->extent[ROWS_ROWS] >= divide_up(FEWEST_IN_PLANES, job->extent[ROWS_STEPS]);
+    return job->phase_count == 1 && !job->storing_phases && across->widest_access_bytes <= 1 &&
+           across->run >= NARROWEST_GPU_PLANE && across->run % 4 != 0;
+}
+
 static bool prepare_planes(struct lowering *lowering, const struct dimension *given)
 {
-    struct job *job = &lowering->job;
-    const struct layout across = job_layout(job, 0, ROWS_ROWS);
-    if (!job->target->is_gpu || across.scattered_bytes > 0 || across.widest_access_bytes > 1 ||
-        across.run < FEWEST_ROWS_IN_PLANE || across.run >= job->extent[ROWS_ROWS] ||
-        across.run % 4 == 0)
+    const struct layout across = job_layout(&lowering->job, 0, ROWS_ROWS);
+    if (!wants_planes(&lowering->job, &across))
         return false;
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     memcpy(dimensions, given, sizeof dimensions);
@@ -169,13 +179,13 @@ static void prepare_rows(struct lowering *lowering)
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     memcpy(dimensions, lowering->stage->dimensions, sizeof dimensions);
     prepare_job(lowering, dimensions);
-    if (job->storing_phases)
-        return; /* what the loads gained, the stores would lose */
-    follow_memory_order(lowering, dimensions, ROWS_ROWS);
-    const bool keeps_order = finds_positions(job); /* they count in the order given */
-    if (!keeps_order)
+    /* What loads gained by another order, stores would lose. Positions count in the order given. */
+    const bool reorders_steps = !job->storing_phases && !finds_positions(job);
+    if (!job->storing_phases)
+        follow_memory_order(lowering, dimensions, ROWS_ROWS);
+    if (reorders_steps)
         follow_memory_order(lowering, dimensions, ROWS_STEPS);
-    if (job->phase_count == 1 && !prepare_planes(lowering, dimensions) && !keeps_order)
+    if (!prepare_planes(lowering, dimensions) && reorders_steps && job->phase_count == 1)
         find_strands(lowering, dimensions);
 }
 

@@ -1,5 +1,5 @@
 /* Narrow elements and narrow matrices, which a GPU takes special care to move as whole vectors.
- * Everything here runs with a GPU's shapes. The matrices hold integers from 0 to 120. */
+ * Nearly all run with a GPU's shapes. The matrices hold integers from 0 to 120. */
 #include "test/support/disguise.h"
 #include "test/support/samples.h"
 #include "test/support/test.h"
@@ -238,6 +238,8 @@ static const struct planes {
     {150, {150L * 411, 17, KILN_FLOAT32, AS_GPU}}, /* the last group lacks a plane */
     {40, {40L * 531, 50, KILN_FLOAT16, AS_GPU}},   /* vectors of two */
     {10, {10L * 21001, 5, KILN_INT16, AS_GPU}},    /* small ones share a warp */
+    {77, {77L * 41, 99, KILN_UINT8, AS_IT_IS}},    /* a CPU's last vector of lines overlaps */
+    {3, {3L * 11, 4101, KILN_FLOAT32, AS_IT_IS}},  /* in the second of two strips */
 };
 
 static void assert_planes_give(struct planes given, kiln_array *a, const char *formula,

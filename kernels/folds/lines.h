@@ -61,6 +61,7 @@ struct tiling {
      * except in a scan, whose lines then have no parts. */
     bool skews;
     int strip_capacity; /* 0 unless a work-item takes a strip */
+    bool ends_overlap;  /* a strip's last vector is moved back, and has partials of its own */
     bool looped;        /* otherwise one batch covers a part, which stays in registers */
     bool peels;         /* whole batches have a loop of their own, with no masks */
     bool relays;        /* results are stored by way of local memory: see relay.h */

@@ -154,8 +154,9 @@ static void place_unit(struct seat *seat, ir_value unit)
     seat->strip_end = ir_binary(ir, IR_MINIMUM, ir_add(ir, inner, width), inner_count);
     seat->line =
         ir_name(ir, ir_add(ir, ir_multiply(ir, place.quotient, inner_count), inner), "line");
-    seat->at = (struct position){
-        .lanes = lanes_across(tiling), .along = lines->inner_dimension, .aligned = !overlaps};
+    seat->at = (struct position){.lanes = lanes_across(tiling),
+                                 .along = lines->inner_dimension,
+                                 .aligned = !overlaps && !tiling->ends_overlap};
     seat->at.index[lines->outer_dimension] = place.quotient;
     seat->at.index[lines->inner_dimension] = inner;
     seat->at.index[lines->step_dimension] = zero;

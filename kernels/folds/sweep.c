@@ -95,13 +95,17 @@ struct sweep sweep_strip(const struct seat *seat, ir_value batch)
     const int dimension = seat->lines->inner_dimension;
     const ir_value first = seat->at.index[dimension];
     const ir_value lanes = ir_integer_like(ir, first, seat->at.lanes);
-    const ir_value inner = ir_for(ir, "inner", first, seat->strip_end, lanes);
+    const ir_value place = ir_for(ir, "inner", first, seat->strip_end, lanes);
+    const ir_value inner =
+        seat->tiling.ends_overlap
+            ? ir_binary(ir, IR_MINIMUM, place, ir_subtract(ir, seat->strip_end, lanes))
+            : place;
     const ir_value left = ir_subtract(ir, seat->strip_end, inner);
 
     struct sweep sweep = {.seat = *seat, .in_strip = true};
     sweep.seat.at.index[dimension] = inner;
-    sweep.seat.column = ir_subtract(ir, inner, first);
-    sweep.seat.line = ir_add(ir, seat->line, sweep.seat.column);
+    sweep.seat.column = ir_subtract(ir, place, first);
+    sweep.seat.line = ir_add(ir, seat->line, ir_subtract(ir, inner, first));
     sweep.lane_count = ir_binary(ir, IR_MINIMUM, left, lanes);
     sweep.whole = ir_binary(ir, IR_GREATER_EQUAL, left, lanes);
     if (batch)

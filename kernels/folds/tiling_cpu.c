@@ -74,7 +74,12 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
 {
     const int64_t run = smaller(lines->inner_count, lines->across.run);
     tiling->across = true;
-    tiling->lanes = lanes_before_tail(lines, &lines->across, run);
+    /* Planes have so many ends that scalars there would take much of the time. */
+    const int lanes = cpu_lanes(lines, &lines->across, run);
+    tiling->ends_overlap = lines->outer_count > 1 && run == lines->inner_count &&
+                           run % lanes != 0 && lines->purpose != PURPOSE_SCAN && !lines->ragged &&
+                           !stays_plain(lines);
+    tiling->lanes = tiling->ends_overlap ? lanes : lanes_before_tail(lines, &lines->across, run);
     tiling->chunks = cpu_chunks(lines);
     if (tiling->chunks > 1 && lines->purpose == PURPOSE_FOLD)
         tiling->chunks *= 2; /* each batch reads and writes the accumulators */

@@ -67,7 +67,7 @@ def choose_length(choose: random.Random, most: int) -> int:
 
 def choose_shape(choose: random.Random, size: int) -> list[int]:
     shape = []
-    for _ in range(choose.choice((1, 1, 1, 2))):
+    for _ in range(choose.choice((1, 1, 2))):
         shape.append(choose_length(choose, math.isqrt(size // math.prod(shape))))
     rest, step = size // math.prod(shape), choose.choice((1, 4, 256))
     shape.append(max(rest // step * step, 3))
