@@ -242,25 +242,17 @@ static const struct planes {
     {3, {3L * 11, 4101, KILN_FLOAT32, AS_IT_IS}},  /* in the second of two strips */
 };
 
-static void assert_planes_give(struct planes given, kiln_array *a, const char *formula,
-                               int64_t count)
-{
-    assert_gives(formula, kiln_reshape(a, KILN_SHAPE(-1, given.length, given.all.columns)), count);
-    ck_assert_int_eq(launches_since_mark(), 1);
-    mark_launches();
-}
-
 START_TEST(planes_are_scanned_and_folded)
 {
     const struct matrix all = planes[_i].all;
     const int64_t length = planes[_i].length;
     const int64_t size = all.rows * all.columns;
-    kiln_array *a = stored(all);
+    kiln_array *a = kiln_reshape(stored(all), KILN_SHAPE(-1, length, all.columns));
     for (int64_t i = 0; i < size; i++) {
         const double value = value_at(all, i / all.columns, i % all.columns);
         expected[i] = i / all.columns % length ? fmax(expected[i - all.columns], value) : value;
     }
-    assert_planes_give(planes[_i], a, "cumulative_max(a, axis=1)", size);
+    assert_gives("cumulative_max(a, axis=1)", a, size);
 
     static double greatest[MOST_VALUES];
     for (int64_t line = 0; line < size / length; line++) {
@@ -270,10 +262,15 @@ START_TEST(planes_are_scanned_and_folded)
     for (int64_t i = 0; i < size; i++)
         expected[i] = greatest[i / all.columns / length * all.columns + i % all.columns] -
                       value_at(all, i / all.columns, i % all.columns);
-    assert_planes_give(planes[_i], a, "max(a, axis=1, keepdims=True) - a", size);
+    assert_gives("max(a, axis=1, keepdims=True) - a", a, size);
+    /* One each, where the planes are known to fill the device. */
+    if (all.disguise == AS_GPU)
+        ck_assert_int_eq(launches_since_mark(), 2);
 
     memcpy(expected, greatest, sizeof greatest);
-    assert_planes_give(planes[_i], a, "max(a, axis=1)", size / length);
+    mark_launches();
+    assert_gives("max(a, axis=1)", a, size / length);
+    ck_assert_int_le(launches_since_mark(), 2); /* few lines are folded in parts */
 }
 END_TEST
 
