@@ -1,6 +1,7 @@
 /* The rules of the IR. The builder checks types as it goes, so that a mistake is reported from the
  * call that made it. The printers check everything again, since drivers crash on bad code. */
 #include "codegen/instruction.h"
+#include "support/integers.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -26,7 +27,7 @@ void ir_check_kind(const struct ir *ir, enum ir_kind kind)
 
 void ir_check_lanes(const struct ir *ir, int lanes)
 {
-    if (lanes < 1 || lanes > IR_MAX_LANES || (lanes & (lanes - 1)) != 0)
+    if (lanes < 1 || lanes > IR_MAX_LANES || !is_power_of_two(lanes))
         ir_fail(ir, "no vector has %d lanes", lanes);
 }
 

@@ -12,7 +12,7 @@ mkdir -p "$cache"
 export POCL_CACHE_DIR=$cache/pocl
 export KILN_CACHE_DIR=${TEST_DISK_CACHE:+$cache/kiln} KILN_CACHE_LIMIT=2000000000
 
-# Check, pytest and unittest count their own tests. A target that fails without a count counts as one.
+# Check, pytest and unittest count their tests. A target that fails without a count counts as one.
 # shellcheck disable=SC2016 # awk's own variables
 count='
     /^[0-9]+%: Checks: / { passed += $3 - $5 - $7; failed += $5 + $7; explained = $5 + $7 }
