@@ -2,12 +2,10 @@
 #include "runtime/device.h"
 
 #include "runtime/settings.h"
-#include "runtime/trace.h"
 #include "support/integers.h"
 #include "support/log.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 kiln_status device_create(const struct processor *processor, kiln_device **device)
 {
@@ -40,54 +38,6 @@ void device_destroy(kiln_device *device)
     pthread_mutex_destroy(&device->staging.lock);
     free(device);
 }
-
-/* ---- The end of the process ---- */
-
-static _Atomic pid_t connected_process;
-
-static bool lends_its_context(const kiln_device *device)
-{
-    for (const kiln_device *later = device->next; later; later = later->next)
-        if (later->state == DEVICE_OPEN && later->handles.context == device->handles.context)
-            return true;
-    return false;
-}
-
-/* A driver's threads crash if its exit handlers run while they work. Devices are taken last first,
- * as a later one may live in an earlier one's context. */
-static void leave_devices(kiln_device *device)
-{
-    if (!device)
-        return;
-    leave_devices(device->next);
-    if (device->state != DEVICE_OPEN)
-        return;
-    /* The caller's context may be gone by now, and the caller's event may never come. */
-    const bool can_wait = device->origin != ORIGIN_CALLER &&
-                          device->queue.foreign_ticket <= device->queue.retired_ticket;
-    if (can_wait)
-        queue_finish(device);
-    kernel_table_save(device);
-    if (can_wait && device->backend->wants_release_at_exit && !lends_its_context(device))
-        device_close(device);
-}
-
-static void leave_process(void)
-{
-    /* The child of a fork has none of the driver's threads. */
-    if (getpid() != connected_process)
-        return;
-    leave_devices(device_list_first());
-    trace_end();
-}
-
-void device_watch_exit(void)
-{
-    connected_process = getpid();
-    atexit(leave_process);
-}
-
-/* ---- Opening and closing ---- */
 
 kiln_status device_connect(kiln_device *device, const struct connection_request *request)
 {

@@ -54,11 +54,14 @@ kiln_status device_connect(kiln_device *device, const struct connection_request 
 /* Connects at the first use. */
 kiln_status device_open(kiln_device *device);
 kiln_status device_close(kiln_device *device);
+/* The same device, open; for NULL, the thread's current one. */
+kiln_status device_resolve(kiln_device *given, kiln_device **device);
+
+/* ---- exit.c: the end of the process ---- */
+
 /* Exit handlers run last first, and drivers add theirs as they go. Call this after a driver may
  * have, so that Kiln still lets queued work finish before the driver falls apart. */
 void device_watch_exit(void);
-/* The same device, open; for NULL, the thread's current one. */
-kiln_status device_resolve(kiln_device *given, kiln_device **device);
 
 /* ---- device_list.c: all devices ---- */
 

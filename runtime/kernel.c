@@ -134,28 +134,26 @@ static kiln_status obtain_program(kiln_device *device, const struct kernel_sourc
     return KILN_OK;
 }
 
-/* Each binary costs another compile here, and nobody wants to wait minutes for a process to end.
- * What is left over is saved by later runs. */
-void kernel_table_save(kiln_device *device)
+/* The rest are given up: by Kiln's next exit handler, the driver's compiler may be gone. */
+void kernel_table_save(kiln_device *device, int64_t allowed_ns)
 {
-    const int64_t deadline_ns = clock_ns() + INT64_C(10) * 1000 * 1000 * 1000;
+    const int64_t deadline_ns = clock_ns() + allowed_ns;
     pthread_mutex_lock(&device->kernels.lock);
-    for (size_t i = 0; i < device->kernels.bucket_count; i++) {
-        struct kernel *kernel = device->kernels.buckets[i];
-        for (; kernel && clock_ns() < deadline_ns; kernel = kernel->next)
-            save_to_disk(kernel);
-    }
+    for (size_t i = 0; i < device->kernels.bucket_count; i++)
+        for (struct kernel *kernel = device->kernels.buckets[i]; kernel; kernel = kernel->next) {
+            if (clock_ns() < deadline_ns)
+                save_to_disk(kernel);
+            forget_disk_key(kernel);
+        }
     pthread_mutex_unlock(&device->kernels.lock);
 }
 
 void kernel_table_close(kiln_device *device)
 {
-    kernel_table_save(device);
+    kernel_table_save(device, KERNEL_SAVING_NS);
     for (size_t i = 0; i < device->kernels.bucket_count; i++)
-        for (struct kernel *kernel = device->kernels.buckets[i]; kernel; kernel = kernel->next) {
-            forget_disk_key(kernel);
+        for (struct kernel *kernel = device->kernels.buckets[i]; kernel; kernel = kernel->next)
             device->backend->destroy_program(kernel->program);
-        }
 }
 
 /* ---- Kernels ---- */

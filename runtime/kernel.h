@@ -41,8 +41,13 @@ struct kernel_table {
     size_t count;
 };
 
-/* Writes the binaries that were put off to the disk cache. */
-void kernel_table_save(kiln_device *device);
+/* Each binary that was put off costs another compile, and nobody wants to wait minutes for a
+ * process to end. */
+#define KERNEL_SAVING_NS (INT64_C(10) * 1000 * 1000 * 1000)
+
+/* Writes those binaries to the disk cache. Any for which there is no time are left to later runs.
+ */
+void kernel_table_save(kiln_device *device, int64_t allowed_ns);
 /* Saves and destroys the programs. The kernels stay, as cached plans point to them. */
 void kernel_table_close(kiln_device *device);
 

@@ -1,6 +1,7 @@
 /* The disk cache: whatever happens to it costs a compile and nothing more. */
 #include "test/runtime/probe.h"
 
+#include "runtime/device.h"
 #include "runtime/disk_cache.h"
 
 #include <glob.h>
@@ -260,9 +261,48 @@ START_TEST(a_folder_that_cannot_be_written_costs_a_compile)
 }
 END_TEST
 
+/* ---- The end of the process ---- */
+
+static void report_entries(void)
+{
+    printf("entries: %zu\n", contents().count);
+}
+
+/* The handler stands for one that a driver's thread adds while the launch runs. */
+START_TEST(leaves_a_launch_behind)
+{
+    snprintf(folder, sizeof folder, "%s", getenv("KILN_CACHE_DIR"));
+    kiln_device *device = kiln_device_new_queue(NULL);
+    struct buffer *ramp = probe_ramp(device, 100);
+    buffer_release(probe_add(device, ramp, 100, 7));
+    buffer_release(ramp);
+    ck_assert_int_eq(atexit(report_entries), 0);
+}
+END_TEST
+
+START_TEST(entries_are_written_before_any_other_exit_handler_runs)
+{
+    char variables[2 * PATH_MAX];
+    snprintf(variables, sizeof variables, "KILN_CACHE_DIR=%s", folder);
+    ck_assert(strstr(run_child("leaves_a_launch_behind", variables, true), "entries: 1"));
+}
+END_TEST
+
+START_TEST(an_entry_that_had_no_time_is_not_tried_again)
+{
+    kiln_device *device = kiln_device_new_queue(NULL);
+    struct kernel *kernel;
+    assert_ok(probe_build(device, &kernel));
+    kernel_table_save(device, 0);
+    assert_ok(kiln_close_device(device));
+    ck_assert_uint_eq(contents().count, device->processor.binaries_come_late ? 0 : 1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
-    Suite *suite = child_suite(&compiles_once, 1);
+    const TTest *const children[] = {compiles_once, leaves_a_launch_behind};
+    Suite *suite = child_suite(children, sizeof children / sizeof *children);
     if (suite)
         return suite;
     suite = suite_create("cache");
@@ -276,5 +316,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, processes_share_it_and_may_die);
     tcase_add_test(tests, a_second_process_compiles_nothing);
     tcase_add_test(tests, a_folder_that_cannot_be_written_costs_a_compile);
+    tcase_add_test(tests, entries_are_written_before_any_other_exit_handler_runs);
+    tcase_add_test(tests, an_entry_that_had_no_time_is_not_tried_again);
     return suite;
 }
