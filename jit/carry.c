@@ -1,8 +1,12 @@
 /* What a row program computes in one phase and uses again in a later one. Where a line stays on
- * chip, those values are what its registers hold. */
+ * chip, those values are what its registers hold. A CPU keeps the dear ones in a stash. */
 #include "jit/lower.h"
 
 #include "support/integers.h"
+
+enum {
+    DEAR_COST = 15, /* that of an exponential */
+};
 
 struct walk {
     struct lowering *lowering;
@@ -13,12 +17,33 @@ struct walk {
     bool only_halves;
 };
 
+static bool is_dear(const struct term *term)
+{
+    return term->step_cost >= DEAR_COST && dtypes[term->vertex->head.dtype].kind == KIND_FLOAT;
+}
+
 static void carry(struct walk *walk, struct term *term)
 {
     const kiln_dtype dtype = term->vertex->head.dtype;
+    if (term->last_phase == term->first_phase && is_dear(term))
+        walk->lowering->job.dear_words += (int)divide_up(dtypes[dtype].bytes, 4);
     for (; term->last_phase < walk->phase; term->last_phase++)
         walk->words[term->last_phase] += (int)divide_up(dtypes[dtype].bytes, 4);
     walk->only_halves &= dtype == KILN_FLOAT16;
+}
+
+/* It stops counting once the term is dear. What is dear already will be kept, and costs nothing. */
+static int step_cost(const struct term *term)
+{
+    if (!term->follows_row)
+        return 0;
+    int cost = term->kind == TERM_OPERATION ? vertex_own_cost(term->vertex) : 0;
+    for (int i = 0; i < term->operand_count; i++) {
+        const struct term *operand = term->operands[i];
+        const bool is_kept = is_dear(operand) && operand->first_phase < term->first_phase;
+        cost += is_kept && term->kind != TERM_VIEW ? 0 : operand->step_cost;
+    }
+    return (int)smaller(cost, DEAR_COST);
 }
 
 /* Notes that the current phase needs the term. A view holds nothing but its operand. */
@@ -36,6 +61,8 @@ static void use(struct walk *walk, struct term *term)
         use(walk, term->operands[i]);
         term->follows_row |= term->operands[i]->follows_row;
     }
+    if (is_new)
+        term->step_cost = step_cost(term);
     if (term->follows_row && term->kind != TERM_VIEW && term->last_phase < walk->phase)
         carry(walk, term);
 }
@@ -67,6 +94,8 @@ void find_carried_terms(struct lowering *lowering)
     job->carries_halves = walk.only_halves && job->carried_words > 0;
 }
 
+/* ---- Packed halves ---- */
+
 /* A compiler would see through the packing and keep the floats, were the bits not joined with a
  * zero that it cannot know. Each phase has its own, and so unpacks for itself. */
 struct element as_carried(struct emitter *emitter, const struct term *term, int phase)
@@ -88,4 +117,40 @@ struct element as_carried(struct emitter *emitter, const struct term *term, int 
     words = ir_binary(ir, IR_XOR, words, *(ir_value *)*memo);
     value.real = ir_widen_half(ir, ir_bitcast(ir, words, IR_U16));
     return value;
+}
+
+/* ---- The stash ---- */
+
+/* The term's private array, or 0 if it has none. */
+static ir_value stash_of(struct emitter *emitter, const struct term *term)
+{
+    struct job *job = &emitter->lowering->job;
+    if (!emitter->position.stash_cell || term->last_phase == term->first_phase || !is_dear(term))
+        return 0;
+    void **memo = kernel_memo(emitter->lowering, term, "stash", 0);
+    if (!*memo) {
+        const enum ir_kind kind = element_value_kind(term->vertex->head.dtype);
+        const ir_value array = ir_private_array(job->ir, kind, job->stash_capacity, "stash");
+        *memo = arena_copy(job->arena, &array, sizeof array);
+    }
+    return *(ir_value *)*memo;
+}
+
+struct element take_from_stash(struct emitter *emitter, const struct term *term)
+{
+    const struct position *at = &emitter->position;
+    const ir_value stash = stash_of(emitter, term);
+    if (!stash || emitter->phase == term->first_phase)
+        return (struct element){0};
+    return (struct element){term->vertex->head.dtype,
+                            .real = ir_load(emitter->ir, stash, at->stash_cell, at->lanes, 0)};
+}
+
+void offer_to_stash(struct emitter *emitter, const struct term *term)
+{
+    const struct position *at = &emitter->position;
+    const ir_value stash = stash_of(emitter, term);
+    if (stash)
+        ir_store(emitter->ir, stash, at->stash_cell,
+                 ir_splat(emitter->ir, term->value.real, at->lanes), 0);
 }

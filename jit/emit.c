@@ -176,11 +176,15 @@ static struct element (*const emitters[])(struct emitter *, struct term *) = {
 
 struct element emit_term(struct emitter *emitter, struct term *term)
 {
-    if (term->visit != emitter->visit) {
+    if (term->visit == emitter->visit)
+        return term->value;
+    term->value = take_from_stash(emitter, term);
+    if (!term->value.real) {
         term->value = emitters[term->kind](emitter, term);
         if (term->kind != TERM_VIEW)
             term->value = as_carried(emitter, term, term->first_phase);
-        term->visit = emitter->visit;
+        offer_to_stash(emitter, term);
     }
+    term->visit = emitter->visit;
     return term->value;
 }

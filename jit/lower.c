@@ -49,6 +49,7 @@ static ir_value target_buffer(struct job *job, enum ir_kind kind)
 static struct element load(struct job *job, int operand, struct position position)
 {
     struct emitter emitter = emitter_create(lowering_of(job), position);
+    emitter.phase = job->operands[operand].phase;
     emitter.lowering->is_loading = true;
     const struct element value = emit_term(&emitter, emitter.lowering->operands[operand]);
     emitter.lowering->is_loading = false;
@@ -71,6 +72,7 @@ static void store(struct job *job, int phase, struct position position, struct e
     struct emitter emitter = emitter_create(lowering_of(job), position);
     const struct lowering *lowering = emitter.lowering;
     const struct stage *stage = lowering->stage;
+    emitter.phase = phase;
     emitter.routine_result = result;
     for (int i = 0; i < job->operand_count && lowering->is_permuting; i++) {
         lowering->operands[i]->value = lowering->given[i];

@@ -76,6 +76,7 @@ struct emitter {
     struct position position;
     enum assumption assumption;
     uint64_t visit;
+    int phase; /* in a job of rows */
     struct element routine_result;
     const struct index *aligned_index; /* at a skewed position: that of the results */
     struct atom_note **notes;          /* by atom number */
@@ -108,7 +109,7 @@ void lower_rows(struct lowering *lowering, struct job_operand *operands);
 bool lower_in_lines(struct lowering lowering);
 /* Likewise for a GPU, if a short axis is best taken as fields. */
 bool lower_in_fields(struct lowering lowering);
-/* Whether the fields of each lane are adjacent in memory, and one lane's follow another's. */
+/* Whether each lane stays in a record as wide as the fields, and one lane's follows another's. */
 bool walks_records(const struct lowering *lowering, const struct index *index,
                    struct motion motion);
 /* The resolved index with the emitter's field, if it has one, as a constant. */
@@ -240,5 +241,9 @@ void dump_plan(const struct planner *planner, const struct plan *plan);
 void find_carried_terms(struct lowering *lowering);
 /* The value just emitted for the term, as one phase sees it: see `packs_halves` in the job. */
 struct element as_carried(struct emitter *emitter, const struct term *term, int phase);
+/* The term's value if an earlier phase stashed it, or else an all-zero element. */
+struct element take_from_stash(struct emitter *emitter, const struct term *term);
+/* Keeps the value just emitted for the term, if it belongs in a stash. */
+void offer_to_stash(struct emitter *emitter, const struct term *term);
 
 #endif

@@ -13,7 +13,8 @@ enum {
     SHORTEST_STRANDED_ROW = 1 << 17,
     NARROWEST_CPU_PLANE = 8,
     NARROWEST_GPU_PLANE = 64,
-    FEWEST_IN_PLANES = 1 << 17, /* fewer elements are not worth another kernel */
+    SHORTEST_PIECE = 8,
+    LARGE_JOB = 1 << 17, /* fewer elements are not worth another kernel */
 };
 
 /* The number of phases that must be over before the term is known. */
@@ -145,6 +146,43 @@ static void find_strands(struct lowering *lowering, const struct dimension *give
     prepare_job(lowering, given);
 }
 
+static bool is_large(const struct job *job)
+{
+    return job->extent[ROWS_ROWS] >= divide_up(LARGE_JOB, job->extent[ROWS_STEPS]);
+}
+
+/* Moves a dimension's slowest variables to another, until it is no longer than `run`. Gives its
+ * length. */
+static int64_t keep_straight(const struct lowering *lowering, struct dimension *dimension,
+                             struct dimension *slower, int64_t run)
+{
+    while (dimension->count > 1 &&
+           stage_points(lowering->stage, dimension_variables(dimension)) > run)
+        slower->slots[slower->count++] = take_variable(dimension, 0).slots[0];
+    return stage_points(lowering->stage, dimension_variables(dimension));
+}
+
+/* A row may be made of pieces that lie apart, as when an image is cropped, or one channel of many
+ * images is folded. A CPU would divide for each vector, and take apart those that cross an end. */
+static bool prepare_pieces(struct lowering *lowering, const struct dimension *given)
+{
+    const struct job *job = &lowering->job;
+    const struct layout along = job_layout(&lowering->job, JOB_EVERYTHING, ROWS_STEPS);
+    if (job->target->is_gpu || along.scattered_bytes > 0 || finds_positions(job) || !is_large(job))
+        return false;
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    memcpy(dimensions, given, sizeof dimensions);
+    const int64_t piece =
+        keep_straight(lowering, &dimensions[ROWS_STEPS], &dimensions[ROWS_STRANDS], along.run);
+    if (piece < SHORTEST_PIECE || piece == job->extent[ROWS_STEPS])
+        return false;
+    prepare_job(lowering, dimensions);
+    if (job_layout(&lowering->job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0)
+        return true;
+    prepare_job(lowering, given);
+    return false;
+}
+
 /* A fold along a middle axis has neighbouring rows only as far as the last axis goes, and vectors
  * that cross its end are taken apart. A GPU needs vectors only to fold bytes. */
 static bool wants_planes(const struct job *job, const struct layout *across)
@@ -153,7 +191,7 @@ static bool wants_planes(const struct job *job, const struct layout *across)
         return false;
     if (!job->target->is_gpu)
         return across->run >= NARROWEST_CPU_PLANE && across->run % IR_MAX_LANES != 0 &&
-               job->extent[ROWS_ROWS] >= divide_up(FEWEST_IN_PLANES, job->extent[ROWS_STEPS]);
+               is_large(job);
     return job->phase_count == 1 && !job->storing_phases && across->widest_access_bytes <= 1 &&
            across->run >= NARROWEST_GPU_PLANE && across->run % 4 != 0;
 }
@@ -165,10 +203,7 @@ static bool prepare_planes(struct lowering *lowering, const struct dimension *gi
         return false;
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     memcpy(dimensions, given, sizeof dimensions);
-    struct dimension *rows = &dimensions[ROWS_ROWS];
-    struct dimension *planes = &dimensions[ROWS_PLANES];
-    while (rows->count > 1 && stage_points(lowering->stage, dimension_variables(rows)) > across.run)
-        planes->slots[planes->count++] = take_variable(rows, 0).slots[0];
+    keep_straight(lowering, &dimensions[ROWS_ROWS], &dimensions[ROWS_PLANES], across.run);
     prepare_job(lowering, dimensions);
     return true;
 }
@@ -185,7 +220,9 @@ static void prepare_rows(struct lowering *lowering)
         follow_memory_order(lowering, dimensions, ROWS_ROWS);
     if (reorders_steps)
         follow_memory_order(lowering, dimensions, ROWS_STEPS);
-    if (!prepare_planes(lowering, dimensions) && reorders_steps && job->phase_count == 1)
+    if (prepare_planes(lowering, dimensions) || prepare_pieces(lowering, dimensions))
+        return;
+    if (reorders_steps && job->phase_count == 1)
         find_strands(lowering, dimensions);
 }
 

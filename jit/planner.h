@@ -102,6 +102,7 @@ struct term {
     int first_phase; /* of those that use it, in a stage of rows */
     int last_phase;
     bool follows_row; /* it differs from step to step */
+    int step_cost;    /* of computing it afresh at one step */
 };
 
 struct output {

@@ -53,6 +53,8 @@ struct position {
 
     struct relay relay; /* if it has a cell, results go there, until job_store_relayed() */
 
+    ir_value stash_cell; /* where its first lane lies in the job's stash, if there is one */
+
     /* In a job of tiles: see kernels/tile.c. */
     const struct tile_frame *frame;
     ir_value row_cell; /* plus index[along], the position's place in a field's array */
@@ -130,6 +132,8 @@ struct job {
     int carried_words;   /* the most that an element passes from one phase to the next */
     bool carries_halves; /* and each of them holds a half */
     bool packs_halves;   /* set by the skeleton: vectors of those then wait two to a word */
+    int dear_words;      /* of an element, that cost more to compute again than to keep */
+    int stash_capacity;  /* set by the skeleton: so many elements keep those in private memory */
 
     struct ir *ir; /* the current kernel */
     const struct job_callbacks *callbacks;

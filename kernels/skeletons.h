@@ -41,6 +41,7 @@ void skeleton_permute(struct job *job);
 /* Folds and stores over a space of rows, in one launch. Rows that are too few to fill the device
  * are split over several work-groups, and each phase then takes two launches. So does a row of
  * several strands, which only a job of one phase may have, with no results along the row.
+ * But a CPU takes strands in turn, in any job, if all accesses are contiguous along them.
  * Rows without strands may come in planes, and no vector of rows then crosses a plane's end. */
 enum {
     ROWS_ROWS,

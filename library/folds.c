@@ -2,6 +2,7 @@
 
 #include "library/arrange.h"
 #include "library/promotion.h"
+#include "runtime/runtime.h"
 #include "support/integers.h"
 
 #include <kiln/kiln.h>
@@ -14,6 +15,8 @@ enum {
     LEAST_STACKED_ROWS = 64,
     LEAST_LEADING_ROWS = 256,     /* so that their totals are small beside them */
     LEAST_STACKED_SIZE = 1 << 23, /* fewer elements do not repay another launch */
+    LEAST_CPU_SIZE = 1 << 17,     /* likewise for a CPU's axes that lie apart */
+    LONGEST_CPU_PIECE = 1024,
 };
 
 static kiln_dtype widened(kiln_dtype dtype)
@@ -101,10 +104,9 @@ static int64_t rows_to_stack(enum fold fold, const kiln_array *x, const kiln_lis
     const bool is_awkward = inner > 1 && (inner < NARROW_COLUMNS || inner % 4 != 0) &&
                             !dtype_is_complex(kiln_dtype_of(x));
     const bool stays_aligned = lines->items[0] == 1 || length * inner % VECTOR_ELEMENTS == 0;
-    return is_awkward && stays_aligned && length >= LEAST_STACKED_ROWS * rows &&
-                   node_streams_elements(x, most_bytes)
-               ? rows
-               : 1;
+    const bool is_large = kiln_size(x) >= LEAST_STACKED_SIZE && length >= LEAST_STACKED_ROWS * rows;
+    return is_awkward && stays_aligned && is_large && node_streams_elements(x, most_bytes) ? rows
+                                                                                           : 1;
 }
 
 /* Folds every `rows`-th row of (outer, length, inner) together, but for those that are left over.
@@ -130,11 +132,17 @@ static kiln_array *with_left_over(kiln_array *folded, kiln_array *x, const kiln_
                        KILN_AXIS(1));
 }
 
+/* A fold in two stages must not round float16 between them. */
+static kiln_array *unrounded(kiln_array *x)
+{
+    return kiln_dtype_of(x) == KILN_FLOAT16 ? array_as(x, KILN_FLOAT32) : x;
+}
+
 /* The three channels of an image, say, would be read a byte at a time. */
 static kiln_array *fold_stacked(enum fold fold, kiln_array *x, const kiln_list *lines, int64_t rows)
 {
     const kiln_dtype dtype = kiln_dtype_of(x);
-    x = array_reshaped(array_as(x, dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype), *lines);
+    x = array_reshaped(unrounded(x), *lines);
     kiln_array *folded = with_left_over(fold_stacks(fold, x, lines, rows), x, lines, rows);
     return array_as(node_reduce(fold, folded, 1U << 1), dtype);
 }
@@ -159,8 +167,18 @@ static kiln_array *find_stacked(enum fold fold, kiln_array *x, const kiln_list *
     return node_reduce(FOLD_MINIMUM, kiln_where(wins, candidates, length), 1U << 1);
 }
 
-/* Axes that lie apart make a line of many pieces. Where those are bytes, and not whole vectors, the
- * leading axes are better folded first, as columns. */
+/* Short pieces leave a CPU's caches nothing to fetch ahead. A GPU minds only those that are not
+ * whole vectors, of narrow elements. */
+static bool minds_pieces(kiln_array *x, int64_t piece)
+{
+    if (!device_target(kiln_device_of(x))->is_gpu)
+        return piece <= LONGEST_CPU_PIECE && node_streams_elements(x, 8);
+    return piece % VECTOR_ELEMENTS != 0 && kiln_size(x) >= LEAST_STACKED_SIZE &&
+           node_streams_elements(x, 2);
+}
+
+/* Axes that lie apart make a line of many pieces. Where that is slow, the leading axes are folded
+ * first, as columns. */
 static kiln_array *fold_apart(enum fold fold, kiln_array *x, unsigned axes)
 {
     const kiln_list shape = kiln_shape(x);
@@ -170,11 +188,11 @@ static kiln_array *fold_apart(enum fold fold, kiln_array *x, unsigned axes)
     while (axes >> (trailing - 1) & 1)
         trailing--;
     const int64_t piece = list_product(&shape, trailing, shape.count);
-    const bool has_odd_pieces = piece > 1 && piece % VECTOR_ELEMENTS != 0;
-    if (finds_position(fold) || kiln_dtype_of(x) == KILN_FLOAT16 || !has_odd_pieces ||
-        list_product(&shape, 0, leading_count) < LEAST_LEADING_ROWS || !node_streams_elements(x, 1))
+    if (finds_position(fold) || piece == 1 ||
+        list_product(&shape, 0, leading_count) < LEAST_LEADING_ROWS || !minds_pieces(x, piece))
         return node_reduce(fold, x, axes);
-    return node_reduce(fold, fold_axes(fold, x, leading), axes & ~leading);
+    kiln_array *totals = fold_axes(fold, unrounded(x), leading);
+    return array_as(node_reduce(fold, totals, axes & ~leading), kiln_dtype_of(x));
 }
 
 kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
@@ -182,7 +200,7 @@ kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
     REQUIRE_ARRAY(x);
     kiln_list shape = kiln_shape(x);
     kiln_list lines;
-    if (kiln_size(x) < LEAST_STACKED_SIZE)
+    if (kiln_size(x) < LEAST_CPU_SIZE)
         return node_reduce(fold, x, axes);
     if (!as_lines(&shape, axes, &lines))
         return fold_apart(fold, x, axes);

@@ -30,14 +30,31 @@ static void open_loop(struct batches *batches, ir_value end)
                             seat_constant(seat, batch_length(&seat->tiling)));
 }
 
+static void open_strands(struct seat *seat)
+{
+    struct ir *ir = seat->ir;
+    const struct lines *lines = seat->lines;
+    const ir_value share = job_size(lines->job, "part_strands", seat->tiling.part_strands);
+    const ir_value first = ir_multiply(ir, seat->part, share);
+    const ir_value end = ir_binary(ir, IR_MINIMUM, ir_add(ir, first, share),
+                                   job_size(lines->job, "strands", lines->strand_count));
+    seat->at.index[lines->strand_dimension] =
+        ir_for(ir, "strand", first, end, seat_constant(seat, 1));
+}
+
 bool batches_next(struct batches *batches)
 {
     struct seat *seat = &batches->seat;
     struct tiling *tiling = &seat->tiling;
     if (batches->start)
         ir_end(seat->ir);
-    if (!batches->rest)
+    else if (seat->lines->strand_count)
+        open_strands(seat);
+    if (!batches->rest) {
+        if (seat->lines->strand_count)
+            ir_end(seat->ir);
         return false;
+    }
 
     ir_value rest = 0;
     if (seat->whole_batch) {
@@ -57,9 +74,19 @@ bool batches_next(struct batches *batches)
 
 /* ---- Chunks ---- */
 
+static ir_value stash_cell(const struct seat *seat, ir_value step)
+{
+    if (!seat->tiling.stash_capacity)
+        return 0;
+    if (!seat->tiling.across)
+        return step;
+    return ir_add(seat->ir, ir_multiply(seat->ir, step, seat->strip_width), seat->column);
+}
+
 static struct position position_at_step(const struct seat *seat, ir_value step, int lanes)
 {
     struct position at = seat->at;
+    at.stash_cell = stash_cell(seat, step);
     at.index[seat->lines->step_dimension] = step;
     if (!seat->tiling.across) {
         at.lanes = lanes;
@@ -138,8 +165,8 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
     if (tiling->overlaps && !seat->whole_batch && may_overlap)
         return overlapping_chunk(seat, step);
     /* Chunks that are certain to exist need no mask, and a dock has room for all. */
-    const bool exists =
-        tiling->looped ? tiling->team_size == 1 && number == 0 : number < tiling->certain_chunks;
+    const bool exists = number < tiling->certain_chunks ||
+                        (tiling->looped && tiling->team_size == 1 && number == 0);
     if (seat->whole_batch || exists || tiling->docks)
         return whole_chunk(seat, step, lanes);
 

@@ -36,6 +36,10 @@ struct lines {
     int64_t outer_count;
     int64_t inner_count;
     int64_t length;
+    /* If not 0, a line is this many strands of that length, which a CPU's work-item takes in turn.
+     */
+    int64_t strand_count;
+    int strand_dimension;
     bool packs_positions; /* some fold is served by fold_best_packed() */
     bool ragged;          /* each line has bounds of its own, and `length` is only their mean */
     struct layout along;
@@ -44,7 +48,7 @@ struct lines {
     int total_words;  /* of all the partials of a line */
 };
 
-/* All but the last three are built into the kernel. */
+/* All but the last four are built into the kernel. */
 struct tiling {
     int group_size;
     int team_size;
@@ -52,7 +56,7 @@ struct tiling {
     int wave;  /* members whose chunks interleave; the next wave's come after all of theirs */
     int lanes;
     int chunks;
-    int certain_chunks; /* without a loop: the first ones, which lie inside for every member */
+    int certain_chunks; /* of a lone batch: the first ones, which lie inside for every member */
     bool across;
     /* The line's last vector is moved back over its neighbour, in place of a scalar tail. What they
      * share is folded once, but stored twice. */
@@ -70,10 +74,12 @@ struct tiling {
     bool docks;         /* a part is scanned in local memory: see dock.h */
     bool uses_board;    /* the parts of a line wait for each other's totals, in one launch */
     int watched;        /* the entries of the board that each member reads when it looks back */
+    int stash_capacity; /* 0, or the elements whose dear values are kept between phases */
     int run;            /* 0, or the chunks that make a vector along each line: see runs.h */
 
     int64_t parts;
     int64_t part_length;
+    int64_t part_strands; /* if lines have strands, parts are made of whole ones */
     int64_t strip_width;
 };
 
@@ -106,9 +112,10 @@ struct seat {
     ir_value length; /* of the line, unless it is ragged */
     ir_value head;   /* if the tiling skews: where the line's vectors begin, and where they end */
     ir_value rest;
-    bool whole_batch;   /* the current batch is known to lie inside the part */
-    ir_value strip_end; /* the inner index past the strip */
-    ir_value column;    /* while a strip is swept, the place in it */
+    bool whole_batch;     /* the current batch is known to lie inside the part */
+    ir_value strip_end;   /* the inner index past the strip */
+    ir_value strip_width; /* or that of its one vector, if the tiling has no strips */
+    ir_value column;      /* while a strip is swept, the place in it */
 };
 
 /* Starts a kernel. */

@@ -325,10 +325,14 @@ static bool unrolling_pays(const struct pass *pass, const struct seat *seat, int
     /* A GPU issues loads together, but not those of stores that each have a guard. */
     if (lines->job->target->is_gpu)
         return pass->phases[phase] || seat->tiling.peels;
+    /* The chunks of a strip share what is made of its folds, such as a square root. */
+    const int results_cost = job_layout(lines->job, JOB_RESULTS, lines->step_dimension).cost;
+    if (!pass->phases[phase])
+        return seat->tiling.across && results_cost <= 2 * CPU_UNROLLED_COST;
     int cost = 0;
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
         cost += job_layout(lines->job, tally->operand, lines->step_dimension).cost;
-    return pass->phases[phase] && cost <= CPU_UNROLLED_COST;
+    return cost <= CPU_UNROLLED_COST;
 }
 
 static void run_phase(const struct pass *pass, struct seat seat, int phase)
@@ -433,6 +437,7 @@ static struct lines lines_of_parts(const struct reduction *reduction, int64_t pa
     struct lines of_parts = *lines;
     of_parts.purpose = PURPOSE_MERGE;
     of_parts.length = parts;
+    of_parts.strand_count = 0;
     of_parts.ragged = false;
     of_parts.along = of_parts.across = words;
     of_parts.along.scattered_bytes = 4;
@@ -496,6 +501,7 @@ void reduce(struct reduction *reduction, const char *name)
 
     const struct tiling tiling = choose_tiling(lines);
     lines->job->packs_halves = tiling.packs;
+    lines->job->stash_capacity = tiling.stash_capacity;
     if (reduction->folds_inner || (tiling.parts > 1 && !tiling.uses_board))
         reduce_in_parts(pass, &tiling, name);
     else if (backlog_pays(lines, &tiling))

@@ -26,9 +26,12 @@ static struct layout layout_along(struct job *job, int dimension)
 void skeleton_rows(struct job *job)
 {
     const bool one_pass = job->phase_count == 1 && job->storing_phases <= 1;
-    const bool has_strands = job->extent[ROWS_STRANDS] > 1;
-    const int outer = has_strands ? ROWS_ROWS : ROWS_PLANES;
-    const int inner = has_strands ? ROWS_STRANDS : ROWS_ROWS;
+    const struct layout along = layout_along(job, ROWS_STEPS);
+    const int64_t strands = job->extent[ROWS_STRANDS];
+    const bool in_turn = strands > 1 && !job->target->is_gpu && along.scattered_bytes == 0;
+    const bool side_by_side = strands > 1 && !in_turn;
+    const int outer = side_by_side ? ROWS_ROWS : ROWS_PLANES;
+    const int inner = side_by_side ? ROWS_STRANDS : ROWS_ROWS;
     struct reduction reduction = {
         .lines = {.job = job,
                   .purpose = one_pass ? PURPOSE_FOLD : PURPOSE_PROGRAM,
@@ -38,9 +41,11 @@ void skeleton_rows(struct job *job)
                   .outer_count = job->extent[outer],
                   .inner_count = job->extent[inner],
                   .length = job->extent[ROWS_STEPS],
-                  .along = layout_along(job, ROWS_STEPS),
+                  .strand_count = in_turn ? strands : 0,
+                  .strand_dimension = ROWS_STRANDS,
+                  .along = along,
                   .across = layout_along(job, inner)},
-        .folds_inner = has_strands,
+        .folds_inner = side_by_side,
         .operand_count = job->operand_count,
         .operands = job->operands,
         .phase_count = job->phase_count,

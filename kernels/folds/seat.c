@@ -51,7 +51,8 @@ static int64_t units_per_group(const struct seat *seat)
     const struct tiling *tiling = &seat->tiling;
     if (seat->lines->job->target->is_gpu)
         return tiling->group_size / tiling->team_size;
-    return divide_up(CPU_ITEM_ELEMENTS / unit_width(tiling), tiling->part_length);
+    return divide_up(CPU_ITEM_ELEMENTS / unit_width(tiling),
+                     tiling->part_length * larger(1, tiling->part_strands));
 }
 
 static int64_t groups_per_part(const struct seat *seat)
@@ -151,6 +152,8 @@ static void place_unit(struct seat *seat, ir_value unit)
     const bool overlaps = !tiling->strip_capacity && lines->inner_count % lanes_across(tiling) != 0;
     if (overlaps)
         inner = ir_binary(ir, IR_MINIMUM, inner, ir_subtract(ir, inner_count, width));
+    seat->strip_width = width;
+    seat->column = zero;
     seat->strip_end = ir_binary(ir, IR_MINIMUM, ir_add(ir, inner, width), inner_count);
     seat->line =
         ir_name(ir, ir_add(ir, ir_multiply(ir, place.quotient, inner_count), inner), "line");
@@ -167,7 +170,7 @@ static void take_part(struct seat *seat, ir_value start, ir_value end, ir_value 
     struct ir *ir = seat->ir;
     seat->from = start;
     seat->to = end;
-    if (seat->tiling.parts == 1)
+    if (seat->tiling.parts == 1 || seat->lines->strand_count)
         return;
     const ir_value from = ir_add(ir, start, ir_multiply(ir, seat->part, part_length));
     seat->from = ir_name(ir, ir_binary(ir, IR_MINIMUM, from, end), "from");

@@ -21,6 +21,8 @@ static ir_value lanes_begin(struct ir *ir, struct position *at, ir_value count)
     const ir_value lane =
         ir_for(ir, "lane", ir_integer_like(ir, count, 0), count, ir_integer_like(ir, count, 1));
     at->index[at->along] = ir_add(ir, at->index[at->along], lane);
+    if (at->stash_cell)
+        at->stash_cell = ir_add(ir, at->stash_cell, lane);
     at->lanes = 1;
     at->regular = false;
     return lane;

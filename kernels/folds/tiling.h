@@ -21,9 +21,14 @@ static inline int64_t line_count(const struct lines *lines)
     return lines->outer_count * lines->inner_count;
 }
 
+static inline int64_t steps_in_line(const struct lines *lines)
+{
+    return lines->length * larger(1, lines->strand_count);
+}
+
 static inline bool has_fewer_elements(const struct lines *lines, int64_t limit)
 {
-    return line_count(lines) < divide_up(limit, lines->length);
+    return line_count(lines) < divide_up(limit, steps_in_line(lines));
 }
 
 static inline bool keeps_elements(const struct lines *lines)
@@ -39,7 +44,7 @@ static inline bool may_split(const struct lines *lines)
 /* Splitting a row program takes two launches for each phase. */
 static inline bool repays_launches(const struct lines *lines)
 {
-    return lines->purpose != PURPOSE_PROGRAM || lines->length > SPLIT_ELEMENTS / 2;
+    return lines->purpose != PURPOSE_PROGRAM || steps_in_line(lines) > SPLIT_ELEMENTS / 2;
 }
 
 static inline bool is_contiguous_across(const struct lines *lines)

@@ -17,6 +17,11 @@ enum {
     CPU_WRITTEN_EXTREME = 15,
     CPU_WRITTEN_FOLD = 31,
     CPU_WRITTEN_COST = 1500,
+    CPU_SMALL_PLANE_BYTES = 24 << 10,
+    CPU_SHORT_ROW_BYTES = 128,
+    CPU_LAST_CACHE_ELEMENTS = 1 << 22,
+    CPU_STASH_WORDS = 1 << 16, /* half of a core's own cache */
+    CPU_NARROWEST_STASH = 64,  /* a strip that narrow reads too little at each step */
 };
 
 static int cpu_lanes(const struct lines *lines, const struct layout *layout, int64_t extent)
@@ -54,12 +59,13 @@ static bool are_interleaved(const struct lines *lines)
 {
     return lines->inner_count <= CPU_INTERLEAVED_LINES && is_contiguous_across(lines) &&
            lines->purpose != PURPOSE_SCAN && !lines->job->storing_phases && !lines->ragged &&
-           !stays_plain(lines) && lines->along.run >= CPU_CHUNKS * CPU_LANES;
+           !lines->strand_count && !stays_plain(lines) &&
+           lines->along.run >= CPU_CHUNKS * CPU_LANES;
 }
 
 static bool wants_strips(const struct lines *lines)
 {
-    if (are_interleaved(lines))
+    if (lines->strand_count || are_interleaved(lines))
         return false;
     const int64_t run = smaller(lines->inner_count, lines->across.run);
     if (lies_both_ways(lines) && run >= CPU_LANES)
@@ -68,6 +74,13 @@ static bool wants_strips(const struct lines *lines)
         return run >= CPU_LANES && lines->length < CPU_FEWEST_LANES && !lines->ragged &&
                !stays_plain(lines);
     return run >= CPU_LANES / 2 || (run == lines->inner_count && !stays_plain(lines));
+}
+
+/* The width of the fewest equal strips that are no wider. */
+static int64_t even_strips(const struct lines *lines, int64_t widest)
+{
+    return round_up(divide_up(lines->inner_count, divide_up(lines->inner_count, widest)),
+                    CPU_LANES);
 }
 
 static void choose_strips(const struct lines *lines, struct tiling *tiling)
@@ -99,8 +112,20 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
     else if (keeps_elements(lines))
         width = divide_up(run, divide_up(lines->job->target->compute_units, lines->outer_count));
     width = smaller(larger(width, CPU_NARROWEST_STRIP), tiling->strip_capacity);
-    const int64_t even = divide_up(lines->inner_count, divide_up(lines->inner_count, width));
-    tiling->strip_width = round_up(even, CPU_LANES);
+    tiling->strip_width = even_strips(lines, width);
+}
+
+/* A plane that fits the nearest cache can be folded a vector of lines at a time, in registers. But
+ * that skips through memory, so an array outside the caches gains only if its rows are short. */
+static bool has_small_planes(const struct lines *lines)
+{
+    const struct layout *across = &lines->across;
+    const int64_t row_bytes = lines->inner_count * across->loaded_bytes;
+    const bool is_dense = across->run == lines->inner_count && across->scattered_bytes == 0;
+    return lines->purpose != PURPOSE_SCAN && !lines->ragged && !stays_plain(lines) &&
+           lines->outer_count > 1 && is_dense &&
+           lines->length * row_bytes <= CPU_SMALL_PLANE_BYTES &&
+           (row_bytes <= CPU_SHORT_ROW_BYTES || has_fewer_elements(lines, CPU_LAST_CACHE_ELEMENTS));
 }
 
 /* The longest line worth writing out, which is longer the more that its end costs. */
@@ -126,7 +151,7 @@ static int longest_written_out(const struct lines *lines)
 static bool wants_written_out(const struct lines *lines)
 {
     if (lines->purpose == PURPOSE_SCAN || lines->ragged || stays_plain(lines) ||
-        lines->job->storing_phases || is_contiguous_across(lines))
+        lines->strand_count || lines->job->storing_phases || is_contiguous_across(lines))
         return false;
     return lines->length <= smaller(longest_written_out(lines), lines->along.run) &&
            lines->along.scattered_bytes == 0 &&
@@ -155,18 +180,45 @@ static int lanes_for_runs(const struct lines *lines)
                      : cpu_lanes(lines, &lines->along, run);
 }
 
+/* A loop compensates a sum at each turn, which would cost more than a short line does. */
+static int most_vectors_at_once(const struct lines *lines)
+{
+    const bool is_cheap = lines->purpose != PURPOSE_SCAN && lines->along.cost <= CPU_UNROLLED_COST;
+    return is_cheap ? 2 * CPU_CHUNKS : CPU_CHUNKS;
+}
+
 static void choose_runs(const struct lines *lines, struct tiling *tiling)
 {
     tiling->lanes = lanes_for_runs(lines);
     tiling->overlaps = lines->purpose != PURPOSE_SCAN && tiling->lanes > 1;
-    const int64_t vectors =
-        tiling->overlaps ? divide_up(lines->length, tiling->lanes) : lines->length / tiling->lanes;
-    if (vectors <= CPU_CHUNKS && !lines->ragged && !stays_plain(lines)) {
+    const int64_t vectors = vector_count(tiling, lines->length);
+    if (vectors <= most_vectors_at_once(lines) && !lines->ragged && !stays_plain(lines)) {
         tiling->chunks = tiling->certain_chunks = (int)vectors;
-        tiling->looped = false;
+        tiling->looped = lines->strand_count > 0;
     } else {
         tiling->chunks = vectors >= 2L * CPU_CHUNKS ? cpu_chunks(lines) : 1;
     }
+}
+
+static void split_strands(const struct lines *lines, struct tiling *tiling, int64_t parts)
+{
+    tiling->part_length = lines->length;
+    tiling->part_strands = divide_up(lines->strand_count, parts);
+    tiling->parts = divide_up(lines->strand_count, tiling->part_strands);
+}
+
+/* A strip is narrowed until its dear values fit. */
+static void choose_stash(const struct lines *lines, struct tiling *tiling)
+{
+    if (lines->job->dear_words == 0 || !tiling->looped || tiling->parts > 1 ||
+        lines->strand_count || stays_plain(lines))
+        return;
+    const int capacity = CPU_STASH_WORDS / lines->job->dear_words;
+    const int64_t fitting = capacity / lines->length;
+    if (tiling->across && fitting < tiling->strip_width && fitting >= CPU_NARROWEST_STASH)
+        tiling->strip_width = even_strips(lines, fitting / CPU_LANES * CPU_LANES);
+    if (fitting >= (tiling->across ? tiling->strip_width : 1))
+        tiling->stash_capacity = capacity;
 }
 
 struct tiling choose_for_cpu(const struct lines *lines)
@@ -178,11 +230,16 @@ struct tiling choose_for_cpu(const struct lines *lines)
     } else if (wants_strips(lines)) {
         choose_strips(lines, &tiling);
         units = lines->outer_count * divide_up(lines->inner_count, tiling.strip_width);
+        if (has_small_planes(lines)) {
+            tiling.strip_capacity = 0;
+            tiling.strip_width = tiling.lanes;
+        }
     } else {
         choose_runs(lines, &tiling);
     }
 
-    tiling.peels = !stays_plain(lines) && (tiling.chunks > 1 || !lines->ragged);
+    tiling.peels =
+        !stays_plain(lines) && !tiling.certain_chunks && (tiling.chunks > 1 || !lines->ragged);
 
     const int64_t cores = lines->job->target->compute_units;
     const int64_t tasks = cores * CPU_TASKS_PER_UNIT;
@@ -191,6 +248,10 @@ struct tiling choose_for_cpu(const struct lines *lines)
     int64_t parts = splits ? divide_up(tasks, units) : 1;
     if (splits && are_interleaved(lines))
         parts = larger(parts, lines->length * lines->inner_count / CPU_INTERLEAVED_PART);
-    split_lines(lines, &tiling, parts);
+    if (lines->strand_count)
+        split_strands(lines, &tiling, parts);
+    else
+        split_lines(lines, &tiling, parts);
+    choose_stash(lines, &tiling);
     return tiling;
 }

@@ -22,6 +22,12 @@ FOLDS = (
     "max(x, axis={axis}), argmin(x, axis={axis})",
     "argmax(x, axis={axis}), count_nonzero(x, axis={axis})",
     "sum(x), argmax(x)",
+    "sum(x, axis=(0, -1)), min(x, axis=(0, -1))",
+    "where(x == max(x, axis=(0, -1), keepdims=True), 0, x), sum(x)",
+    (
+        "f = x.astype(float32); r = sqrt(sqrt(f * f * f * f)); "
+        "r - sum(r, axis={axis}, keepdims=True)"
+    ),
     "cumsum(x, axis={axis})",
     "flip(cumsum(flip(x, axis={axis}), axis={axis}), axis={axis})",
     "where(x == max(x, axis={axis}, keepdims=True), x, roll(x, 1, axis={axis}))",

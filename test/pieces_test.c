@@ -1,0 +1,178 @@
+/* Folds of arrays with three axes, large enough for the tilings that a CPU keeps for them: lines in
+ * several pieces, small planes, and row programs that keep dear values. */
+#include "test/support/samples.h"
+#include "test/support/test.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct block {
+    int64_t planes;
+    int64_t rows;
+    int64_t columns;
+    kiln_dtype dtype;
+};
+
+static double *values;
+static double *expected;
+
+static int64_t size_of(struct block shape)
+{
+    return shape.planes * shape.rows * shape.columns;
+}
+
+/* Whole numbers from 0 to 9, so that sums are exact. */
+static kiln_array *stored(struct block shape)
+{
+    values = sample_integers(7, size_of(shape), 0, 9);
+    expected = calloc((size_t)size_of(shape), sizeof *expected);
+    kiln_array *a =
+        array_of(values, shape.dtype, KILN_SHAPE(shape.planes, shape.rows, shape.columns));
+    assert_ok(kiln_eval(a));
+    return a;
+}
+
+static void free_values(void)
+{
+    free(values);
+    free(expected);
+}
+
+static void assert_gives(const char *formula, kiln_array *a, int64_t count, double tolerance)
+{
+    assert_close(kiln_compute(formula, KILN_BIND("a", a)), expected, count, tolerance);
+}
+
+/* ---- Lines in pieces ---- */
+
+static const struct block channels[] = {
+    {101, 29, 49, KILN_FLOAT32}, /* one batch covers a piece */
+    {37, 3, 1203, KILN_UINT8},   /* few lines, whose last part has fewer pieces */
+    {1301, 11, 10, KILN_INT16},  /* so many pieces that they are first folded as columns */
+};
+
+static void sum_channels(struct block shape, double *sums)
+{
+    for (int64_t i = 0; i < size_of(shape); i++)
+        sums[i / shape.columns % shape.rows] += values[i];
+}
+
+START_TEST(channels_are_summed)
+{
+    const struct block shape = channels[_i];
+    kiln_array *a = stored(shape);
+    sum_channels(shape, expected);
+    assert_gives("sum(a, axis=(0, 2))", a, shape.rows, 0);
+}
+END_TEST
+
+/* The columns' totals are 6147, -4098 and -2049. Rounded to halves, they would not cancel. */
+START_TEST(halves_are_rounded_once)
+{
+    const struct block shape = {2049, 32, 3, KILN_FLOAT16};
+    kiln_array *a = kiln_compute("0*a + b", KILN_BIND("a", stored(shape)),
+                                 KILN_BIND("b", VECTOR_OF(KILN_FLOAT16, 3, -2, -1)));
+    assert_ok(kiln_eval(a));
+    assert_gives("sum(a, axis=(0, 2))", a, shape.rows, 0);
+}
+END_TEST
+
+START_TEST(channels_are_centred)
+{
+    static const struct block shapes[] = {{101, 29, 49, KILN_FLOAT32}, {701, 1, 203, KILN_FLOAT32}};
+    const struct block shape = shapes[_i];
+    const struct block cropped = {shape.planes, shape.rows, shape.columns - 1, shape.dtype};
+    kiln_array *a = stored(shape);
+    for (int64_t i = 0; i < size_of(cropped); i++)
+        values[i] = values[i + i / cropped.columns + 1];
+    double sums[29] = {0};
+    sum_channels(cropped, sums);
+    for (int64_t i = 0; i < size_of(cropped); i++)
+        expected[i] = sums[i / cropped.columns % shape.rows] - values[i];
+    assert_gives("b = a[:, :, 1:]; sum(b, axis=(0, 2), keepdims=True) - b", a, size_of(cropped), 0);
+}
+END_TEST
+
+/* The roll breaks a vector inside each piece. */
+START_TEST(an_interior_is_summed)
+{
+    const struct block shape = {41, 43, 87, KILN_FLOAT32};
+    kiln_array *a = stored(shape);
+    for (int64_t i = 0; i < size_of(shape); i++) {
+        const int64_t column = i % shape.columns;
+        const int64_t rolled = i - column + (column + shape.columns - 5) % shape.columns;
+        if (i / shape.columns % shape.rows > 0 && column > 1)
+            expected[0] += values[i] * values[rolled];
+    }
+    assert_gives("sum((a*roll(a, 5, axis=2))[:, 1:, 2:])", a, 1, 0);
+}
+END_TEST
+
+/* ---- Along the middle axis ---- */
+
+START_TEST(small_planes_are_folded)
+{
+    const struct block shape = {71, 21, 99, KILN_FLOAT32};
+    kiln_array *a = stored(shape);
+    for (int64_t line = 0; line < shape.planes * shape.columns; line++) {
+        const double *first = &values[line / shape.columns * shape.rows * shape.columns];
+        const int64_t column = line % shape.columns;
+        int64_t best = 0;
+        double sum = 0;
+        for (int64_t row = 0; row < shape.rows; row++) {
+            const double value = first[row * shape.columns + column];
+            best = value > first[best * shape.columns + column] ? row : best;
+            sum += value;
+        }
+        expected[line] = 1000 * (double)best + sum;
+    }
+    assert_gives("1000*astype(argmax(a, axis=1), float32) + sum(a, axis=1)", a,
+                 shape.planes * shape.columns, 0);
+}
+END_TEST
+
+static const struct block softmaxes[] = {
+    {150, 203, 1, KILN_FLOAT32}, /* along rows, whose last vector overlaps */
+    {3, 300, 301, KILN_FLOAT32}, /* in strips that are narrowed to fit */
+    {11, 21, 99, KILN_FLOAT32},  /* a vector of lines at a time */
+    {1, 40, 1003, KILN_FLOAT64}, /* a strip ends in single lines */
+};
+
+/* Both the logits and their exponentials are dear. The roll takes some vectors apart. */
+START_TEST(dear_values_outlast_their_phase)
+{
+    struct block shape = softmaxes[_i];
+    if (!device_has(shape.dtype))
+        shape.dtype = KILN_FLOAT32;
+    kiln_array *a = stored(shape);
+    for (int64_t line = 0; line < shape.planes * shape.columns; line++) {
+        const int64_t first =
+            line / shape.columns * shape.rows * shape.columns + line % shape.columns;
+        double sum = 0;
+        for (int64_t row = 0; row < shape.rows; row++) {
+            const double value =
+                values[first + (row + shape.rows - 3) % shape.rows * shape.columns];
+            sum += expected[first + row * shape.columns] = exp(log1p(value));
+        }
+        for (int64_t row = 0; row < shape.rows; row++)
+            expected[first + row * shape.columns] *= 1000 / sum;
+    }
+    assert_gives("x = log1p(roll(a, 3, axis=1)); e = exp(x - max(x, axis=1, keepdims=True));"
+                 "1000*(e/sum(e, axis=1, keepdims=True))",
+                 a, size_of(shape), 1e-5);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("pieces");
+    TCase *tests = test_case(suite, "pieces");
+    tcase_add_checked_fixture(tests, NULL, free_values);
+    tcase_add_loop_test(tests, channels_are_summed, 0, COUNT_OF(channels));
+    tcase_add_test(tests, halves_are_rounded_once);
+    tcase_add_loop_test(tests, channels_are_centred, 0, 2);
+    tcase_add_test(tests, an_interior_is_summed);
+    tcase_add_test(tests, small_planes_are_folded);
+    tcase_add_loop_test(tests, dear_values_outlast_their_phase, 0, COUNT_OF(softmaxes));
+    return suite;
+}
