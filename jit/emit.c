@@ -4,6 +4,10 @@
 #include "jit/number.h"
 #include "kernels/packed.h"
 
+enum {
+    LONGEST_SHORT_ROW = 1 << 14
+};
+
 static struct element emit_constant(struct emitter *emitter, struct term *term)
 {
     return kernel_constant(emitter->lowering, term->vertex);
@@ -58,6 +62,29 @@ static struct element emit_packed_sum(struct emitter *emitter, const struct term
                             .real = packed_total(emitter->ir, &sum, emitter->position.lanes)};
 }
 
+static bool is_exponential(const struct term *term)
+{
+    while (term->kind == TERM_VIEW)
+        term = term->operands[0];
+    return term->kind == TERM_OPERATION && term->vertex->head.operation == OP_EXP;
+}
+
+/* Columns and longer rows fill the registers, and more code slows them by up to a fifth. */
+static bool has_short_rows(const struct stage *stage)
+{
+    return stage->form == FORM_ROWS && !stage->folds_columns &&
+           stage_points(stage, dimension_variables(&stage->dimensions[1])) <= LONGEST_SHORT_ROW;
+}
+
+/* In a peaked softmax, most of the exponentials are nearly zero. */
+static enum operation operation_of(const struct stage *stage, const struct term *term)
+{
+    const enum operation operation = term->vertex->head.operation;
+    if (operation == OP_DIVIDE && is_exponential(term->operands[0]) && has_short_rows(stage))
+        return OP_DIVIDE_TINY;
+    return operation;
+}
+
 static struct element emit_operation(struct emitter *emitter, struct term *term)
 {
     const struct target *target = emitter->lowering->job.target;
@@ -70,8 +97,8 @@ static struct element emit_operation(struct emitter *emitter, struct term *term)
         if (term->operands[i]->first_phase < term->first_phase)
             operands[i] = as_carried(emitter, term->operands[i], term->first_phase);
     }
-    return operation_emit(emitter->ir, target, term->vertex->head.operation, operands,
-                          term->vertex->head.dtype);
+    return operation_emit(emitter->ir, target, operation_of(emitter->lowering->stage, term),
+                          operands, term->vertex->head.dtype);
 }
 
 static struct element emit_check(struct emitter *emitter, struct term *term)

@@ -121,7 +121,18 @@ void rows_open(const struct term *term, const struct vertex *reduction)
     }
 }
 
-bool fold_unrolls(const struct vertex *reduction, const struct vertex *reader)
+/* How often each result may be folded. A GPU's work-item would have too little to do with one
+ * pixel of bytes. In a map it takes several, and their fields share the fold. */
+static int64_t most_evaluations(const struct planner *planner, const struct vertex *reduction)
+{
+    const bool has_pixels = kiln_dtype_size(reduction->head.dtype) == 1 &&
+                            fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH &&
+                            !folds_columns(reduction);
+    return planner->target->is_gpu && has_pixels ? larger(2, fold_length(reduction)) : 2;
+}
+
+bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
+                  const struct vertex *reader)
 {
     double evaluations = 0;
     for (const struct term *term = reader->terms; term; term = term->next)
@@ -134,7 +145,7 @@ bool fold_unrolls(const struct vertex *reduction, const struct vertex *reader)
     /* float16 is left to the skeleton, which folds it in float32. */
     return reduction->head.operation <= FOLD_MAXIMUM && reduction->head.dtype != KILN_FLOAT16 &&
            fold_length(reduction) * reader->term_count <= UNROLLED_LENGTH &&
-           evaluations <= 2 * (double)reduction->size;
+           evaluations <= (double)(most_evaluations(planner, reduction) * reduction->size);
 }
 
 static void unroll(struct planner *planner, struct term *term)
@@ -191,7 +202,8 @@ void expand_reduce(struct planner *planner, struct term *term)
     const struct vertex *reduction = term->vertex;
     const bool is_tiny = term->context.stage->form != FORM_ROWS && reduction->size >= MANY_ROWS &&
                          fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH &&
-                         fold_unrolls(reduction, reduction) && !crowds_inner_fold(reduction);
+                         fold_unrolls(planner, reduction, reduction) &&
+                         !crowds_inner_fold(reduction);
     /* The planner has stored any reduction that can be neither folded here nor unrolled. */
     const bool is_alone = reduction->term_count == 1 || reduction->stage;
     if (is_alone && !is_tiny && rows_admit(planner, term, reduction))

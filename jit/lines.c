@@ -216,7 +216,7 @@ bool walks_records(const struct lowering *lowering, const struct index *index, s
 {
     return lowering->has_fields && motion.is_even &&
            motion.step == lowering->job.extent[MAP_FIELDS] &&
-           llabs(factor_of_slot(index, MAP_FIELDS)) == 1;
+           llabs(factor_of_slot(index, MAP_FIELDS)) <= 1;
 }
 
 static struct position in_field(const struct job *job, struct position position, int field)

@@ -52,7 +52,7 @@ static bool recomputing_costs_more(const struct planner *planner, const struct v
 static bool fold_fuses(const struct planner *planner, const struct vertex *vertex)
 {
     return (vertex->term_count == 1 && rows_admit(planner, vertex->terms, vertex->fold)) ||
-           fold_unrolls(vertex->fold, vertex);
+           fold_unrolls(planner, vertex->fold, vertex);
 }
 
 /* In a halo, values may be garbage: no index may be made from them, and no check raised. */

@@ -221,7 +221,8 @@ bool rows_admit(const struct planner *planner, const struct term *term,
                 const struct vertex *reduction);
 void rows_open(const struct term *term, const struct vertex *reduction);
 /* Whether the reduction is short enough to be written out in place at each of `reader`'s terms. */
-bool fold_unrolls(const struct vertex *reduction, const struct vertex *reader);
+bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
+                  const struct vertex *reader);
 void expand_reduce(struct planner *planner, struct term *term);
 
 /* ---- jit/fuse_routines.c ---- */

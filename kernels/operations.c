@@ -93,6 +93,8 @@ const struct operation_info operations[OP_COUNT] = {
         .floats = INSTRUCTION(IR_MULTIPLY), .complexes = BINARY_ELEMENT(complex_multiply)},
     [OP_DIVIDE] = {"divide", 2, RULE_DIVISION, 8,
         .floats = BINARY(real_divide), .complexes = BINARY_ELEMENT(complex_divide)},
+    [OP_DIVIDE_TINY] = {"divide_tiny", 2, RULE_DIVISION, 8,
+        .floats = BINARY(real_divide_tiny), .complexes = BINARY_ELEMENT(complex_divide)},
     [OP_FLOOR_DIVIDE] = {"floor_divide", 2, RULE_NUMERIC, 40,
         .integers = BINARY(integer_floor_divide), .floats = BINARY(real_floor_divide)},
     [OP_REMAINDER] = {"remainder", 2, RULE_NUMERIC, 30,

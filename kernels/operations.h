@@ -13,6 +13,7 @@ enum operation {
     OP_SUBTRACT,
     OP_MULTIPLY,
     OP_DIVIDE,
+    OP_DIVIDE_TINY, /* in no graph: it stands in for that where numerators may be nearly zero */
     OP_FLOOR_DIVIDE,
     OP_REMAINDER,
     OP_FMOD,

@@ -235,11 +235,15 @@ static const struct planes {
     struct matrix all; /* the planes, one below another */
 } planes[] = {
     {77, {77L * 141, 99, KILN_UINT8, AS_GPU}},
-    {150, {150L * 411, 17, KILN_FLOAT32, AS_GPU}}, /* the last group lacks a plane */
-    {40, {40L * 531, 50, KILN_FLOAT16, AS_GPU}},   /* vectors of two */
-    {10, {10L * 21001, 5, KILN_INT16, AS_GPU}},    /* small ones share a warp */
-    {77, {77L * 41, 99, KILN_UINT8, AS_IT_IS}},    /* a CPU's last vector of lines overlaps */
-    {3, {3L * 11, 4101, KILN_FLOAT32, AS_IT_IS}},  /* in the second of two strips */
+    {150, {150L * 411, 17, KILN_FLOAT32, AS_GPU}},  /* the last group lacks a plane */
+    {40, {40L * 531, 50, KILN_FLOAT16, AS_GPU}},    /* vectors of two */
+    {10, {10L * 21001, 5, KILN_INT16, AS_GPU}},     /* small ones share a warp */
+    {100, {100L * 22, 301, KILN_FLOAT32, AS_GPU}},  /* a row program's group widens over odd rows */
+    {1000, {1000L * 65, 32, KILN_FLOAT16, AS_GPU}}, /* and narrows over even ones, with two lanes */
+    {500, {500L * 65, 64, KILN_FLOAT32, AS_GPU}},   /* or with one */
+    {200, {200L * 34, 301, KILN_FLOAT32, AS_IT_IS}}, /* a real GPU has larger groups */
+    {77, {77L * 41, 99, KILN_UINT8, AS_IT_IS}},      /* a CPU's last vector of lines overlaps */
+    {3, {3L * 11, 4101, KILN_FLOAT32, AS_IT_IS}},    /* in the second of two strips */
 };
 
 START_TEST(planes_are_scanned_and_folded)
@@ -275,7 +279,7 @@ START_TEST(planes_are_scanned_and_folded)
 END_TEST
 
 /* Enough of them for the first axis to be folded by itself. */
-START_TEST(bytes_are_summed_along_axes_that_lie_apart)
+START_TEST(narrow_elements_are_summed_along_axes_that_lie_apart)
 {
     enum {
         IMAGES = 5709,
@@ -291,8 +295,18 @@ START_TEST(bytes_are_summed_along_axes_that_lie_apart)
     }
     kiln_array *a = kiln_from_host(bytes, KILN_UINT8, KILN_SHAPE(IMAGES, CHANNELS, 7, 7));
     free(bytes);
+    if (_i == 0) {
+        disguise_put_on(AS_GPU);
+        assert_gives("sum(a, axis=(0, 2, 3))", a, CHANNELS);
+        return;
+    }
+    /* The sums of the first axis alone are already too large for halves. */
+    kiln_array *halves = kiln_astype(a, KILN_FLOAT16);
+    assert_ok(kiln_eval(halves));
     disguise_put_on(AS_GPU);
-    assert_gives("sum(a, axis=(0, 2, 3))", a, CHANNELS);
+    for (int channel = 0; channel < CHANNELS; channel++)
+        expected[channel] /= IMAGES * PIXELS;
+    assert_close(kiln_mean(halves, KILN_AXES(0, 2, 3)), expected, CHANNELS, 0x1p-11);
 }
 END_TEST
 
@@ -382,6 +396,38 @@ START_TEST(zeros_are_divided)
 }
 END_TEST
 
+/* From zeros, through subnormals whose quotients often tie, to numerators of an ordinary size. */
+START_TEST(tiny_exponentials_are_divided_exactly)
+{
+    static const float divisors[] = {0,      -0.0F,   INFINITY,   NAN,     1,    2,
+                                     -6,     1.0001F, 3.1415927F, -977.3F, 0.3F, 1e-30F,
+                                     1e-44F, 7e9F,    -3e20F,     3e38F};
+    static float powers[1 << 16];
+    static float numerators[COUNT_OF(powers)];
+    static float quotients[COUNT_OF(divisors)][COUNT_OF(powers)];
+    for (size_t i = 0; i < COUNT_OF(powers); i++)
+        powers[i] = -0x1p-9F * (float)(i * 40503 % COUNT_OF(powers));
+    disguise_put_on(AS_GPU);
+    kiln_array *x = kiln_from_host(powers, KILN_FLOAT32, KILN_SHAPE(COUNT_OF(powers)));
+    assert_ok(kiln_to_host(kiln_exp(x), numerators, KILN_FLOAT32, COUNT_OF(powers)));
+    for (size_t row = 0; row < COUNT_OF(divisors); row++)
+        for (size_t i = 0; i < COUNT_OF(powers); i++)
+            quotients[row][i] = numerators[i] / divisors[row];
+
+    /* Each divisor is the maximum of a row, so that the division is a row program's. */
+    const kiln_list table = KILN_SHAPE(COUNT_OF(divisors), 64, COUNT_OF(powers) / 64);
+    kiln_array *b = kiln_from_host(divisors, KILN_FLOAT32, KILN_SHAPE(COUNT_OF(divisors), 1, 1));
+    kiln_array *rows = kiln_reshape(x, KILN_SHAPE(64, -1));
+    mark_launches();
+    kiln_array *divided =
+        kiln_compute("exp(x)/max(where(x > 0, -inf, b), axis=2, keepdims=True)",
+                     KILN_BIND("x", kiln_broadcast_to(rows, table)), KILN_BIND("b", b));
+    assert_ok(kiln_eval(divided));
+    ck_assert_int_eq(launches_since_mark(), 1);
+    assert_same_floats(divided, kiln_from_host(quotients, KILN_FLOAT32, table));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("narrow");
@@ -396,9 +442,10 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, odd_rows_are_folded_and_scanned, 0, COUNT_OF(odd_rows));
     tcase_add_loop_test(tests, a_row_outlasts_its_folds, 0, COUNT_OF(long_rows));
     tcase_add_loop_test(tests, planes_are_scanned_and_folded, 0, COUNT_OF(planes));
-    tcase_add_test(tests, bytes_are_summed_along_axes_that_lie_apart);
+    tcase_add_loop_test(tests, narrow_elements_are_summed_along_axes_that_lie_apart, 0, 2);
     tcase_add_loop_test(tests, every_pair_of_bytes_is_compared, 0, 2);
     tcase_add_test(tests, every_half_is_divided_exactly);
     tcase_add_test(tests, zeros_are_divided);
+    tcase_add_test(tests, tiny_exponentials_are_divided_exactly);
     return suite;
 }

@@ -127,10 +127,20 @@ static ir_value part_wins(struct ir *ir, const struct folder *folder, ir_value a
     return either(ir, better, ir_and(ir, ir_binary(ir, IR_EQUAL, a, b), tie));
 }
 
+/* Of two real floats that come in order. It relies on a comparison with a NaN failing. */
+static ir_value later_float_wins(struct ir *ir, const struct folder *folder, ir_value a, ir_value b)
+{
+    const enum ir_op stays = seeks_least(folder) ? IR_LESS_EQUAL : IR_GREATER_EQUAL;
+    return ir_and(ir, ir_unary(ir, IR_NOT, ir_binary(ir, stays, a, b)),
+                  ir_binary(ir, IR_EQUAL, a, a));
+}
+
 /* Whether `b` is the minimum or maximum of the two. Ties go to the earlier position, or to `a`. */
 static ir_value second_wins(struct ir *ir, const struct folder *folder, struct partial a,
                             struct partial b)
 {
+    if (folder->in_order && dtypes[folder->dtype].kind == KIND_FLOAT)
+        return later_float_wins(ir, folder, a.parts[PART_REAL], b.parts[PART_REAL]);
     const ir_value tie = fold_finds_position(folder) && !folder->in_order
                              ? ir_less(ir, b.parts[PART_TAG], a.parts[PART_TAG])
                              : ir_integer(ir, IR_BOOL, false);

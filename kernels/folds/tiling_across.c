@@ -1,5 +1,17 @@
-/* A GPU's tilings whose lanes run across neighbouring lines. The figures were found on an H100. */
+/* A GPU's tilings whose lanes run across neighbouring lines. The figures were found on an H100,
+ * and those for row programs on an H200. */
 #include "kernels/folds/tiling_gpu.h"
+
+enum {
+    GROUP_ELEMENTS = 1 << 14, /* that a group holds, if two are to share a compute unit */
+    LIGHT_COST = 16,          /* instructions for each element */
+};
+
+/* How many lines lie side by side in memory. */
+static int64_t run_across(const struct lines *lines)
+{
+    return clamped(lines->across.run, 1, lines->inner_count);
+}
 
 /* The fewest neighbouring work-items to put on neighbouring lines. */
 static int narrowest_width(const struct lines *lines, int lanes, int64_t run)
@@ -29,6 +41,8 @@ static int most_lanes_across(const struct lines *lines)
     int words = lines->purpose == PURPOSE_FOLD ? 8 : 4;
     if (lines->purpose == PURPOSE_SCAN && lines->across.widest_access_bytes == 2)
         words = 2; /* a batch has half the bytes to pay for its exchanges */
+    if (lines->purpose == PURPOSE_PROGRAM && lines->length > GPU_HELD_WORDS)
+        words = 2; /* it exchanges in every phase */
     return power_of_two_within(words / lines->widest_words, 1, 4);
 }
 
@@ -73,10 +87,67 @@ static bool has_long_runs(const struct lines *lines, int lanes, int64_t run)
     return run >= WARP_SIZE || (is_narrow && run * lanes >= (int64_t)WARP_SIZE * bytes);
 }
 
+/* Such a row program affords twice the elements, and needs them: it has half the time for each. */
+static bool is_narrow_program(const struct lines *lines)
+{
+    return lines->across.widest_access_bytes <= 2 && lines->job->carried_words <= 1;
+}
+
+/* Where rows are not whole sectors, each edge between groups is dear. The largest group leaves its
+ * compute unit nothing to do while it loads, which only the lightest programs can afford. */
+static int64_t width_for_odd_rows(const struct lines *lines, int lanes, int64_t team)
+{
+    const bool is_light = lines->along.cost <= LIGHT_COST && !is_narrow_program(lines);
+    const int64_t items =
+        smaller(largest_group(lines, lanes), (is_light ? 4L : 2L) * GPU_GROUP_SIZE);
+    const int64_t share = line_count(lines) / lines->job->target->compute_units;
+    const int64_t widest = smaller(items / team, smaller(run_across(lines), share) / lanes);
+    return power_of_two_within(widest, WARP_SIZE, 4L * WARP_SIZE);
+}
+
+/* A group narrower than a warp lets two share a compute unit, but must still take whole sectors. */
+static int64_t width_for_even_rows(const struct lines *lines, int lanes, int chunks, int64_t team)
+{
+    const int64_t bytes = lanes * larger(1, lines->across.narrowest_bytes);
+    const int64_t sectors = is_narrow_program(lines) ? 1 : 2;
+    const int64_t fewest = larger(sectors * GPU_SECTOR_BYTES / bytes, WARP_SIZE / 4);
+    const int64_t items = smaller(GROUP_ELEMENTS / (lanes * chunks), largest_group(lines, lanes));
+    return smaller(larger(items / team, fewest), WARP_SIZE);
+}
+
+/* Keeps a row program's lines in the registers of one group. A team exchanges the totals of each
+ * lane apart, so registers go to chunks first, and to lanes only where the lines are short. */
+static bool try_holding_columns(const struct lines *lines, struct tiling *tiling)
+{
+    const int registers = (is_narrow_program(lines) ? 2 : 1) * GPU_HELD_WORDS;
+    const int64_t depth = smaller(power_of_two_at_least(lines->length), GPU_HELD_WORDS);
+    const int lanes = (int)smaller(lanes_across_lines(lines), registers / depth);
+    const int chunks = held_chunks(lines, lanes, registers);
+    const int64_t team = power_of_two_at_least(divide_up(lines->length, chunks));
+    const bool is_odd = run_across(lines) * lines->across.narrowest_bytes % GPU_SECTOR_BYTES != 0;
+    const int64_t width = is_odd ? width_for_odd_rows(lines, lanes, team)
+                                 : width_for_even_rows(lines, lanes, chunks, team);
+    const int64_t group = larger(width * team, GPU_GROUP_SIZE);
+    const int64_t run = divide_up(run_across(lines), lanes);
+    if (run < width || group > largest_group(lines, lanes) ||
+        line_count(lines) / (lanes * width) < lines->job->target->compute_units)
+        return false;
+    *tiling = (struct tiling){.group_size = (int)group,
+                              .team_size = (int)team,
+                              .width = (int)smaller(power_of_two_at_least(run), group / team),
+                              .lanes = lanes,
+                              .chunks = chunks,
+                              .across = true};
+    return true;
+}
+
 struct tiling gpu_across(const struct lines *lines)
 {
+    struct tiling holding;
+    if (lines->purpose == PURPOSE_PROGRAM && try_holding_columns(lines, &holding))
+        return holding;
     const int lanes = lanes_across_lines(lines);
-    const int64_t run = divide_up(clamped(lines->across.run, 1, lines->inner_count), lanes);
+    const int64_t run = divide_up(run_across(lines), lanes);
     const int narrowest = narrowest_width(lines, lanes, run);
     const int group =
         (int)smaller(larger(GPU_GROUP_SIZE, 8L * narrowest), largest_group(lines, lanes));

@@ -2,6 +2,8 @@
 
 #include "kernels/maths/half.h"
 
+#include <float.h>
+
 /* No quotient of halves leaves float32's range, so one correction of a product gives the same
  * result. It costs least where many share a divisor. */
 static ir_value divide_halves(const struct maths *m, ir_value a, ir_value b)
@@ -26,6 +28,46 @@ ir_value real_divide(const struct maths *m, ir_value a, ir_value b)
     const ir_value quotient = divide(m, except(m, a, is_zero, stand_in), b);
     return choose(m, is_zero, multiply(m, a, quotient), quotient);
 }
+
+/* ---- Tiny numerators, over which a GPU is as slow as over zeros ---- */
+
+#define TINY 0x1p-100
+#define MAGNIFIER 0x1p76 /* no quotient of a magnified number overflows */
+
+/* Scales a quotient of magnified `a` back. If it is then subnormal it is rounded twice, which is
+ * wrong only where the first rounding made a tie. The division's residue breaks that. */
+static ir_value shrink_quotient(const struct maths *m, ir_value quotient, ir_value a, ir_value b)
+{
+    const double half_step = FLT_TRUE_MIN * MAGNIFIER / 2;
+    const ir_value shrunk = times(m, quotient, 1 / MAGNIFIER);
+    const ir_value lost = fused(m, shrunk, number(m, -MAGNIFIER), quotient);
+    const ir_value residue = named(m, fused(m, negated(m, quotient), b, a), "residue");
+    const ir_value is_false_tie =
+        both(m, equals(m, magnitude(m, lost), half_step), above(m, magnitude(m, residue), 0));
+    const ir_value nudge = with_sign_of(m, lost, multiply(m, residue, b));
+    const ir_value nudged = times(m, add(m, quotient, nudge), 1 / MAGNIFIER);
+    return choose(m, is_false_tie, with_sign_of(m, nudged, quotient), shrunk);
+}
+
+ir_value real_divide_tiny(const struct maths *m, ir_value a, ir_value b)
+{
+    struct ir *ir = m->ir;
+    if (!m->target->is_gpu || !m->target->has_fma || m->dtype != KILN_FLOAT32)
+        return real_divide(m, a, b);
+    const ir_value is_tiny = named(m, below(m, magnitude(m, a), TINY), "is_tiny");
+    const ir_value magnified = named(m, choose(m, is_tiny, times(m, a, MAGNIFIER), a), "magnified");
+    const ir_value quotient = real_divide(m, magnified, b);
+
+    /* The zeros of a masked softmax need no shrinking. */
+    const ir_value shrinks = both(m, is_tiny, is_false(m, equals(m, magnified, 0)));
+    const ir_value result = ir_variable(ir, "quotient", quotient);
+    ir_if(ir, ir_any(ir, shrinks));
+    ir_assign(ir, result, choose(m, shrinks, shrink_quotient(m, quotient, magnified, b), quotient));
+    ir_end(ir);
+    return ir_read(ir, result);
+}
+
+/* ---- Remainders ---- */
 
 /* Whether fmod() left a remainder of the divisor's opposite sign. */
 static ir_value was_rounded_up(const struct maths *m, ir_value remainder, ir_value b)

@@ -5,6 +5,8 @@
 #include "kernels/maths/maths.h"
 
 ir_value real_divide(const struct maths *m, ir_value a, ir_value b);
+/* The same quotient, from more code, but quick too where `a` is nearly zero. */
+ir_value real_divide_tiny(const struct maths *m, ir_value a, ir_value b);
 ir_value real_floor_divide(const struct maths *m, ir_value a, ir_value b);
 ir_value real_remainder(const struct maths *m, ir_value a, ir_value b);
 ir_value real_sign(const struct maths *m, ir_value x);
