@@ -128,6 +128,7 @@ enum way {
     BY_KILN,
     BY_HAND,
     ENQUEUE_ALONE,
+    AFTER_A_PAUSE,
     WAY_COUNT
 };
 
@@ -135,18 +136,32 @@ struct contest {
     struct operands operands;
     struct bare bare;
     bool is_held;
+    double pause; /* in seconds */
     double seconds[WAY_COUNT][BURSTS];
 };
+
+static void launch_after_pause(void *context)
+{
+    struct contest *contest = context;
+    for (const double end = now() + contest->pause; now() < end;)
+        continue;
+    launch_by_hand(&contest->bare);
+}
 
 /* A burst of each way. They take turns to go first, so that none always has the warmer caches. */
 static void run_round(struct contest *contest, int round)
 {
-    static evaluation *const launches[] = {
-        [BY_KILN] = launch_by_kiln, [BY_HAND] = launch_by_hand, [ENQUEUE_ALONE] = enqueue_by_hand};
+    static evaluation *const launches[] = {[BY_KILN] = launch_by_kiln,
+                                           [BY_HAND] = launch_by_hand,
+                                           [ENQUEUE_ALONE] = enqueue_by_hand,
+                                           [AFTER_A_PAUSE] = launch_after_pause};
+    void *const contexts[] = {[BY_KILN] = &contest->operands,
+                              [BY_HAND] = &contest->bare,
+                              [ENQUEUE_ALONE] = &contest->bare,
+                              [AFTER_A_PAUSE] = contest};
     for (int i = 0; i < WAY_COUNT; i++) {
         const int way = (round + i) % WAY_COUNT;
-        void *context = way == BY_KILN ? (void *)&contest->operands : &contest->bare;
-        contest->seconds[way][round] = time_burst(launches[way], context, contest->is_held);
+        contest->seconds[way][round] = time_burst(launches[way], contexts[way], contest->is_held);
     }
 }
 
@@ -159,7 +174,8 @@ static double excess_over(const struct contest *contest, enum way other)
     return percentiles(excess, BURSTS).median;
 }
 
-static void report_bursts(const char *name, struct contest *contest)
+/* Returns what Kiln adds to the bare calls. */
+static double report_bursts(const char *name, struct contest *contest)
 {
     for (int round = 0; round < BURSTS / 10; round++)
         run_round(contest, round);
@@ -168,27 +184,34 @@ static void report_bursts(const char *name, struct contest *contest)
         run_round(contest, round);
     const int64_t mallocs = heap.calls - calls_before;
 
+    /* Before percentiles() sorts the rounds out of their pairs. */
     const double more = excess_over(contest, BY_HAND);
     const double more_than_enqueue = excess_over(contest, ENQUEUE_ALONE);
+    const double more_than_pause = excess_over(contest, AFTER_A_PAUSE);
     REPORT_ROW(
         TEXT("name", name),
         NUMBER("Kiln us", percentiles(contest->seconds[BY_KILN], BURSTS).median * 1e6),
         NUMBER("bare driver us", percentiles(contest->seconds[BY_HAND], BURSTS).median * 1e6),
         NUMBER("more us", more * 1e6), NUMBER("over an enqueue alone us", more_than_enqueue * 1e6),
+        NUMBER("pause us", contest->pause * 1e6),
+        NUMBER("over bare and pause us", more_than_pause * 1e6),
         WHOLE("evaluations", BURST * BURSTS), WHOLE("mallocs", mallocs));
+    return more;
 }
 
 /* A CPU driver's threads go to sleep when they catch up with the host, and the next enqueue pays to
- * wake them. So any pause between enqueues costs more than its length, unless the queue is held. */
+ * wake them. So any pause between enqueues costs more than its length, unless the queue is held.
+ * To show how much, the bare calls are timed too after an idle pause as long as Kiln's work. */
 static void report_cache_hit(void)
 {
     kiln_scope scope = kiln_scope_open();
     struct contest contest = {.operands = make_operands(), .bare = make_bare()};
     contest.bare.kernel = driver_kernel(bare_source);
     report_table("cache hit");
-    report_bursts("ten nodes, to the enqueue", &contest);
     contest.is_held = true;
-    report_bursts("the same, on a held queue", &contest);
+    contest.pause = report_bursts("ten nodes, on a held queue", &contest);
+    contest.is_held = false;
+    report_bursts("ten nodes, to the enqueue", &contest);
     release_bare(&contest.bare);
     kiln_scope_close(scope);
 }
