@@ -11,16 +11,17 @@
 
 static bool guard_is_uniform(struct emitter *emitter, const struct guard *guard)
 {
-    while (guard && test_is_uniform(emitter, resolve(emitter->lowering, guard->test)))
+    while (guard && test_is_uniform(emitter, resolve_test(emitter->lowering, guard)))
         guard = guard->outer;
     return !guard;
 }
 
-/* A test of the field alone is a constant, so each field computes only its own part of a stack. */
+/* A test of the field alone is a constant, so each field computes only its own part of a stack.
+ * So is one that a section settles. */
 static ir_value test_value(struct emitter *emitter, const struct index *test, int lane)
 {
     const struct index *known = index_in_field(emitter, test);
-    if (known != test && known->count == 0)
+    if (known->count == 0)
         return ir_integer(emitter->ir, emitter->lowering->job.index_kind, known->constant);
     return emit_index(emitter, test, test_is_uniform(emitter, test) ? 0 : lane, "edge", test);
 }
@@ -30,7 +31,7 @@ ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int l
     if (!guard)
         return ir_integer(emitter->ir, IR_BOOL, true);
     const ir_value outer = guard_in_lane(emitter, guard->outer, lane);
-    const struct index *test = resolve(emitter->lowering, guard->test);
+    const struct index *test = resolve_test(emitter->lowering, guard);
     bool holds;
     if (cycle_settles_test(emitter, test, lane, &holds))
         return ir_and(emitter->ir, outer, ir_integer(emitter->ir, IR_BOOL, holds));
@@ -45,7 +46,7 @@ bool guard_is_mask(struct emitter *emitter, const struct guard *guard)
     if (!emitter->lowering->masks_guards || emitter->assumption != ASSUME_REGULAR ||
         guard_is_uniform(emitter, guard))
         return false;
-    while (guard && index_motion(emitter, resolve(emitter->lowering, guard->test)).is_even)
+    while (guard && index_motion(emitter, resolve_test(emitter->lowering, guard)).is_even)
         guard = guard->outer;
     return !guard;
 }
@@ -75,7 +76,7 @@ static ir_value emit_mask(struct emitter *emitter, const struct guard *guard, ui
     if (!guard)
         return ir_integer(ir, IR_BOOL, true);
     const ir_value outer = emit_mask(emitter, guard->outer, ignored);
-    const struct index *test = resolve(emitter->lowering, guard->test);
+    const struct index *test = resolve_test(emitter->lowering, guard);
     if (test->variables & ignored)
         return outer;
     return ir_and(ir, outer, ir_with(ir, IR_GREATER_EQUAL, mask_test(emitter, test), 0));

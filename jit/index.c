@@ -227,6 +227,21 @@ const struct index *index_mirror(struct index_pool *pool, const struct index *a,
     return derive(pool, ATOM_MIRROR, a, bound, bound / 2);
 }
 
+const struct index *index_derive(struct index_pool *pool, enum atom_kind kind,
+                                 const struct index *a, int64_t bound)
+{
+    switch (kind) {
+    case ATOM_QUOTIENT:
+        return index_divide(pool, a, bound).quotient;
+    case ATOM_CLAMP:
+        return index_clamp(pool, a, bound);
+    case ATOM_MIRROR:
+        return index_mirror(pool, a, bound);
+    default:
+        return index_wrap(pool, a, bound);
+    }
+}
+
 static const struct index_part *find_quotient(const struct index *index,
                                               const struct index_part *remainder)
 {

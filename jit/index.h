@@ -86,6 +86,9 @@ const struct index *index_wrap(struct index_pool *pool, const struct index *a, i
 const struct index *index_clamp(struct index_pool *pool, const struct index *a, int64_t bound);
 /* For an index between 0 and the bound. */
 const struct index *index_mirror(struct index_pool *pool, const struct index *a, int64_t bound);
+/* Whichever of those gives an atom of this kind. */
+const struct index *index_derive(struct index_pool *pool, enum atom_kind kind,
+                                 const struct index *a, int64_t bound);
 
 /* Row-major coordinates to a position, and back. */
 const struct index *index_flatten(struct index_pool *pool, const struct index *const *coordinates,

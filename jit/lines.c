@@ -10,6 +10,7 @@
 #include "support/integers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SHORTEST_LINE = 4,
@@ -17,8 +18,6 @@ enum {
     /* A flat walk puts vectors together lane by lane on lines below this, at this cost a lane. */
     GATHERED_LINE = 4 * IR_MAX_LANES,
     GATHER_COST = 8,
-    /* From here on the seams of a flat walk cost less than its aligned stores save. */
-    STREAMED_LINE = 1024,
     /* Up to here the ends of a line, taken lane by lane, cost more than masks on all of it. */
     MASKED_LINE = 1024,
     FEWEST_MASKED_LINES = 16,
@@ -27,6 +26,8 @@ enum {
     INTERLEAVED_BYTES = 4,
     /* Likewise for a CPU's kernel for each period. */
     FEWEST_IN_CYCLES = 4096,
+    FEWEST_IN_SECTIONS = 1 << 15, /* or for planes, and each pattern of sections */
+    LINE_IN_PLANES = 256,
     LONGEST_BLOCK = 15, /* in vectors */
     REPEATED_COST = 4,  /* about what fields pay to take records apart and put them together */
 };
@@ -66,6 +67,12 @@ static bool streams_results(const struct lowering *lowering)
     return is_streamed(lowering, lowering->stage->outputs.items[0].vertex);
 }
 
+/* Only streaming needs alignment, so only then is it worth another kernel. */
+static bool wants_alignment(const struct lowering *lowering, int lanes)
+{
+    return lowering->job.extent[MAP_PLACES] % lanes == 0 && streams_results(lowering);
+}
+
 static bool lines_pay(const struct lowering *lowering, const struct layout *flat, int lanes)
 {
     const int64_t length = lowering->job.extent[MAP_PLACES];
@@ -76,7 +83,7 @@ static bool lines_pay(const struct lowering *lowering, const struct layout *flat
     if (lowering->job.extent[MAP_LINES] == 1)
         return false;
     if (length >= GATHERED_LINE)
-        return length < STREAMED_LINE || length % lanes == 0 || !streams_results(lowering);
+        return length < MAP_STREAMED_LINE || length % lanes == 0 || !streams_results(lowering);
     /* Short vectors leave part of the processor idle. */
     return divide_up(length, lanes) * flat->cost <=
            length * (flat->cost / IR_MAX_LANES + GATHER_COST);
@@ -142,11 +149,28 @@ static bool lower_in_cycles(struct lowering lowering, const struct layout *flat)
         const int64_t vectors = common_multiple(lowering.period, lanes) / lanes;
         if (vectors > LONGEST_BLOCK || vectors * flat->cost > UNROLLED_COST)
             continue;
-        skeleton_map_lines(job, lanes, lowering.period,
-                           job->extent[MAP_PLACES] % lanes == 0 && streams_results(&lowering));
+        const struct line_walk walk = {lanes, lowering.period,
+                                       .is_aligned = wants_alignment(&lowering, lanes)};
+        skeleton_map_lines(job, &walk);
         return true;
     }
     return false;
+}
+
+/* Dividing to find each line would cost as much as a short one does. */
+static void choose_planes(struct lowering *lowering)
+{
+    struct job *job = &lowering->job;
+    const int64_t height = job_layout(job, JOB_RESULTS, MAP_LINES).run;
+    if (job->extent[MAP_PLACES] > LINE_IN_PLANES || height >= job->extent[MAP_LINES])
+        return;
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    memcpy(dimensions, lowering->dimensions, sizeof dimensions);
+    const uint32_t all = dimension_variables(&dimensions[MAP_LINES]);
+    const uint32_t in_plane = last_variables(lowering->stage, all, larger(height, SHORTEST_LINE));
+    dimensions[MAP_LINES] = dimension_of(in_plane);
+    dimensions[MAP_PLANES] = dimension_of(all & ~in_plane);
+    prepare_job(lowering, dimensions);
 }
 
 bool lower_in_lines(struct lowering lowering)
@@ -170,8 +194,12 @@ bool lower_in_lines(struct lowering lowering)
         return false;
     lowering.has_fields = fields != 0;
     lowering.masks_guards = length <= MASKED_LINE && most_lines_stay_inside(&lowering);
-    /* Only streaming needs alignment, so only then is it worth another kernel. */
-    skeleton_map_lines(job, lanes, 1, length % lanes == 0 && streams_results(&lowering));
+    struct line_walk walk = {lanes, 1, .is_aligned = wants_alignment(&lowering, lanes)};
+    if (stage_points(lowering.stage, lowering.variables) >= FEWEST_IN_SECTIONS) {
+        choose_planes(&lowering);
+        cut_into_sections(&lowering, &walk);
+    }
+    skeleton_map_lines(job, &walk);
     return true;
 }
 

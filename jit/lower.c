@@ -106,6 +106,7 @@ static void give(struct job *job, int operand, struct element value)
 
 static const struct job_callbacks callbacks = {
     .merge = merge,
+    .enter_section = enter_section,
     .begin = kernel_begin,
     .launch = kernel_launch,
     .scratch = add_scratch,
@@ -124,6 +125,14 @@ static const struct job_callbacks callbacks = {
 
 /* ---- Jobs ---- */
 
+void forget_resolved(struct lowering *lowering)
+{
+    const struct job *job = &lowering->job;
+    lowering->resolved = (struct table){.arena = job->arena};
+    lowering->surveys =
+        ARENA_NEW(job->arena, struct survey, (size_t)(job->operand_count - JOB_EVERYTHING));
+}
+
 void prepare_job(struct lowering *lowering, const struct dimension *dimensions)
 {
     struct job *job = &lowering->job;
@@ -131,9 +140,7 @@ void prepare_job(struct lowering *lowering, const struct dimension *dimensions)
     for (int i = 0; i < JOB_MAX_DIMENSIONS; i++)
         job->extent[i] = stage_points(lowering->stage, dimension_variables(&dimensions[i]));
     lowering->indexes = index_pool_create(job->arena);
-    lowering->resolved = (struct table){.arena = job->arena};
-    lowering->surveys =
-        ARENA_NEW(job->arena, struct survey, (size_t)(job->operand_count - JOB_EVERYTHING));
+    forget_resolved(lowering);
     job->index_kind = indexes_are_narrow(lowering) ? IR_I32 : IR_I64;
 }
 

@@ -36,11 +36,12 @@ struct lowering {
     const struct stage *stage;
     struct term **operands;
     bool is_permuting;
-    bool is_loading;    /* the indexes at hand are an operand's, and not the results' */
-    bool masks_guards;  /* see jit/guards.c */
-    bool has_fields;    /* see jit/lines.c */
-    int period;         /* see jit/cycles.c */
-    uint32_t variables; /* in a map: only the outputs over just these are stored */
+    bool is_loading;        /* the indexes at hand are an operand's, and not the results' */
+    bool masks_guards;      /* see jit/guards.c */
+    bool has_fields;        /* see jit/lines.c */
+    int period;             /* see jit/cycles.c */
+    struct section section; /* see jit/sections.c; it ends at 0 if there is none */
+    uint32_t variables;     /* in a map: only the outputs over just these are stored */
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     struct index_pool indexes;
     struct table resolved;
@@ -94,6 +95,8 @@ void lower_stage(struct arena *arena, struct planner *planner, const struct stag
 bool stores_output(const struct lowering *lowering, const struct output *output);
 /* Says which variables make up each dimension of the job. It may be called again, to try others. */
 void prepare_job(struct lowering *lowering, const struct dimension *dimensions);
+/* Drops the resolved indexes and the surveys. Their atoms stay in the pool. */
+void forget_resolved(struct lowering *lowering);
 
 /* ---- jit/lower_maps.c ---- */
 
@@ -116,6 +119,16 @@ bool walks_records(const struct lowering *lowering, const struct index *index,
 const struct index *index_in_field(struct emitter *emitter, const struct index *index);
 ir_value fields_are_regular(struct lowering *lowering, struct position position);
 void store_fields(struct lowering *lowering, struct position position);
+
+/* ---- jit/sections.c ---- */
+
+/* Gives the walk sections, if its lines have any that are worth their code. */
+void cut_into_sections(const struct lowering *original, struct line_walk *walk);
+void enter_section(struct job *job, struct section section);
+/* An atom whose argument is resolved, or what is left of it in the current section. */
+const struct index *atom_in_section(struct lowering *lowering, struct atom atom);
+/* A guard's own test. If the section settles it, it is a constant. */
+const struct index *resolve_test(struct lowering *lowering, const struct guard *guard);
 
 /* ---- jit/cycles.c ---- */
 

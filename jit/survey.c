@@ -38,6 +38,17 @@ static int64_t extent_of(const struct lowering *lowering, struct dimension dimen
     return stage_points(lowering->stage, dimension_variables(&dimension));
 }
 
+/* Even a section of one place has a variable, so that it shares its offsets with the others. */
+static const struct index *variable_of(struct lowering *lowering, int number, int64_t extent)
+{
+    const struct section *section = &lowering->section;
+    if (number != MAP_PLACES || section->end == 0)
+        return index_variable(&lowering->indexes, number, 0, extent - 1);
+    const struct atom place = {ATOM_VARIABLE, number, .low = section->start,
+                               .high = section->end - 1};
+    return index_of_atom(&lowering->indexes, place);
+}
+
 /* Adds what the index takes from one dimension. Variables that it is dense across make one run, and
  * each run is divided out of what the faster ones leave, so that it takes one division. */
 static const struct index *add_dimension(struct lowering *lowering, const struct index *sum,
@@ -45,7 +56,7 @@ static const struct index *add_dimension(struct lowering *lowering, const struct
 {
     struct index_pool *pool = &lowering->indexes;
     const struct dimension dimension = with_depth(lowering, number, lowering->is_loading);
-    const struct index *rest = index_variable(pool, number, 0, extent_of(lowering, dimension) - 1);
+    const struct index *rest = variable_of(lowering, number, extent_of(lowering, dimension));
     for (int last = dimension.count - 1, first; last >= 0; last = first - 1) {
         const int64_t factor = factor_of_slot(index, dimension.slots[last]);
         int64_t length = lowering->stage->extent[dimension.slots[last]];
@@ -78,7 +89,7 @@ const struct index *resolve(struct lowering *lowering, const struct index *index
         if (atom.kind == ATOM_VARIABLE)
             continue;
         atom.argument = resolve(lowering, atom.argument);
-        sum = index_add(pool, sum, index->parts[i].factor, index_of_atom(pool, atom));
+        sum = index_add(pool, sum, index->parts[i].factor, atom_in_section(lowering, atom));
     }
     *slot = (void *)sum;
     return sum;
@@ -101,7 +112,8 @@ static bool is_settled(struct lowering *lowering, const struct guard *guard)
 static void note_guard(struct lowering *lowering, struct survey *survey, const struct guard *guard)
 {
     for (; guard; guard = guard->outer) {
-        note(lowering, survey, (struct access){guard->test, .is_test = true});
+        const struct access test = {resolve_test(lowering, guard), .is_test = true};
+        LIST_APPEND(lowering->job.arena, survey->accesses, test);
         survey->cost +=
             is_settled(lowering, guard) ? 0 : 3; /* a sum, a comparison and a conjunction */
     }

@@ -5,6 +5,11 @@ void job_merge(struct job *job, int slower, int faster)
     job->callbacks->merge(job, slower, faster);
 }
 
+void job_enter_section(struct job *job, struct section section)
+{
+    job->callbacks->enter_section(job, section);
+}
+
 struct ir *job_begin(struct job *job, const char *name, int group_size)
 {
     job->ir = job->callbacks->begin(job, name, group_size);

@@ -143,6 +143,16 @@ struct job {
  * Not for use while a kernel is open. */
 void job_merge(struct job *job, int slower, int faster);
 
+/* A part of every line of a map, and how many places it takes at a time. */
+struct section {
+    int64_t start;
+    int64_t end;
+    int lanes;
+};
+
+/* Promises that, from now on, the lanes of every position lie in this section. */
+void job_enter_section(struct job *job, struct section section);
+
 /* ---- Kernels: a job is one launch or several, in order ---- */
 
 /* Starts a kernel. The callbacks below emit into it until job_launch(). */

@@ -11,8 +11,6 @@
 enum {
     TASKS_PER_UNIT = 16,
     SMALLEST_TASK = 1 << 14,
-    /* What the lines of a task share, or lies between their elements, then stays in the cache. */
-    LONGEST_PIECE = 1 << 13,
 };
 
 /* A task takes the same piece of several lines. The last piece takes what is left over too. */
@@ -27,12 +25,17 @@ struct range {
     ir_value end;
 };
 
+static int64_t line_count(const struct job *job)
+{
+    return job->extent[MAP_PLANES] * job->extent[MAP_LINES];
+}
+
 static struct tasks share_out(const struct job *job, int block)
 {
     const int64_t length = job->extent[MAP_PLACES];
     const int64_t share =
-        job->extent[MAP_LINES] * length / ((int64_t)job->target->compute_units * TASKS_PER_UNIT);
-    struct tasks tasks = {.pieces = divide_up(length, LONGEST_PIECE)};
+        line_count(job) * length / ((int64_t)job->target->compute_units * TASKS_PER_UNIT);
+    struct tasks tasks = {.pieces = divide_up(length, MAP_LONGEST_PIECE)};
     tasks.piece_length = length / tasks.pieces / block * block;
     tasks.pieces = tasks.pieces > 1 ? length / tasks.piece_length : 1;
     tasks.lines = divide_up(larger(share, SMALLEST_TASK), tasks.piece_length);
@@ -44,8 +47,24 @@ static struct range range_of_lines(struct job *job, const struct tasks *tasks, i
     struct ir *ir = job->ir;
     const ir_value count = job_size(job, "task_lines", tasks->lines);
     const ir_value start = ir_name(ir, ir_multiply(ir, band, count), "first_line");
-    const ir_value lines = job_size(job, "lines", job->extent[MAP_LINES]);
+    const ir_value lines = job_size(job, "lines", line_count(job));
     return (struct range){start, ir_binary(ir, IR_MINIMUM, ir_add(ir, start, count), lines)};
+}
+
+/* Opens a loop over the planes that these lines lie in, and gives those of each. */
+static struct range loop_over_planes(struct job *job, struct position *position, struct range lines)
+{
+    struct ir *ir = job->ir;
+    const struct divisor height = job_divisor(job, "height", job->extent[MAP_LINES]);
+    const ir_value first = job_divide_by(job, lines.start, height).quotient;
+    const ir_value last =
+        job_divide_by(job, ir_with(ir, IR_SUBTRACT, lines.end, 1), height).quotient;
+    const ir_value plane =
+        ir_for(ir, "plane", first, ir_with(ir, IR_ADD, last, 1), ir_integer_like(ir, first, 1));
+    position->index[MAP_PLANES] = plane;
+    const ir_value top = ir_name(ir, ir_multiply(ir, plane, height.value), "top");
+    return (struct range){ir_with(ir, IR_MAXIMUM, ir_subtract(ir, lines.start, top), 0),
+                          ir_binary(ir, IR_MINIMUM, ir_subtract(ir, lines.end, top), height.value)};
 }
 
 static struct range range_along(struct job *job, const struct tasks *tasks, ir_value piece,
@@ -73,28 +92,70 @@ static void store_cycles(struct job *job, struct position position, int period, 
     }
 }
 
-void skeleton_map_lines(struct job *job, int lanes, int period, bool is_aligned)
+static int block_of(const struct line_walk *walk)
 {
-    const int block = (int)larger(common_multiple(period, lanes), 1);
-    const struct tasks tasks = share_out(job, block);
+    return (int)larger(common_multiple(walk->period, walk->lanes), 1);
+}
+
+/* Opens a loop over the blocks of a range, and gives the place of each. */
+static ir_value loop_over_blocks(struct ir *ir, struct range along, int block)
+{
+    const ir_value last = ir_name(ir, ir_with(ir, IR_SUBTRACT, along.end, block), "last");
+    const ir_value step =
+        ir_for(ir, "step", along.start, along.end, ir_integer_like(ir, last, block));
+    return ir_name(ir, block > 1 ? ir_binary(ir, IR_MINIMUM, step, last) : step, "i");
+}
+
+static void store_piece(struct job *job, const struct line_walk *walk, struct position position,
+                        struct range along)
+{
+    position.index[MAP_PLACES] = loop_over_blocks(job->ir, along, block_of(walk));
+    if (walk->period > 1)
+        store_cycles(job, position, walk->period, block_of(walk));
+    else
+        job_visit_lanes(job, JOB_RESULTS, position, 0, map_store, NULL);
+    ir_end(job->ir);
+}
+
+static void store_sections(struct job *job, const struct line_walk *walk, struct position position)
+{
+    struct range along = {.end = ir_integer(job->ir, job->index_kind, 0)};
+    for (int i = 0; i < walk->section_count; i++) {
+        const struct section section = walk->sections[i];
+        const bool loops = section.end - section.start > section.lanes;
+        job_enter_section(job, section);
+        along = (struct range){along.end, job_size(job, "section_end", section.end)};
+        position.lanes = section.lanes;
+        position.index[MAP_PLACES] =
+            loops ? loop_over_blocks(job->ir, along, section.lanes) : along.start;
+        job_visit_lanes(job, JOB_RESULTS, position, 0, map_store, NULL);
+        if (loops)
+            ir_end(job->ir);
+    }
+}
+
+void skeleton_map_lines(struct job *job, const struct line_walk *walk)
+{
+    const struct tasks tasks = share_out(job, block_of(walk));
     struct ir *ir = job_begin(job, "map_lines", 1);
     const struct divisor pieces = job_divisor(job, "pieces", tasks.pieces);
     const struct division task = job_divide_by(job, ir_group_id(ir, job->index_kind), pieces);
-    const struct range lines = range_of_lines(job, &tasks, task.quotient);
+    struct range lines = range_of_lines(job, &tasks, task.quotient);
     const struct range along = range_along(job, &tasks, task.remainder, pieces.value);
-    const ir_value last = ir_name(ir, ir_with(ir, IR_SUBTRACT, along.end, block), "last");
 
-    struct position position = {.lanes = lanes, .along = MAP_PLACES, .aligned = is_aligned};
+    struct position position = {
+        .lanes = walk->lanes, .along = MAP_PLACES, .aligned = walk->is_aligned};
+    const bool has_planes = job->extent[MAP_PLANES] > 1;
+    if (has_planes)
+        lines = loop_over_planes(job, &position, lines);
     position.index[MAP_LINES] =
-        ir_for(ir, "line", lines.start, lines.end, ir_integer_like(ir, last, 1));
-    const ir_value step =
-        ir_for(ir, "step", along.start, along.end, ir_integer_like(ir, last, block));
-    position.index[MAP_PLACES] = ir_name(ir, ir_binary(ir, IR_MINIMUM, step, last), "i");
-    if (period > 1)
-        store_cycles(job, position, period, block);
+        ir_for(ir, "line", lines.start, lines.end, ir_integer_like(ir, lines.start, 1));
+    if (walk->section_count > 0)
+        store_sections(job, walk, position);
     else
-        job_visit_lanes(job, JOB_RESULTS, position, 0, map_store, NULL);
+        store_piece(job, walk, position, along);
     ir_end(ir);
-    ir_end(ir);
-    job_launch(job, divide_up(job->extent[MAP_LINES], tasks.lines) * tasks.pieces);
+    if (has_planes)
+        ir_end(ir);
+    job_launch(job, divide_up(line_count(job), tasks.lines) * tasks.pieces);
 }

@@ -8,10 +8,16 @@
 enum {
     MAP_PLACES,
     MAP_FIELDS,
-    MAP_LINES
+    MAP_LINES,
+    MAP_PLANES
 };
 enum {
-    MAP_MAX_FIELDS = 8
+    MAP_MAX_FIELDS = 8,
+    MAP_MAX_SECTIONS = 8,
+    /* What the lines of a task share, or lies between their elements, then stays in the cache. */
+    MAP_LONGEST_PIECE = 1 << 13,
+    /* From here on a line's broken vectors cost less than aligned stores save. */
+    MAP_STREAMED_LINE = 1024,
 };
 void skeleton_map(struct job *job);
 /* Whether a GPU runs a map with these fields better than it would flat. */
@@ -19,9 +25,19 @@ bool map_takes_fields(const struct job *job, const struct layout *layout);
 /* What the maps of a CPU share: their most lanes, and their job_visitor. */
 int map_cpu_lanes(const struct job *job, const struct layout *layout);
 void map_store(struct job *job, struct position position, void *context);
+
 /* A CPU's map, line by line, in blocks of the fewest vectors that hold whole periods. A line holds
- * whole periods too, at least one block, and if `is_aligned` whole vectors. */
-void skeleton_map_lines(struct job *job, int lanes, int period, bool is_aligned);
+ * whole periods too, at least one block, and if `is_aligned` whole vectors. A line of one piece may
+ * instead be taken in sections, of which the same holds. Lines may come in planes. */
+struct line_walk {
+    int lanes;
+    int period;
+    bool is_aligned;
+    int section_count;
+    struct section sections[MAP_MAX_SECTIONS];
+};
+
+void skeleton_map_lines(struct job *job, const struct line_walk *walk);
 
 /* A map whose operands lie along its rows, while its results lie along its columns. On a GPU each
  * cell may have a depth: a short record that both keep together. A position has no index for that.
