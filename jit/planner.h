@@ -37,13 +37,15 @@ struct vertex {
     int reader_count;
 
     /* Found by vertices_analyse(). */
-    int cost;                  /* of computing one element from stored arrays */
-    const struct vertex *fold; /* the reduction that it follows element by element, if any */
-    const char *reason;        /* why it is stored; NULL while it may be fused */
-    int64_t source_size;       /* of the largest stored array that it is computed from */
-    bool is_permuted;          /* it is read from some array in another order of axes */
-    bool is_wanted;            /* stored even if nothing reads it */
-    bool is_in_place;          /* written into the buffer of its operand 0 */
+    int cost;                        /* of computing one element from stored arrays */
+    const struct vertex *fold;       /* the reduction that it follows element by element, if any */
+    const struct vertex *unreshaped; /* a permuted one that it follows in row-major order, if any */
+    const char *reason;              /* why it is stored; NULL while it may be fused */
+    int64_t source_size;             /* of the largest stored array that it is computed from */
+    bool is_permuted;                /* it is read from some array in another order of axes */
+    bool is_plain;                   /* it takes only elementwise work, slices and reshapes */
+    bool is_wanted;                  /* stored even if nothing reads it */
+    bool is_in_place;                /* written into the buffer of its operand 0 */
     bool copies_border; /* an update that became padding: an axis, its first and last own cell */
 
     struct term *terms;

@@ -166,14 +166,13 @@ static struct element shuffle_on_cpu(struct emitter *emitter, const struct site 
 {
     const int lanes = emitter->position.lanes;
     const int64_t step = llabs(motion.step);
-    const bool is_near = step <= lanes / 2;
+    const bool is_near = motion.is_even && step <= lanes / 2;
     if (!guard && (!motion.is_even || step > SHORT_STRIDE)) {
         const struct field field = field_of(emitter, site->index);
         if (field.count >= (is_near ? SHORT_STRIDE : 2))
             return load_field(emitter, *site, field);
     }
-    if (motion.is_even && is_near && site->vertex->size > step * (lanes - 1) &&
-        guard_admits_vectors(emitter, guard))
+    if (is_near && site->vertex->size > step * (lanes - 1) && guard_admits_vectors(emitter, guard))
         return load_strided(emitter, *site, guard, motion);
     const struct index_part *cycle = guard ? NULL : short_cycle(emitter, site->index);
     return cycle ? load_cycle(emitter, site, cycle) : (struct element){0};

@@ -206,6 +206,32 @@ static void store_in_place(struct planner *planner, struct vertex *vertex, int r
     require_base(planner, vertex, whole.stage);
 }
 
+/* Whether each axis of `merged` is some neighbouring axes of `fine`, which has the same size. */
+static bool merges_axes_of(const struct vertex *merged, const struct vertex *fine)
+{
+    for (int axis = 0, next = 0; axis < merged->head.rank; axis++) {
+        int64_t length = 1;
+        while (length < merged->shape[axis])
+            length *= fine->shape[next++];
+        if (length != merged->shape[axis])
+            return false;
+    }
+    return true;
+}
+
+/* Where a reshape has merged permuted axes, a CPU would divide for each element to part them again.
+ * The stage runs over those axes instead. Folds and tiles need the vertex's own. */
+static struct context place_in_new_stage(struct planner *planner, struct vertex *vertex, int round)
+{
+    const struct vertex *fine = vertex->unreshaped;
+    if (planner->target->is_gpu || !fine || !vertex->is_plain || !merges_axes_of(vertex, fine))
+        return stage_context(planner, stage_create(planner, vertex, round), vertex);
+    const struct context whole = stage_context(planner, stage_create(planner, fine, round), fine);
+    const struct index *position =
+        index_flatten(&planner->indexes, whole.coordinates, fine->head.rank, fine->shape);
+    return term_in_opening(planner, vertex, whole.stage, position).context;
+}
+
 /* Unrelated vertices of one shape share a kernel, and with it whatever they both read. */
 static void store_in_round(struct planner *planner, struct vertex *vertex, int round)
 {
@@ -215,7 +241,7 @@ static void store_in_round(struct planner *planner, struct vertex *vertex, int r
         store_at(planner, vertex, &place);
         return;
     }
-    place = stage_context(planner, stage_create(planner, vertex, round), vertex);
+    place = place_in_new_stage(planner, vertex, round);
     store_at(planner, vertex, &place);
     offer_stage(planner, &(struct term){vertex, .context = place});
 }

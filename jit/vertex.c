@@ -244,6 +244,25 @@ static void find_permutation(struct vertex *vertex)
     }
 }
 
+static void find_unreshaped(struct vertex *vertex)
+{
+    const enum node_kind kind = vertex->head.kind;
+    const bool keeps_order = kind == NODE_ELEMENTWISE || kind == NODE_RESHAPE;
+    vertex->is_plain = keeps_order || kind == NODE_AFFINE || vertex_is_leaf(vertex);
+    for (int i = 0; i < vertex->head.operand_count; i++) {
+        const struct vertex *operand = vertex->operands[i];
+        if (operand->reason)
+            continue;
+        vertex->is_plain &= operand->is_plain;
+        if (!keeps_order || operand->size != vertex->size)
+            continue;
+        if (operand->unreshaped)
+            vertex->unreshaped = operand->unreshaped;
+        else if (kind == NODE_RESHAPE && operand->is_permuted)
+            vertex->unreshaped = operand;
+    }
+}
+
 static bool is_worth_keeping(const struct planner *planner, const struct vertex *vertex)
 {
     return vertex->cost >= REPLAY_COST && !vertex_is_view(vertex) &&
@@ -297,6 +316,7 @@ void vertices_analyse(struct planner *planner)
         find_source_size(vertex);
         find_fold(vertex);
         find_permutation(vertex);
+        find_unreshaped(vertex);
         find_reason(planner, vertex, notes);
         free_the_base(vertex, notes);
     }
