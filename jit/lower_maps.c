@@ -6,9 +6,10 @@
 #include <string.h>
 
 enum {
-    /* With fewer columns, or on a CPU fewer rows, the caches serve a plain map well enough. */
+    /* With fewer columns, a GPU's caches serve a plain map well enough. */
     PERMUTED_EXTENT = 16,
-    PERMUTED_BYTE_COLUMNS = 5, /* on a GPU, which is slow to gather bytes */
+    PERMUTED_BYTE_COLUMNS = 5, /* but it is slow to gather bytes */
+    FEWEST_CPU_ROWS = 8,       /* fewer are strides that it shuffles out of whole vectors */
     SMALL_PLANE = 4096,        /* would leave much of a GPU's tile empty */
     SHORT_ROWS = 8,
     MERGED_ROWS = 32,
@@ -21,10 +22,12 @@ enum {
     LARGE_ARRAY = 1 << 20,
 };
 
+/* A CPU takes fewer as fields. */
 static int fewest_columns(struct job *job)
 {
-    const bool has_bytes =
-        job->target->is_gpu && job_layout(job, JOB_RESULTS, MAP_PLACES).widest_access_bytes == 1;
+    if (!job->target->is_gpu)
+        return MAP_MAX_FIELDS + 1;
+    const bool has_bytes = job_layout(job, JOB_RESULTS, MAP_PLACES).widest_access_bytes == 1;
     return has_bytes ? PERMUTED_BYTE_COLUMNS : PERMUTED_EXTENT;
 }
 
@@ -73,6 +76,25 @@ static void lengthen_rows(const struct lowering *lowering, struct dimension *dim
     dimensions[PERMUTE_COLUMNS] = dimension_of(columns);
 }
 
+/* A CPU's rows go on into the axes before them, as far as the load's memory does. False if they are
+ * still too short. */
+static bool join_rows(struct lowering *lowering, struct dimension *dimensions, int slot)
+{
+    const struct index *address = lowering->operands[0]->address;
+    struct dimension *planes = &dimensions[PERMUTE_PLANES];
+    uint32_t rows = 1U << slot;
+    for (; planes->count > 0; planes->count--) {
+        const int next = planes->slots[planes->count - 1];
+        if (factor_of_slot(address, next) !=
+            factor_of_slot(address, slot) * stage_points(lowering->stage, rows))
+            break;
+        rows |= 1U << next;
+    }
+    dimensions[PERMUTE_ROWS] = dimension_of(rows);
+    return stage_points(lowering->stage, rows) >= FEWEST_CPU_ROWS &&
+           finds_transposed_loads(lowering, dimensions);
+}
+
 /* Cells lie side by side only if their rows run forwards through memory, as their depth does. */
 static void walk_rows_forwards(struct lowering *lowering, int slot)
 {
@@ -93,8 +115,9 @@ static bool prepare_permute(struct lowering *lowering, int slot, uint32_t depth,
     const bool is_gpu = job->target->is_gpu;
     const int64_t length = stage->extent[slot];
     const bool has_small_planes = length * stage_points(stage, columns) < SMALL_PLANE;
-    const bool takes_short_rows = is_gpu && !depth && (length > SHORT_ROWS || !has_small_planes);
-    if (stage_points(stage, columns) < fewest || (length < PERMUTED_EXTENT && !takes_short_rows))
+    const bool takes_short_rows = !depth && (length > SHORT_ROWS || !has_small_planes);
+    if (stage_points(stage, columns) < fewest ||
+        (is_gpu && length < PERMUTED_EXTENT && !takes_short_rows))
         return false;
     /* A GPU's tiles may straddle planes, which leaves fewer of them part empty. */
     const bool merges = is_gpu && (length >= MERGED_ROWS || has_small_planes);
@@ -104,7 +127,8 @@ static bool prepare_permute(struct lowering *lowering, int slot, uint32_t depth,
         [PERMUTE_ROWS] = dimension_of(rows),
         [PERMUTE_COLUMNS] = dimension_of(columns),
         [PERMUTE_DEPTH] = dimension_of(depth)};
-    if (!finds_transposed_loads(lowering, dimensions))
+    if (!finds_transposed_loads(lowering, dimensions) ||
+        (!is_gpu && !join_rows(lowering, dimensions, slot)))
         return false;
     if (is_gpu)
         lengthen_rows(lowering, dimensions, slot);

@@ -12,6 +12,8 @@
 enum {
     GPU_FEW_TILES = 8,
     CPU_TILE_BLOCKS = 4,
+    CPU_SMALL_SIDE = 4,
+    CPU_SMALL_SIDE_BYTES = 8,
     REPEATED_COST = 600, /* the body is repeated for each cell of a work-item, or row of a block */
 };
 
@@ -81,14 +83,14 @@ static void turn_over(struct ir *ir, struct element *vectors, int side)
 }
 
 /* One row or column of the block at `corner`. */
-static struct position line_of_block(struct ir *ir, struct position corner, int along, int line,
+static struct position line_of_block(struct job *job, struct position corner, int along, int line,
                                      int side)
 {
     const int across = other_dimension(along);
-    corner.index[across] = ir_with(ir, IR_ADD, corner.index[across], line);
+    corner.index[across] = ir_with(job->ir, IR_ADD, corner.index[across], line);
     corner.along = along;
     corner.lanes = side;
-    corner.aligned = true;
+    corner.aligned = job->extent[along] % side == 0;
     return corner;
 }
 
@@ -98,53 +100,66 @@ static void store_block(struct job *job, struct position corner, int side)
     for (int i = 0; i < job->operand_count; i++) {
         for (int column = 0; column < side; column++)
             lines[i][column] =
-                job_load(job, i, line_of_block(job->ir, corner, PERMUTE_ROWS, column, side));
+                job_load(job, i, line_of_block(job, corner, PERMUTE_ROWS, column, side));
         turn_over(job->ir, lines[i], side);
     }
     for (int row = 0; row < side; row++) {
         for (int i = 0; i < job->operand_count; i++)
             job_give_operand(job, i, lines[i][row]);
-        job_store(job, line_of_block(job->ir, corner, PERMUTE_COLUMNS, row, side),
-                  (struct element){0});
+        job_store(job, line_of_block(job, corner, PERMUTE_COLUMNS, row, side), (struct element){0});
     }
 }
 
-/* Opens two loops, over a square of the space that starts at `corner`. */
-static struct position loop_over_square(struct ir *ir, const struct permute_grid *grid,
-                                        struct position corner, int side, int step)
+/* Opens a loop over a tile's blocks along one dimension, and gives the place of each. The last
+ * block overlaps the one before, so a tile too small for a block leaves its cells to its neighbour.
+ */
+static ir_value loop_over_blocks(struct ir *ir, const struct permute_grid *grid, int along,
+                                 int side)
 {
-    for (int i = PERMUTE_ROWS; i <= PERMUTE_COLUMNS; i++) {
-        const ir_value first = corner.index[i];
-        const ir_value end =
-            ir_binary(ir, IR_MINIMUM, ir_with(ir, IR_ADD, first, side), grid->extent[i]);
-        corner.index[i] = ir_for(ir, i == PERMUTE_ROWS ? "row" : "column", first, end,
-                                 ir_integer_like(ir, first, step));
-    }
-    return corner;
+    const ir_value first = grid->corner.index[along];
+    const ir_value next = ir_with(ir, IR_ADD, first, grid->step[along]);
+    const ir_value last = ir_with(ir, IR_SUBTRACT, grid->extent[along], side);
+    const ir_value end = ir_select(ir, ir_less(ir, last, next), grid->extent[along], next);
+    const ir_value step =
+        ir_for(ir, "step", first, ir_select(ir, ir_less(ir, last, first), first, end),
+               ir_integer_like(ir, first, side));
+    return ir_name(ir, ir_binary(ir, IR_MINIMUM, step, last),
+                   along == PERMUTE_ROWS ? "row" : "column");
+}
+
+/* The cells that blocks of this side compute, counting those that overlap. */
+static int64_t cells_in_blocks(const struct job *job, int side)
+{
+    return round_up(job->extent[PERMUTE_ROWS], side) * round_up(job->extent[PERMUTE_COLUMNS], side);
+}
+
+/* Smaller blocks take more shuffles for each cell, so they must save a fifth of the cells. */
+static int block_side(struct job *job)
+{
+    const int widest = job_layout(job, JOB_RESULTS, PERMUTE_COLUMNS).widest_bytes;
+    const int64_t shorter = smaller(job->extent[PERMUTE_ROWS], job->extent[PERMUTE_COLUMNS]);
+    const int64_t most = smaller(job->target->vector_bytes / widest, power_of_two_at_most(shorter));
+    int side = permute_repeats(job, (int)clamped(most, 2, IR_MAX_LANES));
+    while (side > CPU_SMALL_SIDE && side * widest >= CPU_SMALL_SIDE_BYTES * 2 &&
+           4 * cells_in_blocks(job, side) > 5 * cells_in_blocks(job, side / 2))
+        side /= 2;
+    return side;
 }
 
 static void permute_on_cpu(struct job *job)
 {
-    const int widest = job_layout(job, JOB_RESULTS, PERMUTE_COLUMNS).widest_bytes;
-    const int side =
-        permute_repeats(job, (int)clamped(job->target->vector_bytes / widest, 2, IR_MAX_LANES));
+    const int side = block_side(job);
     const int length = CPU_TILE_BLOCKS * IR_MAX_LANES;
     struct permute_grid grid = {.step = {1, length, length}};
     struct ir *ir = job_begin(job, "permute", 1);
     const int64_t tiles = permute_place_tile(job, &grid);
 
-    const struct position block = loop_over_square(ir, &grid, grid.corner, length, side);
-    ir_value is_whole = ir_integer(ir, IR_BOOL, true);
-    for (int i = PERMUTE_ROWS; i <= PERMUTE_COLUMNS; i++)
-        is_whole =
-            ir_and(ir, is_whole,
-                   ir_less(ir, ir_with(ir, IR_ADD, block.index[i], side - 1), grid.extent[i]));
-    ir_if(ir, is_whole);
+    struct position block = grid.corner;
+    block.index[PERMUTE_ROWS] = loop_over_blocks(ir, &grid, PERMUTE_ROWS, side);
+    block.index[PERMUTE_COLUMNS] = loop_over_blocks(ir, &grid, PERMUTE_COLUMNS, side);
     store_block(job, block, side);
-    ir_else(ir);
-    store_block(job, loop_over_square(ir, &grid, block, side, 1), 1);
-    for (int open = 0; open < 5; open++)
-        ir_end(ir);
+    ir_end(ir);
+    ir_end(ir);
     job_launch(job, tiles);
 }
 
