@@ -5,6 +5,9 @@
 /* ln 2 in two parts, the first so short that its product with any n is exact. */
 static const double ln2_short = 0x1.62e4p-1;
 static const double ln2_short_rest = 1.4286068203094173e-06;
+/* Likewise log10(2). */
+static const double log10_2_short = 0x1.3442p-2;
+static const double log10_2_short_rest = -3.0243555500547862e-06;
 
 struct split {
     ir_value exponent; /* n, as a float */
@@ -44,18 +47,29 @@ static ir_value with_special_cases(const struct maths *m, ir_value logarithm, ir
     return choose(m, both(m, above(m, x, 0), below(m, x, INFINITY)), logarithm, special);
 }
 
-/* log x + `correction`, which is tiny. 2s is f - sf, and f is exact, so the errors of s are damped.
- */
+/* log(1 + f) is f + ratio * slope. 2s is f - sf, and f is exact, so the errors of s are damped. */
+struct series {
+    ir_value ratio; /* s */
+    ir_value slope;
+};
+
+static struct series series_of(const struct maths *m, ir_value f)
+{
+    const ir_value s = named(m, divide(m, f, plus(m, f, 2)), "ratio");
+    const ir_value square = named(m, squared(m, s), "square");
+    const ir_value terms = polynomial(m, log_polynomials, square);
+    return (struct series){s, fused(m, square, terms, negated(m, f))};
+}
+
+/* log x + `correction`, which is tiny. */
 static ir_value corrected_log(const struct maths *m, ir_value x, ir_value correction)
 {
     const struct split parts = split(m, x);
     const ir_value f = parts.fraction;
-    const ir_value s = named(m, divide(m, f, plus(m, f, 2)), "ratio");
-    const ir_value square = named(m, squared(m, s), "square");
-    const ir_value slope = fused(m, square, polynomial(m, log_polynomials, square), negated(m, f));
+    const struct series series = series_of(m, f);
 
     ir_value tail = times(m, parts.exponent, ln2_short_rest);
-    tail = fused(m, s, slope, correction ? add(m, tail, correction) : tail);
+    tail = fused(m, series.ratio, series.slope, correction ? add(m, tail, correction) : tail);
     const ir_value logarithm = fused(m, parts.exponent, number(m, ln2_short), add(m, f, tail));
     return with_special_cases(m, named(m, logarithm, "logarithm"), x);
 }
@@ -70,6 +84,45 @@ ir_value routine_log1p(const struct maths *m, ir_value x)
 {
     const struct pair sum = exact_sum(m, number(m, 1), x);
     return choose(m, equals(m, x, 0), x, corrected_log(m, sum.high, divide(m, sum.low, sum.high)));
+}
+
+/* ---- In other bases ---- */
+
+/* a * b + c, with what it loses. Exact if c is zero, or within a factor of two of the result. */
+static struct pair fused_with_error(const struct maths *m, ir_value a, ir_value b, ir_value c)
+{
+    const ir_value high = named(m, fused(m, a, b, c), "sum");
+    return (struct pair){high, named(m, fused(m, a, b, subtract(m, c, high)), "error")};
+}
+
+/* `whole` is the logarithm of 2^n. Only the last sum rounds by much, so a power of the base gives a
+ * whole number. */
+static ir_value log_in_base(const struct maths *m, ir_value f, struct pair whole,
+                            struct pair log_of_e)
+{
+    const struct series series = series_of(m, f);
+    const struct pair natural = fused_with_error(m, series.ratio, series.slope, f);
+    const struct pair sum = fused_with_error(m, natural.high, log_of_e.high, whole.high);
+    ir_value low = whole.low ? add(m, sum.low, whole.low) : sum.low;
+    low = fused(m, natural.low, log_of_e.high, fused(m, natural.high, log_of_e.low, low));
+    return named(m, add(m, sum.high, low), "logarithm");
+}
+
+ir_value routine_log2(const struct maths *m, ir_value x)
+{
+    const struct split parts = split(m, x);
+    const struct pair whole = {.high = parts.exponent};
+    const struct pair log_of_e = pair_constant(m, M_LOG2E, 2.0355273740931033e-17);
+    return with_special_cases(m, log_in_base(m, parts.fraction, whole, log_of_e), x);
+}
+
+ir_value routine_log10(const struct maths *m, ir_value x)
+{
+    const struct split parts = split(m, x);
+    const struct pair whole = {times(m, parts.exponent, log10_2_short),
+                               times(m, parts.exponent, log10_2_short_rest)};
+    const struct pair log_of_e = pair_constant(m, M_LOG10E, 1.098319650216765e-17);
+    return with_special_cases(m, log_in_base(m, parts.fraction, whole, log_of_e), x);
 }
 
 /* ---- With extra digits ---- */
@@ -106,23 +159,6 @@ struct pair long_log(const struct maths *m, ir_value x)
     const ir_value low =
         fused(m, parts.exponent, number(m, ln2_low), fused(m, atanh_low, number(m, 2), sum.low));
     return exact_sum(m, sum.high, low);
-}
-
-/* The extra digits make the logarithm of a power of the base a whole number. */
-static ir_value log_in_base(const struct maths *m, ir_value x, struct pair log_of_e)
-{
-    const struct pair product = pair_product(m, long_log(m, x), log_of_e);
-    return with_special_cases(m, add(m, product.high, product.low), x);
-}
-
-ir_value routine_log2(const struct maths *m, ir_value x)
-{
-    return log_in_base(m, x, pair_constant(m, M_LOG2E, 2.0355273740931033e-17));
-}
-
-ir_value routine_log10(const struct maths *m, ir_value x)
-{
-    return log_in_base(m, x, pair_constant(m, M_LOG10E, 1.098319650216765e-17));
 }
 
 static ir_value is_whole(const struct maths *m, ir_value x)
