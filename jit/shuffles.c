@@ -10,6 +10,33 @@ enum {
     LONGEST_RECORD = 32,
 };
 
+/* One of the adjacent elements that a short dimension of the job runs over. */
+struct field {
+    const struct index *record; /* the index of the first of them */
+    int number;
+    int count; /* 0 if the index is no such field */
+};
+
+/* A skeleton that makes a dimension's index a constant goes on to ask for its other values. */
+static struct field field_of(struct emitter *emitter, const struct index *index)
+{
+    struct index_pool *pool = &emitter->lowering->indexes;
+    for (int dimension = 0; dimension < JOB_MAX_DIMENSIONS; dimension++) {
+        const ir_value place = emitter->position.index[dimension];
+        const int64_t count = emitter->lowering->job.extent[dimension];
+        int64_t number;
+        if (dimension == emitter->position.along || count > LONGEST_RECORD ||
+            factor_of_slot(index, dimension) != 1 || !place ||
+            !ir_is_constant(emitter->ir, place, &number))
+            continue;
+        const struct index *record =
+            index_add(pool, index, -1, index_variable(pool, dimension, 0, count - 1));
+        if (!(record->variables & 1U << dimension))
+            return (struct field){record, (int)number, (int)count};
+    }
+    return (struct field){0};
+}
+
 /* Whether the index stays in one field of records of this width, and others are read too. */
 static bool shares_records(const struct emitter *emitter, const struct site *site, int width)
 {
@@ -29,8 +56,14 @@ static struct element load_strided(struct emitter *emitter, struct site site,
     const int step = (int)llabs(motion.step);
     int span = (lanes - 1) * step + 1;
     int field = 0;
+    const struct field written_out =
+        guard || emitter->lowering->has_fields ? (struct field){0} : field_of(emitter, site.index);
     site.index = index_in_field(emitter, site.index);
-    if (shares_records(emitter, &site, step)) {
+    if (written_out.count == step) {
+        span = lanes * step;
+        field = written_out.number;
+        site.index = written_out.record;
+    } else if (shares_records(emitter, &site, step)) {
         span = lanes * step;
         field = (int)modulo(site.index->constant, step);
         site.index = index_line(&emitter->lowering->indexes, -field, 1, site.index);
@@ -97,33 +130,6 @@ static struct element load_cycle(struct emitter *emitter, const struct site *sit
         dealt = i == 0 ? value : element_select(ir, ir_with(ir, IR_EQUAL, turns, i), value, dealt);
     }
     return dealt;
-}
-
-/* One of the adjacent elements that a short dimension of the job runs over. */
-struct field {
-    const struct index *record; /* the index of the first of them */
-    int number;
-    int count; /* 0 if the index is no such field */
-};
-
-/* A skeleton that makes a dimension's index a constant goes on to ask for its other values. */
-static struct field field_of(struct emitter *emitter, const struct index *index)
-{
-    struct index_pool *pool = &emitter->lowering->indexes;
-    for (int dimension = 0; dimension < JOB_MAX_DIMENSIONS; dimension++) {
-        const ir_value place = emitter->position.index[dimension];
-        const int64_t count = emitter->lowering->job.extent[dimension];
-        int64_t number;
-        if (dimension == emitter->position.along || count > LONGEST_RECORD ||
-            factor_of_slot(index, dimension) != 1 || !place ||
-            !ir_is_constant(emitter->ir, place, &number))
-            continue;
-        const struct index *record =
-            index_add(pool, index, -1, index_variable(pool, dimension, 0, count - 1));
-        if (!(record->variables & 1U << dimension))
-            return (struct field){record, (int)number, (int)count};
-    }
-    return (struct field){0};
 }
 
 /* One column of a matrix with a vector for each row. Each round joins pairs of vectors, and keeps

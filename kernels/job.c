@@ -21,7 +21,7 @@ void job_launch(struct job *job, int64_t group_count)
     job->callbacks->launch(job, group_count);
 }
 
-ir_value job_size(struct job *job, const char *name, int64_t value)
+ir_value job_size(const struct job *job, const char *name, int64_t value)
 {
     return ir_argument(job->ir, job->index_kind, name, (struct ir_binding){.value = value});
 }

@@ -160,7 +160,7 @@ struct ir *job_begin(struct job *job, const char *name, int group_size);
 void job_launch(struct job *job, int64_t group_count);
 
 /* A new argument of the index kind. */
-ir_value job_size(struct job *job, const char *name, int64_t value);
+ir_value job_size(const struct job *job, const char *name, int64_t value);
 
 /* A size to divide by, with the multiplier that the host found for it. */
 struct divisor {

@@ -93,10 +93,19 @@ struct partial fold_element(struct ir *ir, const struct folder *folder, struct e
     return partial_of(value, ir_splat(ir, tag, ir_type_of(ir, value.real).lanes));
 }
 
+/* Where all candidates are constants, a CPU's compiler would choose among them in 64 bits, at twice
+ * the work. A zero that it cannot know keeps them narrow. */
+static struct element widened_position(struct ir *ir, const struct job *job, ir_value position)
+{
+    if (!job->target->is_gpu && ir_type_of(ir, position).lanes > 1)
+        position = ir_add(ir, position, job_size(job, "zero", 0));
+    return (struct element){KILN_INT64, ir_convert(ir, position, IR_I64), 0};
+}
+
 struct element fold_result(struct ir *ir, const struct folder *folder, struct partial partial)
 {
     if (fold_finds_position(folder))
-        return (struct element){KILN_INT64, ir_convert(ir, partial.parts[PART_TAG], IR_I64), 0};
+        return widened_position(ir, folder->job, partial.parts[PART_TAG]);
     return element_convert(ir, folder->job->target, value_of(folder, partial), folder->dtype);
 }
 
