@@ -14,9 +14,16 @@ static double exponent_limit(const struct maths *m)
     return by_precision(m, 105, 747);
 }
 
-static ir_value limited(const struct maths *m, ir_value x, double limit)
+/* At this n both factors of scale() are 0. A CPU is slow over a product that underflows, as every
+ * masked element of a softmax otherwise would. */
+static double vanishing_power(const struct maths *m)
 {
-    return named(m, at_most(m, at_least(m, x, -limit), limit), "limited");
+    return -2 * m->precision->exponent_bias;
+}
+
+static ir_value limited(const struct maths *m, ir_value x, double lowest, double highest)
+{
+    return named(m, at_most(m, at_least(m, x, lowest), highest), "limited");
 }
 
 static struct nearest nearest_power(const struct maths *m, ir_value x, double factor)
@@ -68,13 +75,14 @@ static ir_value moderate_power(const struct maths *m, ir_value power, int change
 
 ir_value routine_exp(const struct maths *m, ir_value x)
 {
-    const struct reduction reduced = reduce(m, limited(m, x, exponent_limit(m)));
+    const double lowest = ceil(vanishing_power(m) * M_LN2);
+    const struct reduction reduced = reduce(m, limited(m, x, lowest, exponent_limit(m)));
     return scale(m, small_exp(m, reduced.rest), reduced.power);
 }
 
 ir_value routine_exp2(const struct maths *m, ir_value x)
 {
-    x = limited(m, x, ceil(exponent_limit(m) * M_LOG2E));
+    x = limited(m, x, vanishing_power(m), ceil(exponent_limit(m) * M_LOG2E));
     const struct nearest n = nearest_power(m, x, 1);
     const ir_value rest = named(m, times(m, subtract(m, x, n.whole), M_LN2), "rest");
     return scale(m, small_exp(m, rest), n.bits);
@@ -83,7 +91,7 @@ ir_value routine_exp2(const struct maths *m, ir_value x)
 /* Only the last sum rounds by much, so a result that a float can hold comes out exactly. */
 ir_value exp_of_pair(const struct maths *m, struct pair x)
 {
-    const ir_value high = limited(m, x.high, exponent_limit(m));
+    const ir_value high = limited(m, x.high, -exponent_limit(m), exponent_limit(m));
     const ir_value low = choose(m, ir_binary(m->ir, IR_EQUAL, high, x.high), x.low, number(m, 0));
     const struct nearest n = nearest_power(m, high, M_LOG2E);
     const struct pair minus_ln2 = pair_constant(m, -M_LN2, -ln2_rest);
