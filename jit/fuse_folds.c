@@ -13,6 +13,10 @@ enum {
     UNROLLED_LENGTH = 16,
     ALWAYS_UNROLLED_LENGTH = 4, /* for many rows, a plain map then does better than a fold */
     MANY_ROWS = 64,
+    CPU_MANY_ROWS = 1 << 12, /* fewer do not repay a kernel for each length above that */
+    CHEAP_OPERAND = 16,
+    CPU_VECTOR = 8,
+    PICKED_COLUMNS = 3,
     /* What one work-group can be left to do alone, before a second launch would be quicker. */
     LONE_GROUP_ELEMENTS = 1 << 17,
     COLUMNS_PER_GROUP = 32,
@@ -197,11 +201,39 @@ static bool crowds_inner_fold(const struct vertex *reduction)
            fold_length(inner) * fold_length(reduction) > UNROLLED_LENGTH;
 }
 
+/* The length of the operand's fastest axis among those that are folded, or those that are not. */
+static int64_t fastest_length(const struct vertex *reduction, bool is_folded)
+{
+    const int64_t *shape = reduction->operands[0]->shape;
+    for (int axis = reduction->head.rank - 1; axis >= 0; axis--) {
+        if (shape[axis] > 1 && folds_axis(reduction, axis) == is_folded)
+            return shape[axis];
+    }
+    return 1;
+}
+
+/* A CPU's fold fills its vectors from neighbouring columns, or picks one column out of a few. Where
+ * it can do neither, as in pooling an image's pixels, a map does better. */
+static bool leaves_vectors_empty(const struct vertex *reduction)
+{
+    const int64_t columns = fastest_length(reduction, false);
+    const bool picks = columns <= PICKED_COLUMNS && fastest_length(reduction, true) >= CPU_VECTOR;
+    return folds_columns(reduction) && columns < CPU_VECTOR && !picks;
+}
+
+static bool is_better_unrolled(const struct planner *planner, const struct vertex *reduction)
+{
+    if (fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH)
+        return true;
+    return !planner->target->is_gpu && reduction->size >= CPU_MANY_ROWS &&
+           reduction->operands[0]->cost <= CHEAP_OPERAND && leaves_vectors_empty(reduction);
+}
+
 void expand_reduce(struct planner *planner, struct term *term)
 {
     const struct vertex *reduction = term->vertex;
     const bool is_tiny = term->context.stage->form != FORM_ROWS && reduction->size >= MANY_ROWS &&
-                         fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH &&
+                         is_better_unrolled(planner, reduction) &&
                          fold_unrolls(planner, reduction, reduction) &&
                          !crowds_inner_fold(reduction);
     /* The planner has stored any reduction that can be neither folded here nor unrolled. */

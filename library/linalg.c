@@ -12,6 +12,7 @@ enum {
      * leave most of a block idle. They are multiplied and summed instead, which fuses both ways. */
     THIN_SIDE = 2,
     FEW_RESULTS = 32,
+    CPU_THIN_DEPTH = 4, /* a CPU writes such a sum out */
     /* A small result with a long depth is cut into partial products, to occupy the device. */
     RESULTS_PER_BLOCK = 4096,
     SHORTEST_PART = 512,
@@ -105,14 +106,20 @@ static kiln_array *multiply_in_parts(const struct stacks *stacks, int64_t parts)
                                             array_part(stacks->right, 1, covered, rest)));
 }
 
+static bool is_thin(const struct stacks *stacks)
+{
+    const struct target *target = device_target(kiln_device_of(stacks->left));
+    return smaller(stacks->rows, stacks->columns) <= THIN_SIDE ||
+           stacks->depth <= (target->is_gpu ? THIN_SIDE : CPU_THIN_DEPTH) ||
+           stacks->rows * stacks->columns <= FEW_RESULTS;
+}
+
 static kiln_array *multiply_working_stacks(const struct stacks *stacks)
 {
     int64_t results = 0;
     const kiln_list shape = KILN_SHAPE(stacks->batch, stacks->rows, stacks->columns);
     REQUIRE_OK(shape_check(&shape, &results));
-    if (results == 0 ||
-        smaller(smaller(stacks->rows, stacks->columns), stacks->depth) <= THIN_SIDE ||
-        stacks->rows * stacks->columns <= FEW_RESULTS)
+    if (results == 0 || is_thin(stacks))
         return multiply_and_sum(stacks);
 
     const int64_t parts = count_parts(stacks);
