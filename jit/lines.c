@@ -26,8 +26,10 @@ enum {
     INTERLEAVED_BYTES = 4,
     /* Likewise for a CPU's kernel for each period. */
     FEWEST_IN_CYCLES = 4096,
-    FEWEST_IN_SECTIONS = 1 << 15, /* or for planes, and each pattern of sections */
+    LARGE_MAP = 1 << 15, /* or for planes, sections and peeled loops */
     LINE_IN_PLANES = 256,
+    PEELED_BLOCKS = 4,
+    LIGHT_COST = 64,
     LONGEST_BLOCK = 15, /* in vectors */
     REPEATED_COST = 4,  /* about what fields pay to take records apart and put them together */
 };
@@ -60,6 +62,11 @@ static uint32_t choose_fields(const struct lowering *lowering, const struct layo
     const int64_t count = stage_points(lowering->stage, last);
     const bool is_broken = flat->run <= count && last != lowering->variables;
     return is_broken && count <= MAP_MAX_FIELDS && count * flat->cost <= UNROLLED_COST ? last : 0;
+}
+
+static bool is_large(const struct lowering *lowering)
+{
+    return stage_points(lowering->stage, lowering->variables) >= LARGE_MAP;
 }
 
 static bool streams_results(const struct lowering *lowering)
@@ -133,6 +140,34 @@ static bool fields_spare_work(const struct lowering *lowering, uint32_t fields)
     return cost > REPEATED_COST;
 }
 
+static bool only_accesses_memory(struct lowering *lowering)
+{
+    const struct survey *survey = survey_of(lowering, JOB_RESULTS);
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct access *access = &survey->accesses.items[i];
+        if (access->bytes == 0 || access->index->has_data)
+            return false;
+    }
+    return true;
+}
+
+/* A light body spends much of its time on addresses. A compiler steps those along as pointers only
+ * in a plain loop, and with indices as wide. Guards and positions would be slower in that width. */
+static void walk_lines(struct lowering *lowering, struct line_walk *walk)
+{
+    struct job *job = &lowering->job;
+    const int64_t block = common_multiple(walk->period, walk->lanes);
+    const int64_t vectors = block / walk->lanes * job->extent[MAP_FIELDS];
+    walk->peels = is_large(lowering) && walk->section_count == 0 &&
+                  job->extent[MAP_PLACES] >= PEELED_BLOCKS * block &&
+                  vectors * survey_of(lowering, JOB_RESULTS)->cost <= LIGHT_COST &&
+                  2 * lowering->stage->argument_bytes <= lowering->planner->argument_budget &&
+                  only_accesses_memory(lowering);
+    if (walk->peels)
+        job->index_kind = IR_I64;
+    skeleton_map_lines(job, walk);
+}
+
 /* Tries the longest lines first. */
 static bool lower_in_cycles(struct lowering lowering, const struct layout *flat)
 {
@@ -149,9 +184,9 @@ static bool lower_in_cycles(struct lowering lowering, const struct layout *flat)
         const int64_t vectors = common_multiple(lowering.period, lanes) / lanes;
         if (vectors > LONGEST_BLOCK || vectors * flat->cost > UNROLLED_COST)
             continue;
-        const struct line_walk walk = {lanes, lowering.period,
-                                       .is_aligned = wants_alignment(&lowering, lanes)};
-        skeleton_map_lines(job, &walk);
+        struct line_walk walk = {lanes, lowering.period,
+                                 .is_aligned = wants_alignment(&lowering, lanes)};
+        walk_lines(&lowering, &walk);
         return true;
     }
     return false;
@@ -195,11 +230,11 @@ bool lower_in_lines(struct lowering lowering)
     lowering.has_fields = fields != 0;
     lowering.masks_guards = length <= MASKED_LINE && most_lines_stay_inside(&lowering);
     struct line_walk walk = {lanes, 1, .is_aligned = wants_alignment(&lowering, lanes)};
-    if (stage_points(lowering.stage, lowering.variables) >= FEWEST_IN_SECTIONS) {
+    if (is_large(&lowering)) {
         choose_planes(&lowering);
         cut_into_sections(&lowering, &walk);
     }
-    skeleton_map_lines(job, &walk);
+    walk_lines(&lowering, &walk);
     return true;
 }
 

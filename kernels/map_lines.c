@@ -106,15 +106,29 @@ static ir_value loop_over_blocks(struct ir *ir, struct range along, int block)
     return ir_name(ir, block > 1 ? ir_binary(ir, IR_MINIMUM, step, last) : step, "i");
 }
 
-static void store_piece(struct job *job, const struct line_walk *walk, struct position position,
-                        struct range along)
+static void store_block(struct job *job, const struct line_walk *walk, struct position position,
+                        ir_value place)
 {
-    position.index[MAP_PLACES] = loop_over_blocks(job->ir, along, block_of(walk));
+    position.index[MAP_PLACES] = place;
     if (walk->period > 1)
         store_cycles(job, position, walk->period, block_of(walk));
     else
         job_visit_lanes(job, JOB_RESULTS, position, 0, map_store, NULL);
-    ir_end(job->ir);
+}
+
+static void store_piece(struct job *job, const struct line_walk *walk, struct position position,
+                        struct range along)
+{
+    struct ir *ir = job->ir;
+    const int block = block_of(walk);
+    const ir_value last = ir_name(ir, ir_with(ir, IR_SUBTRACT, along.end, block), "last");
+    const ir_value place =
+        walk->peels ? ir_for(ir, "i", along.start, last, ir_integer_like(ir, last, block))
+                    : loop_over_blocks(ir, along, block);
+    store_block(job, walk, position, place);
+    ir_end(ir);
+    if (walk->peels)
+        store_block(job, walk, position, last);
 }
 
 static void store_sections(struct job *job, const struct line_walk *walk, struct position position)
@@ -126,9 +140,8 @@ static void store_sections(struct job *job, const struct line_walk *walk, struct
         job_enter_section(job, section);
         along = (struct range){along.end, job_size(job, "section_end", section.end)};
         position.lanes = section.lanes;
-        position.index[MAP_PLACES] =
-            loops ? loop_over_blocks(job->ir, along, section.lanes) : along.start;
-        job_visit_lanes(job, JOB_RESULTS, position, 0, map_store, NULL);
+        store_block(job, walk, position,
+                    loops ? loop_over_blocks(job->ir, along, section.lanes) : along.start);
         if (loops)
             ir_end(job->ir);
     }

@@ -33,6 +33,7 @@ struct line_walk {
     int lanes;
     int period;
     bool is_aligned;
+    bool peels; /* a piece's last block has code of its own, which leaves a plain loop */
     int section_count;
     struct section sections[MAP_MAX_SECTIONS];
 };
