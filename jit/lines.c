@@ -27,7 +27,6 @@ enum {
     /* Likewise for a CPU's kernel for each period. */
     FEWEST_IN_CYCLES = 4096,
     LARGE_MAP = 1 << 15, /* or for planes, sections and peeled loops */
-    LINE_IN_PLANES = 256,
     PEELED_BLOCKS = 4,
     LIGHT_COST = 64,
     LONGEST_BLOCK = 15, /* in vectors */
@@ -197,7 +196,7 @@ static void choose_planes(struct lowering *lowering)
 {
     struct job *job = &lowering->job;
     const int64_t height = job_layout(job, JOB_RESULTS, MAP_LINES).run;
-    if (job->extent[MAP_PLACES] > LINE_IN_PLANES || height >= job->extent[MAP_LINES])
+    if (height >= job->extent[MAP_LINES])
         return;
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     memcpy(dimensions, lowering->dimensions, sizeof dimensions);

@@ -11,8 +11,6 @@
 enum {
     ALONG = 1 << MAP_PLACES,
     MOST_CUTS = 32,
-    /* Neighbours below this length share one loop, which takes an element at a time. */
-    SHORT_SECTION = 4,
     REPEATED_COST = 2000,
 };
 
@@ -116,29 +114,25 @@ static struct section straight_section(struct lowering *lowering, int64_t start)
     return section;
 }
 
-static bool is_short(struct section section)
-{
-    return section.end - section.start < SHORT_SECTION;
-}
-
-/* False if there are too many. */
+/* A section takes vectors or single places, and nothing between, so that other offsets need few
+ * other kernels. Neighbours of the second kind share a loop. False if there are too many. */
 static bool cut_line(struct lowering *lowering, struct line_walk *walk)
 {
-    struct section previous = {0};
-    for (int cuts = 0; previous.end < lowering->job.extent[MAP_PLACES]; cuts++) {
-        if (cuts > MOST_CUTS)
+    const int64_t length = lowering->job.extent[MAP_PLACES];
+    walk->lanes = (int)smaller(walk->lanes, power_of_two_at_most(length / 2));
+    struct section *last = NULL;
+    for (int cuts = 0; !last || last->end < length; cuts++) {
+        struct section next = straight_section(lowering, last ? last->end : 0);
+        next.lanes = next.end - next.start >= walk->lanes ? walk->lanes : 1;
+        const bool joins = last && last->lanes == 1 && next.lanes == 1;
+        if (cuts > MOST_CUTS || (!joins && walk->section_count == MAP_MAX_SECTIONS))
             return false;
-        struct section next = straight_section(lowering, previous.end);
-        next.lanes = (int)smaller(walk->lanes, power_of_two_at_most(next.end - next.start));
-        if (cuts > 0 && is_short(previous) && is_short(next)) {
-            struct section *shared = &walk->sections[walk->section_count - 1];
-            *shared = (struct section){shared->start, next.end, .lanes = 1};
-        } else if (walk->section_count < MAP_MAX_SECTIONS) {
-            walk->sections[walk->section_count++] = next;
+        if (joins) {
+            last->end = next.end;
         } else {
-            return false;
+            last = &walk->sections[walk->section_count++];
+            *last = next;
         }
-        previous = next;
     }
     return true;
 }

@@ -131,19 +131,27 @@ static void store_piece(struct job *job, const struct line_walk *walk, struct po
         store_block(job, walk, position, last);
 }
 
+/* One place at each end, as in most stencils. That is worth a kernel with no loops for them. */
+static bool has_thin_border(const struct line_walk *walk)
+{
+    const struct section *last = &walk->sections[walk->section_count - 1];
+    return walk->sections[0].end == 1 && last->end - last->start == 1;
+}
+
 static void store_sections(struct job *job, const struct line_walk *walk, struct position position)
 {
     struct range along = {.end = ir_integer(job->ir, job->index_kind, 0)};
     for (int i = 0; i < walk->section_count; i++) {
         const struct section section = walk->sections[i];
-        const bool loops = section.end - section.start > section.lanes;
         job_enter_section(job, section);
         along = (struct range){along.end, job_size(job, "section_end", section.end)};
         position.lanes = section.lanes;
-        store_block(job, walk, position,
-                    loops ? loop_over_blocks(job->ir, along, section.lanes) : along.start);
-        if (loops)
+        if (has_thin_border(walk) && section.end - section.start == 1) {
+            store_block(job, walk, position, along.start);
+        } else {
+            store_block(job, walk, position, loop_over_blocks(job->ir, along, section.lanes));
             ir_end(job->ir);
+        }
     }
 }
 

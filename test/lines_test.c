@@ -1,4 +1,5 @@
-/* Short and middling last axes, which a CPU takes in lines, fields or cycles, or turned over. */
+/* Short and middling last axes, which a CPU takes in lines, sections, fields or cycles, or turned
+ * over. */
 #include "test/support/samples.h"
 #include "test/support/test.h"
 
@@ -164,6 +165,58 @@ START_TEST(guards_hold_in_some_lines_and_some_fields)
 }
 END_TEST
 
+/* ---- Large maps ---- */
+
+/* Lines in planes, and lines of pixels. */
+static const struct image sectioned[] = {
+    {41, 29, 37, .dtype = KILN_FLOAT32},
+    {97, 131, 3, .dtype = KILN_UINT8},
+};
+
+static double wrapped_and_held(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    const double rolled = at(x, line, (place + 5) % x->places, (field + 1) % x->fields);
+    return rolled + at(x, line, place > 0 ? place - 1 : 0, field > 0 ? field - 1 : 0);
+}
+
+START_TEST(seams_and_edges_cut_a_line)
+{
+    check(sectioned[_i],
+          "roll(x, (-5, -1), (1, 2)) + pad(x, ((0, 0), (1, 0), (1, 0)), mode='edge')[:, :-1, :-1]",
+          wrapped_and_held);
+}
+END_TEST
+
+static double reflected_join(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    field = llabs(field - 3);
+    return field < 9 ? 2 * at(x, line, place, x->fields - 1 - field)
+                     : at_or_zero(x, line, place, field - 9);
+}
+
+/* The reflection hides the joins until it goes straight itself. */
+START_TEST(a_cut_lies_under_another)
+{
+    check(sectioned[0],
+          "y = concat([2*x[..., :-10:-1], pad(x, ((0, 0), (0, 0), (0, 20)))], 2);"
+          "pad(y, ((0, 0), (0, 0), (3, 0)), mode='reflect')",
+          reflected_join);
+}
+END_TEST
+
+static double turned_and_merged(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return 2 * at(x, field % x->lines, field / x->lines, line * 5 + place);
+}
+
+/* The last tile of columns is too small for a block, and rows of 10 end in an overlap. */
+START_TEST(merged_axes_are_turned_over)
+{
+    const struct image image = {5, 13, 10, .dtype = KILN_FLOAT32};
+    check(image, "2*permute_dims(x, (2, 1, 0)).reshape(2, 5, -1)", turned_and_merged);
+}
+END_TEST
+
 /* ---- Folds ---- */
 
 /* Enough rows to be written out, and some left over after the last vector. */
@@ -230,6 +283,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, repeats_enlarge_an_image, 0, COUNT_OF(cycling));
     tcase_add_test(tests, a_falling_stride_meets_one_record);
     tcase_add_loop_test(tests, guards_hold_in_some_lines_and_some_fields, 0, COUNT_OF(cycling));
+    tcase_add_loop_test(tests, seams_and_edges_cut_a_line, 0, COUNT_OF(sectioned));
+    tcase_add_test(tests, a_cut_lies_under_another);
+    tcase_add_test(tests, merged_axes_are_turned_over);
     tcase_add_loop_test(tests, ties_go_to_the_first, 0, COUNT_OF(tables));
     tcase_add_loop_test(tests, a_fold_feeds_the_next_over_part_of_each_row, 0, COUNT_OF(tables));
     tcase_add_test(tests, each_channel_has_its_own_total);

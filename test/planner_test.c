@@ -306,6 +306,18 @@ START_TEST(sizes_offsets_and_scalars_reuse_a_kernel)
 }
 END_TEST
 
+START_TEST(every_shift_of_a_roll_shares_a_few_kernels)
+{
+    kiln_array *a = noise(KILN_SHAPE(400, 101), 1);
+    const kiln_statistics before = kiln_get_statistics();
+    for (int shift = 1; shift < 101; shift++)
+        assert_ok(kiln_eval(
+            kiln_compute("2*roll(a, k, axis=1)", KILN_BIND("a", a), KILN_BIND("k", shift))));
+    const kiln_statistics after = kiln_get_statistics();
+    ck_assert_int_le(after.compiles + after.disk_hits - before.compiles - before.disk_hits, 3);
+}
+END_TEST
+
 START_TEST(a_wide_graph_is_split)
 {
     enum {
@@ -375,6 +387,7 @@ Suite *test_suite(void)
     tcase_add_test(graph, a_handle_stores_nothing);
     tcase_add_test(graph, a_reshape_shares_its_buffer);
     tcase_add_test(graph, sizes_offsets_and_scalars_reuse_a_kernel);
+    tcase_add_test(graph, every_shift_of_a_roll_shares_a_few_kernels);
     tcase_add_test(graph, a_wide_graph_is_split);
     tcase_add_test(graph, a_kernel_with_too_many_strides_is_split);
     tcase_add_test(graph, errors_flow_to_the_end);

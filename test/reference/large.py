@@ -12,6 +12,7 @@ import time
 from dataclasses import dataclass
 
 import binding
+import chains
 import numpy as np
 
 DTYPES = ("bool", "uint8", "int8", "uint16", "int32", "int64", "float16", "float32", "float64")
@@ -103,6 +104,14 @@ def make_case(seed: int, most_elements: int) -> Case:
     return Case(f"x = {view}; {body}", inputs)
 
 
+def make_chain(seed: int, most_elements: int) -> Case:
+    choose = random.Random(seed)
+    shape = chains.choose_shape(choose, round(most_elements / 2 ** choose.uniform(3, 6)))
+    dtype = choose.choice(DTYPES if binding.device().has_float64 else DTYPES[:-1])
+    a = np.random.default_rng(seed).integers(0, 2 if dtype == "bool" else 128, shape).astype(dtype)
+    return Case(chains.choose_formula(choose, a), {"a": a})
+
+
 def expected_results(case: Case) -> tuple[np.ndarray, ...]:
     """NumPy would round float16 at each step of a sum, where Kiln rounds once."""
     names = {
@@ -110,10 +119,8 @@ def expected_results(case: Case) -> tuple[np.ndarray, ...]:
         for name, values in case.inputs.items()
     }
     names["cumulative_max"] = np.maximum.accumulate
-    *statements, results = case.formula.split("; ")
-    for statement in statements:
-        name, value = statement.split(" = ")
-        names[name] = eval(value, vars(np).copy(), names)
+    statements, _, results = case.formula.rpartition("; ")
+    exec(statements, vars(np).copy(), names)  # noqa: S102
     return tuple(eval(f"[{results}]", vars(np).copy(), names))
 
 
@@ -134,7 +141,7 @@ def run(options: argparse.Namespace) -> int:
     """Returns the number of failures."""
     start, count, failures = time.monotonic(), 0, 0
     while count < options.cases and time.monotonic() - start < options.seconds:
-        case = make_case(options.seed + count, options.elements)
+        case = (make_chain if options.chains else make_case)(options.seed + count, options.elements)
         if fault := find_fault(case):
             print(f"seed {options.seed + count}: {case}: {fault}", flush=True)
             failures += 1
@@ -146,6 +153,7 @@ def run(options: argparse.Namespace) -> int:
 def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", type=int, default=100)
+    parser.add_argument("--chains", action="store_true", help="of views, in place of folds")
     parser.add_argument("--seconds", type=float, default=math.inf, help="stop early")
     parser.add_argument("--seed", type=int, default=0, help="the first")
     parser.add_argument("--elements", type=int, default=1 << 21, help="in the largest input")

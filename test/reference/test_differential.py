@@ -52,6 +52,11 @@ def test_large_cases_agree_with_numpy(request):
     assert large.run(large.parse_options(["--cases", count, "--elements", "1000000"])) == 0
 
 
+def test_chains_of_views_agree_with_numpy(request):
+    count = "4" if request.config.getoption("sample") else "24"
+    assert large.run(large.parse_options(["--chains", "--cases", count])) == 0
+
+
 def test_one_wrong_value_in_a_large_case_is_found(monkeypatch):
     case = large.make_case(0, 1 << 16)
     results = [np.array(result) for result in large.expected_results(case)]

@@ -37,6 +37,8 @@ LAYOUTS = {
     "split_channels": ("permute_dims(a, (0, 2, 1))", "int16", (3, 400, 5)),
     "turned_image": ("permute_dims(a, (1, 0, 2))[::-1]", "uint8", (70, 131, 3)),
     "turned_pairs": ("a[..., ::-1] + permute_dims(a, (1, 0, 2))", "float32", (67, 67, 2)),
+    "pooled_pixels": ("max(a.reshape(40, 3, 41, 3, 3), axis=(1, 3))", "uint8", (120, 123, 3)),
+    "palette": ("a[:256][a[:, 0]]", "uint8", (1003, 3)),
     # Tiles whose rows run through several axes, and narrow ones.
     "reversed_axes": ("permute_dims(a, (3, 2, 1, 0))", "int16", (37, 5, 7, 10)),
     "few_columns": ("a[:, 1:].T", "uint8", (7, 1503)),
@@ -45,6 +47,7 @@ LAYOUTS = {
     "planes_in_a_tile": ("permute_dims(a, (0, 2, 1))", "uint8", (5, 140, 37)),
     "long_records": ("permute_dims(a, (1, 0, 2))", "uint8", (331, 293, 11)),
     "gathered_channels": ("permute_dims(a[:, :, 2 - arange(3)], (1, 0, 2))", "uint8", (70, 45, 3)),
+    "small_images": ("permute_dims(a, (0, 2, 3, 1))", "float32", (3, 70, 7, 7)),
     "two_turned_results": ("a.T, astype(a.T, int16) - 1", "uint8", (203, 70)),
 }
 
