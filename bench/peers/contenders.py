@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 from .cases import Case, Function, as_function
 
 PLAIN_FUNCTIONS = ("exp", "log", "sqrt", "tanh", "where")
-AXIS_FUNCTIONS = ("sum", "mean", "min", "max", "roll", "cumulative_sum")
-OTHER_NAMES = ("repeat", "flip", "pad", "float32", "uint8")
 
 
 class Contender:
@@ -38,8 +36,7 @@ def numpy_names(module: Any, special: Any) -> dict[str, Any]:
     def cumulative_sum(x: Any, axis: int = 0) -> Any:
         return module.cumsum(x, axis=axis)
 
-    shared = PLAIN_FUNCTIONS + AXIS_FUNCTIONS + OTHER_NAMES
-    return {name: getattr(module, name, None) for name in shared} | {
+    return {name: value for name, value in vars(module).items() if not name.startswith("_")} | {
         "cumulative_sum": cumulative_sum,
         "erf": special.erf,
         "astype": lambda x, dtype: x.astype(dtype),

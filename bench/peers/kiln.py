@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from .cases import Case, Function
 from .contenders import Contender
 
-DTYPE_NUMBERS = {"uint8": 6, "float32": 11}
-DTYPE_NAMES = {number: name for name, number in DTYPE_NUMBERS.items()}
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+INEXACT = ["float16", "float32", "float64", "complex64", "complex128"]
+DTYPE_NAMES = dict(enumerate(["bool", *INTEGERS, *INEXACT], start=1))
+DTYPE_NUMBERS = {name: number for number, name in DTYPE_NAMES.items()}
 OPERAND_ARRAY = 1
-MOST_RESULTS = 2
+MOST_RESULTS = 3
 
 Pointer = ctypes.c_void_p
 Size = ctypes.c_size_t

@@ -49,11 +49,13 @@ def _upload(case: Case) -> list[Any]:
     return _inputs[case.name]
 
 
-def _time_batch(function: Function, inputs: Sequence[Any], count: int) -> float:
+def time_batch(
+    contender: Contender, function: Function, inputs: Sequence[Any], count: int
+) -> float:
     begin = time.perf_counter()
     for _ in range(count - 1):
         function(*inputs)
-    _contender.wait(function(*inputs))
+    contender.wait(function(*inputs))
     return (time.perf_counter() - begin) / count
 
 
@@ -62,9 +64,11 @@ def seconds(case: Case, kind: str) -> float:
     function, inputs = _function(case), _upload(case)
     count = 1
     for _ in range(2):  # these batches warm up, and find how many evaluations fill one
-        fitting = int(BATCH_SECONDS[kind] / _time_batch(function, inputs, count))
+        fitting = int(BATCH_SECONDS[kind] / time_batch(_contender, function, inputs, count))
         count = max(1, min(LONGEST_BATCH, fitting))
-    return statistics.median(_time_batch(function, inputs, count) for _ in range(BATCHES))
+    return statistics.median(
+        time_batch(_contender, function, inputs, count) for _ in range(BATCHES)
+    )
 
 
 def samples(case: Case) -> list[float]:
