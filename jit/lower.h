@@ -243,6 +243,11 @@ void emit_from_relay(struct job *job, int phase, struct relay relay, ir_value pl
 /* A scalar if it is known to be the same in every lane. */
 struct element emit_term(struct emitter *emitter, struct term *term);
 
+/* ---- jit/masks.c ---- */
+
+/* If the term compares positions, its operands may be replaced by narrower ones. */
+void narrow_comparison(struct emitter *emitter, const struct term *term, struct element *operands);
+
 /* ---- jit/dump.c ---- */
 
 void dump_kernel(struct lowering *lowering, struct kernel *kernel, const char *name);

@@ -60,6 +60,21 @@ START_TEST(ranges_count_as_numpy_does)
 }
 END_TEST
 
+/* A CPU compares positions in 32 bits where it can. */
+START_TEST(positions_compare_with_any_number)
+{
+    kiln_array *limits = kiln_compute("array([-2**63, -2**32 + 5, -1, 20, 2**31 - 1, 2**32 + 5])");
+    assert_ok(kiln_eval(limits));
+    assert_values(kiln_compute("i = arange(100); n = n[:, None]; "
+                               "count_nonzero(i < n, axis=1) + 1000*count_nonzero(n == -i, axis=1)",
+                               KILN_BIND("n", limits)),
+                  0, 0, 1000, 20, 100, 100);
+    assert_values(kiln_compute("i = arange(100); count_nonzero(abs(i[:, None] - i) <= 2)"), 494);
+    assert_values(kiln_compute("count_nonzero(arange(2**36)[2**32 - 40:][:100] >= 2**32)"), 60);
+    assert_values(kiln_compute("i = arange(2**31 - 2)[-100:]; count_nonzero(i + i > 0)"), 100);
+}
+END_TEST
+
 START_TEST(linspace_meets_its_ends)
 {
     kiln_array *closed = kiln_linspace(0.1, 0.7, 4, .dtype = KILN_FLOAT32);
@@ -138,6 +153,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, fills_take_no_memory_and_choose_their_types);
     tcase_add_test(tests, fills_hold_their_values);
     tcase_add_test(tests, ranges_count_as_numpy_does);
+    tcase_add_test(tests, positions_compare_with_any_number);
     tcase_add_test(tests, linspace_meets_its_ends);
     tcase_add_test(tests, patterns_of_positions_share_one_kernel);
     tcase_add_test(tests, bad_arguments_are_named);
