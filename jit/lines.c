@@ -160,10 +160,7 @@ static void walk_lines(struct lowering *lowering, struct line_walk *walk)
     walk->peels = is_large(lowering) && walk->section_count == 0 &&
                   job->extent[MAP_PLACES] >= PEELED_BLOCKS * block &&
                   vectors * survey_of(lowering, JOB_RESULTS)->cost <= LIGHT_COST &&
-                  2 * lowering->stage->argument_bytes <= lowering->planner->argument_budget &&
-                  only_accesses_memory(lowering);
-    if (walk->peels)
-        job->index_kind = IR_I64;
+                  only_accesses_memory(lowering) && job_widen_indices(job);
     skeleton_map_lines(job, walk);
 }
 

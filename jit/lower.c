@@ -104,8 +104,17 @@ static void give(struct job *job, int operand, struct element value)
     lowering_of(job)->given[operand] = value;
 }
 
+static bool widen_indices(struct job *job)
+{
+    const struct lowering *lowering = lowering_of(job);
+    if (2 * lowering->stage->argument_bytes <= lowering->planner->argument_budget)
+        job->index_kind = IR_I64;
+    return job->index_kind == IR_I64;
+}
+
 static const struct job_callbacks callbacks = {
     .merge = merge,
+    .widen_indices = widen_indices,
     .enter_section = enter_section,
     .begin = kernel_begin,
     .launch = kernel_launch,

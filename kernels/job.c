@@ -5,6 +5,11 @@ void job_merge(struct job *job, int slower, int faster)
     job->callbacks->merge(job, slower, faster);
 }
 
+bool job_widen_indices(struct job *job)
+{
+    return job->callbacks->widen_indices(job);
+}
+
 void job_enter_section(struct job *job, struct section section)
 {
     job->callbacks->enter_section(job, section);

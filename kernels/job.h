@@ -143,6 +143,10 @@ struct job {
  * Not for use while a kernel is open. */
 void job_merge(struct job *job, int slower, int faster);
 
+/* Makes indices as wide as pointers, so that a CPU's compiler steps addresses along in loops. False
+ * if the kernel's arguments would not fit. Not for use while a kernel is open. */
+bool job_widen_indices(struct job *job);
+
 /* A part of every line of a map, and how many places it takes at a time. */
 struct section {
     int64_t start;

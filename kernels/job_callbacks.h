@@ -11,6 +11,7 @@ enum {
 
 struct job_callbacks {
     void (*merge)(struct job *job, int slower, int faster);
+    bool (*widen_indices)(struct job *job);
     void (*enter_section)(struct job *job, struct section section);
     struct ir *(*begin)(struct job *job, const char *name, int group_size);
     void (*launch)(struct job *job, int64_t group_count);

@@ -52,12 +52,13 @@ static int64_t check_product(struct problem p, kiln_dtype dtype, bool transposed
     return launches_since_mark();
 }
 
-/* Either side of the vectors, patches, panels, slabs and blocks of both kinds of device. */
+/* Either side of the vectors, patches, panels, slabs, bands and blocks of both kinds of device. */
 static const struct problem problems[] = {
     {1, 7, 3, 5},       {1, 32, 16, 32},    {1, 33, 17, 31},    {3, 63, 15, 65},
     {1, 64, 128, 64},   {1, 191, 129, 255}, {2, 193, 127, 257}, {1, 260, 132, 388},
     {40, 132, 20, 136}, {40, 129, 9, 131},  {1, 50, 70, 1},     {1, 1, 70, 50},
-    {100, 3, 3, 3},     {1, 20, 1, 30},
+    {100, 3, 3, 3},     {1, 20, 1, 30},     {1, 389, 300, 3},   {3, 197, 9, 7},
+    {5, 13, 64, 8},     {1, 5, 15, 530},    {1, 205, 5, 515},
 };
 
 START_TEST(products_of_many_shapes)
@@ -70,6 +71,7 @@ START_TEST(operands_stored_by_columns)
 {
     ck_assert_int_eq(check_product((struct problem){2, 196, 140, 260}, KILN_FLOAT32, true), 1);
     ck_assert_int_eq(check_product((struct problem){2, 67, 19, 35}, KILN_FLOAT32, true), 1);
+    ck_assert_int_eq(check_product((struct problem){2, 199, 37, 6}, KILN_FLOAT32, true), 1);
 }
 END_TEST
 

@@ -2,8 +2,9 @@
  *
  * On either kind of device a work-group computes one block of the result. It copies thin slabs of
  * both operands on chip, in the layout that its inner loop wants, and that copy is the only place
- * where operands are loaded: views and fused expressions cost nothing in the inner loop. Each
- * element is summed in the order of the depth, by one work-item.
+ * where operands are loaded: views and fused expressions cost nothing in the inner loop. Only a
+ * CPU's thin products read a cheap left operand in place. Each element is summed in the order of
+ * the depth, by one work-item.
  */
 #include "kernels/matmul/matmul.h"
 
@@ -94,6 +95,8 @@ void skeleton_matmul(struct job *job)
 {
     if (job->target->is_gpu)
         matmul_in_tiles(job);
+    else if (matmul_suits_bands(job))
+        matmul_in_bands(job);
     else
         matmul_in_panels(job);
 }

@@ -1,4 +1,4 @@
-/* What the two shapes of matrix product share. */
+/* What the shapes of matrix product share. */
 #ifndef KERNELS_MATMUL_MATMUL_H
 #define KERNELS_MATMUL_MATMUL_H
 
@@ -18,6 +18,8 @@ enum matmul_operand {
 
 void matmul_in_tiles(struct job *job);
 void matmul_in_panels(struct job *job);
+bool matmul_suits_bands(struct job *job);
+void matmul_in_bands(struct job *job);
 
 /* The dimension of the result that an operand has. */
 static inline enum matmul_dimension matmul_side(enum matmul_operand operand)

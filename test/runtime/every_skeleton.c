@@ -43,6 +43,7 @@ static const char *const formulas[] = {
     "searchsorted(arange(50, dtype=float32), v[:100])",
     "m[:9] @ m[:11].T",
     "m[:, :20] @ m[:20]",
+    "m[:, :9] @ m[:9, :21]",
     "sparse_matmul(csr(v[:300], i, arange(31, dtype=int32) * 10, (30, 37)), v[:37])",
     "scatter_add(v[:37], i, v[:300])",
     "bincount(i, length=37)",
