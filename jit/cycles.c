@@ -1,6 +1,6 @@
 /* A CPU's maps whose indexes go round a short cycle: short rows, channels, repeats.
  *
- * Results are computed in the order of memory, in blocks that hold whole cycles and whole vectors.
+ * Results are computed in the order of memory, in blocks of vectors that hold whole cycles.
  * Within a block the host knows where each lane reads, and whether it is inside each guard. So a
  * load is a few vectors and a fixed shuffle, and nothing divides.
  */
@@ -166,9 +166,9 @@ int find_period(struct lowering *lowering, int lanes)
             return 0;
     }
     const int64_t length = lowering->job.extent[MAP_PLACES];
-    const int64_t block = common_multiple(period, lanes);
-    if (period == 1 || length < block || length % period != 0)
+    if (period == 1 || length < lanes || length % period != 0)
         return 0;
+    const int block = map_block(&lowering->job, (int)period, lanes);
     for (size_t i = 0; i < survey->accesses.count; i++) {
         if (!suits_cycles(lowering, &survey->accesses.items[i], block))
             return 0;
@@ -240,8 +240,8 @@ struct element load_in_cycle(struct emitter *emitter, const struct site *site,
     struct lowering *lowering = emitter->lowering;
     const kiln_dtype dtype = site->vertex->head.dtype;
     struct wanted wanted = {.lanes = emitter->position.lanes};
-    const struct reach reach =
-        reach_of(lowering, site->index, guard, common_multiple(lowering->period, wanted.lanes));
+    const int block = map_block(&lowering->job, lowering->period, wanted.lanes);
+    const struct reach reach = reach_of(lowering, site->index, guard, block);
     for (int lane = 0; lane < wanted.lanes; lane++) {
         const int place = emitter->position.phase + lane;
         wanted.offsets[lane] = is_read_at(lowering, guard, place)

@@ -155,7 +155,7 @@ static bool only_accesses_memory(struct lowering *lowering)
 static void walk_lines(struct lowering *lowering, struct line_walk *walk)
 {
     struct job *job = &lowering->job;
-    const int64_t block = common_multiple(walk->period, walk->lanes);
+    const int64_t block = map_block(job, walk->period, walk->lanes);
     const int64_t vectors = block / walk->lanes * job->extent[MAP_FIELDS];
     walk->peels = is_large(lowering) && walk->section_count == 0 &&
                   job->extent[MAP_PLACES] >= PEELED_BLOCKS * block &&
@@ -177,7 +177,7 @@ static bool lower_in_cycles(struct lowering lowering, const struct layout *flat)
         lowering.period = find_period(&lowering, lanes);
         if (lowering.period == 0)
             continue;
-        const int64_t vectors = common_multiple(lowering.period, lanes) / lanes;
+        const int64_t vectors = divide_up(map_block(job, lowering.period, lanes), lanes);
         if (vectors > LONGEST_BLOCK || vectors * flat->cost > UNROLLED_COST)
             continue;
         struct line_walk walk = {lanes, lowering.period,

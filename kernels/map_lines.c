@@ -86,15 +86,16 @@ static void store_cycles(struct job *job, struct position position, int period, 
     const ir_value natural = ir_convert(ir, start, job->index_kind == IR_I32 ? IR_U32 : IR_U64);
     position.cycle = ir_name(
         ir, ir_convert(ir, ir_with(ir, IR_DIVIDE, natural, period), job->index_kind), "cycle");
-    for (position.phase = 0; position.phase < block; position.phase += position.lanes) {
+    for (int phase = 0; phase < block; phase += position.lanes) {
+        position.phase = (int)smaller(phase, block - position.lanes);
         position.index[MAP_PLACES] = ir_with(ir, IR_ADD, start, position.phase);
         map_store(job, position, NULL);
     }
 }
 
-static int block_of(const struct line_walk *walk)
+int map_block(const struct job *job, int period, int lanes)
 {
-    return (int)larger(common_multiple(walk->period, walk->lanes), 1);
+    return (int)larger(smaller(common_multiple(period, lanes), job->extent[MAP_PLACES]), 1);
 }
 
 /* Opens a loop over the blocks of a range, and gives the place of each. */
@@ -111,7 +112,7 @@ static void store_block(struct job *job, const struct line_walk *walk, struct po
 {
     position.index[MAP_PLACES] = place;
     if (walk->period > 1)
-        store_cycles(job, position, walk->period, block_of(walk));
+        store_cycles(job, position, walk->period, map_block(job, walk->period, walk->lanes));
     else
         job_visit_lanes(job, JOB_RESULTS, position, 0, map_store, NULL);
 }
@@ -120,7 +121,7 @@ static void store_piece(struct job *job, const struct line_walk *walk, struct po
                         struct range along)
 {
     struct ir *ir = job->ir;
-    const int block = block_of(walk);
+    const int block = map_block(job, walk->period, walk->lanes);
     const ir_value last = ir_name(ir, ir_with(ir, IR_SUBTRACT, along.end, block), "last");
     const ir_value place =
         walk->peels ? ir_for(ir, "i", along.start, last, ir_integer_like(ir, last, block))
@@ -157,7 +158,7 @@ static void store_sections(struct job *job, const struct line_walk *walk, struct
 
 void skeleton_map_lines(struct job *job, const struct line_walk *walk)
 {
-    const struct tasks tasks = share_out(job, block_of(walk));
+    const struct tasks tasks = share_out(job, map_block(job, walk->period, walk->lanes));
     struct ir *ir = job_begin(job, "map_lines", 1);
     const struct divisor pieces = job_divisor(job, "pieces", tasks.pieces);
     const struct division task = job_divide_by(job, ir_group_id(ir, job->index_kind), pieces);

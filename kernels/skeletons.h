@@ -26,9 +26,13 @@ bool map_takes_fields(const struct job *job, const struct layout *layout);
 int map_cpu_lanes(const struct job *job, const struct layout *layout);
 void map_store(struct job *job, struct position position, void *context);
 
-/* A CPU's map, line by line, in blocks of the fewest vectors that hold whole periods. A line holds
- * whole periods too, at least one block, and if `is_aligned` whole vectors. A line of one piece may
- * instead be taken in sections, of which the same holds. Lines may come in planes. */
+/* The places in the fewest vectors that hold whole periods, or else in the whole of a shorter line,
+ * whose last vector then overlaps the one before. */
+int map_block(const struct job *job, int period, int lanes);
+
+/* A CPU's map, line by line, in such blocks. A line holds whole periods too, at least one vector,
+ * and if `is_aligned` whole vectors. A line of one piece may instead be taken in sections, of which
+ * the same holds. Lines may come in planes. */
 struct line_walk {
     int lanes;
     int period;

@@ -165,6 +165,19 @@ START_TEST(guards_hold_in_some_lines_and_some_fields)
 }
 END_TEST
 
+static double tiled(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at(x, line, place, field % 7) + at(x, line, place, 2 + field / 3);
+}
+
+/* Rows of 21 hold whole cycles of 7 and of 3, but no whole number of vectors. */
+START_TEST(a_short_row_is_one_block)
+{
+    const struct image image = {5, 61, 9, .dtype = cycling[_i].dtype};
+    check(image, "tile(x[..., :7], 3) + repeat(x[..., 2:], 3, axis=2)", tiled);
+}
+END_TEST
+
 /* ---- Large maps ---- */
 
 /* Lines in planes, and lines of pixels. */
@@ -283,6 +296,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, repeats_enlarge_an_image, 0, COUNT_OF(cycling));
     tcase_add_test(tests, a_falling_stride_meets_one_record);
     tcase_add_loop_test(tests, guards_hold_in_some_lines_and_some_fields, 0, COUNT_OF(cycling));
+    tcase_add_loop_test(tests, a_short_row_is_one_block, 0, COUNT_OF(cycling));
     tcase_add_loop_test(tests, seams_and_edges_cut_a_line, 0, COUNT_OF(sectioned));
     tcase_add_test(tests, a_cut_lies_under_another);
     tcase_add_test(tests, merged_axes_are_turned_over);
