@@ -213,6 +213,11 @@ void ir_fence(struct ir *ir)
 
 /* ---- Warps ---- */
 
+ir_value ir_saturate(struct ir *ir, ir_value value)
+{
+    return EMIT(ir, OP_SATURATE, .kind = IR_I32, .lanes = 1, OPERANDS(value));
+}
+
 ir_value ir_warp_shuffle(struct ir *ir, enum ir_warp_mode mode, ir_value value, ir_value place)
 {
     const enum ir_kind kind = ir_use(ir, value)->kind;

@@ -20,6 +20,7 @@ enum {
     OP_CONVERT, /* never from or to a bool: those are a select and a comparison */
     OP_NARROW_HALF,
     OP_WIDEN_HALF,
+    OP_SATURATE,
     OP_BITCAST,
     OP_SPLAT,
     OP_VECTOR,

@@ -219,7 +219,10 @@ void ir_global_barrier(struct ir *ir);
 /* Orders this work-item's accesses to global memory, as other work-groups see them. */
 void ir_fence(struct ir *ir);
 
-/* ---- Warps: only where the target has PTX. kernels/ has the portable fallbacks. ---- */
+/* ---- Only where the target has PTX. kernels/ has the portable fallbacks. ---- */
+
+/* A scalar IR_F32 as an IR_I32: truncated and clamped, with 0 for a NaN. */
+ir_value ir_saturate(struct ir *ir, ir_value value);
 
 enum ir_warp_mode {
     IR_WARP_FROM, /* from the work-item with this place in the warp */

@@ -120,6 +120,7 @@ const struct opcode_info ir_opcodes[OP_COUNT] = {
 
     [OP_SELECT] = PLAIN("select", TRAIT_PURE),
     [OP_CONVERT] = PLAIN("convert", TRAIT_PURE),
+    [OP_SATURATE] = PLAIN("saturate", TRAIT_PURE),
     [OP_NARROW_HALF] = PLAIN("narrow_half", TRAIT_PURE),
     [OP_WIDEN_HALF] = PLAIN("widen_half", TRAIT_PURE),
     [OP_BITCAST] = PLAIN("bitcast", TRAIT_PURE),

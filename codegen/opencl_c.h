@@ -36,6 +36,7 @@ enum helper {
     HELPER_MIN_AND_MAX,
     HELPER_ROUNDING,
     HELPER_ANY_AND_ALL,
+    HELPER_SATURATE,
     HELPER_WARP_FROM, /* in the order of enum ir_warp_mode */
     HELPER_WARP_UP,
     HELPER_WARP_XOR,

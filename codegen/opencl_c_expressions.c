@@ -503,6 +503,9 @@ static struct expression work(struct c_printer *printer, const struct instructio
         return helper_for_lanes(printer, HELPER_NARROW_HALF, instruction);
     case OP_WIDEN_HALF:
         return helper_for_lanes(printer, HELPER_WIDEN_HALF, instruction);
+    case OP_SATURATE:
+        return CALL(printer, "%s(%s)", c_helper(printer, HELPER_SATURATE),
+                    operand(printer, instruction, 0).text);
     case OP_BITCAST:
         return bitcast(printer, instruction);
     case OP_SPLAT:

@@ -166,6 +166,13 @@ static const struct {
         "#define max(a, b) ({ __typeof__(a) A = a, B = b; (__typeof__(A))(A > B ? A : B); })\n"
         "#endif\n"},
 
+    [HELPER_SATURATE] = {"SATURATE",
+        "static inline int SATURATE(float value)\n"
+        "{\n"
+        "    int whole;\n"
+        "    __asm__(\"cvt.rzi.s32.f32 %0, %1;\" : \"=r\"(whole) : \"f\"(value));\n"
+        "    return whole;\n"
+        "}\n"},
     [HELPER_WARP_FROM] = WARP_SHUFFLE("WARP_FROM", "idx", "31"),
     [HELPER_WARP_UP] = WARP_SHUFFLE("WARP_UP", "up", "0"),
     [HELPER_WARP_XOR] = WARP_SHUFFLE("WARP_XOR", "bfly", "31"),

@@ -456,9 +456,10 @@ static spirv_id print_value(struct printer *printer, const struct instruction *v
         return load(printer, value);
     case OP_ATOMIC:
         return atomic(printer, value);
+    case OP_SATURATE:
     case OP_WARP_SHUFFLE:
     case OP_WARP_BALLOT:
-        ir_fail(printer->ir, "warp operations have no form in SPIR-V");
+        ir_fail(printer->ir, "operations in PTX have no form in SPIR-V");
     case OP_VARIABLE: {
         const spirv_id variable = function_variable(printer, type);
         perform(printer, SpvOpStore, WORDS(variable, ids[0]));

@@ -142,6 +142,8 @@ static const char *type_fault(const struct ir *ir, const struct instruction *ins
                       "needs a condition for every lane, or one for all");
     case OP_NARROW_HALF:
         return unless(first->kind == IR_F32, "needs floats");
+    case OP_SATURATE:
+        return unless(first->kind == IR_F32 && first->lanes == 1, "needs a scalar float");
     case OP_WIDEN_HALF:
         return unless(first->kind == IR_U16, "needs the bits of halves");
     case OP_ANY:

@@ -5,7 +5,8 @@
 #include "kernels/packed.h"
 
 enum {
-    LONGEST_SHORT_ROW = 1 << 14
+    LONGEST_SHORT_ROW = 1 << 14,
+    DEAR_JOIN = 48,
 };
 
 static struct element emit_constant(struct emitter *emitter, struct term *term)
@@ -124,26 +125,71 @@ static struct element emit_view(struct emitter *emitter, struct term *term)
     return emit_term(emitter, term->operands[0]);
 }
 
+/* A GPU's flat map skips the parts of a dear join that none of its lanes lie in. Other skeletons
+ * give terms values of their own, which a branch would not find. Branches share no values, so they
+ * are kept to one join: nested ones could double the code at each level. */
+static bool skips_parts(const struct emitter *emitter, const struct vertex *update)
+{
+    const struct lowering *lowering = emitter->lowering;
+    return lowering->job.target->is_gpu && lowering->stage->form == FORM_MAP &&
+           !lowering->is_permuting && !lowering->has_fields && !emitter->has_branched &&
+           update->is_join && update->cost >= DEAR_JOIN;
+}
+
+/* The term, for a branch. What the branch computes is out of scope after it. */
+static struct element emit_apart(const struct emitter *emitter, struct term *term, bool is_base)
+{
+    struct emitter inner = emitter_create(emitter->lowering, emitter->position);
+    inner.has_branched = !is_base || term->kind != TERM_SELECT;
+    return element_splat(emitter->ir, emit_term(&inner, term), inner.position.lanes);
+}
+
+static struct element emit_needed_parts(struct emitter *emitter, struct term *term)
+{
+    struct ir *ir = emitter->ir;
+    const ir_value holds = emit_guard(emitter, term->condition);
+    const struct element zero = element_constant(ir, term->vertex->head.dtype, 0);
+    const struct element part =
+        element_variable(ir, "part", element_splat(ir, zero, emitter->position.lanes));
+    emitter->has_branched = true;
+    ir_if(ir, ir_unary(ir, IR_NOT, ir_all(ir, holds)));
+    element_assign(ir, part, emit_apart(emitter, term->operands[0], true));
+    ir_end(ir);
+    ir_if(ir, ir_any(ir, holds));
+    const struct element inside = emit_apart(emitter, term->operands[1], false);
+    element_assign(ir, part, element_select(ir, holds, inside, element_read(ir, part)));
+    ir_end(ir);
+    return element_read(ir, part);
+}
+
 static struct element emit_select(struct emitter *emitter, struct term *term)
 {
+    if (skips_parts(emitter, term->vertex))
+        return emit_needed_parts(emitter, term);
     const struct element outside = emit_term(emitter, term->operands[0]);
     const struct element inside = emit_term(emitter, term->operands[1]);
     return element_select(emitter->ir, emit_guard(emitter, term->condition), inside, outside);
 }
 
+/* As in the skeleton, float16 is folded in float32. */
 static struct element emit_unrolled(struct emitter *emitter, struct term *term)
 {
     static const enum operation combiners[] = {[FOLD_SUM] = OP_ADD,
                                                [FOLD_PRODUCT] = OP_MULTIPLY,
                                                [FOLD_MINIMUM] = OP_MINIMUM,
                                                [FOLD_MAXIMUM] = OP_MAXIMUM};
-    struct element total = emit_term(emitter, term->operands[0]);
-    for (int i = 1; i < term->operand_count; i++) {
-        const struct element pair[] = {total, emit_term(emitter, term->operands[i])};
-        total = operation_emit(emitter->ir, emitter->lowering->job.target,
-                               combiners[term->vertex->head.operation], pair, total.dtype);
+    struct ir *ir = emitter->ir;
+    const struct target *target = emitter->lowering->job.target;
+    const kiln_dtype dtype = term->vertex->head.dtype;
+    const kiln_dtype folded = dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype;
+    struct element pair[2] = {0};
+    for (int i = 0; i < term->operand_count; i++) {
+        pair[1] = element_convert(ir, target, emit_term(emitter, term->operands[i]), folded);
+        pair[0] = i == 0 ? pair[1]
+                         : operation_emit(ir, target, combiners[term->vertex->head.operation], pair,
+                                          folded);
     }
-    return total;
+    return element_convert(ir, target, pair[0], dtype);
 }
 
 static struct element emit_fold(struct emitter *emitter, struct term *term)

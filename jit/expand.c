@@ -153,6 +153,22 @@ static bool enter_region(struct planner *planner, struct term *term, struct cont
     return true;
 }
 
+/* A GPU's map takes a short axis as fields, and computes each part of a join only for its own. */
+static double share_of_part(const struct planner *planner, const struct term *term)
+{
+    const struct vertex *whole = term->vertex;
+    const struct vertex *part = whole->operands[1];
+    const struct stage *stage = term->context.stage;
+    if (!planner->target->is_gpu || !term->condition || stage->form != FORM_MAP)
+        return 1;
+    for (const struct guard *guard = term->condition; guard; guard = guard->outer) {
+        if (guard->test->depth > 0 ||
+            stage_points(stage, guard->test->variables) > MAP_LONGEST_RECORD)
+            return 1;
+    }
+    return (double)part->size / (double)whole->size;
+}
+
 static void expand_update(struct planner *planner, struct term *term)
 {
     struct context inside = term->context;
@@ -163,7 +179,8 @@ static void expand_update(struct planner *planner, struct term *term)
     if (reads_base)
         read_operand(planner, term, 0, &term->context);
     if (reads_value)
-        read_operand(planner, term, 1, &inside);
+        term_add_operand(planner, term, term->vertex->operands[1], &inside,
+                         term->evaluations * share_of_part(planner, term));
 }
 
 static void expand_gather(struct planner *planner, struct term *term)

@@ -9,11 +9,15 @@
 
 #include "support/integers.h"
 
+#include <math.h>
+
 enum {
     UNROLLED_LENGTH = 16,
     ALWAYS_UNROLLED_LENGTH = 4, /* for many rows, a plain map then does better than a fold */
     MANY_ROWS = 64,
     CPU_MANY_ROWS = 1 << 12, /* fewer do not repay a kernel for each length above that */
+    GPU_MANY_ROWS = 1 << 18,
+    CHEAP_CHANNEL = 32,
     CHEAP_OPERAND = 16,
     CPU_VECTOR = 8,
     PICKED_COLUMNS = 3,
@@ -39,14 +43,6 @@ static bool folds_columns(const struct vertex *reduction)
     while (reduction->operands[0]->shape[axis] == 1)
         axis--;
     return !folds_axis(reduction, axis);
-}
-
-static uint32_t term_variables(const struct term *term)
-{
-    uint32_t variables = 0;
-    for (int axis = 0; axis < term->vertex->head.rank; axis++)
-        variables |= term->context.coordinates[axis]->variables;
-    return variables;
 }
 
 /* The indices may come from another fold of the stage, which would have to be finished first. */
@@ -125,29 +121,48 @@ void rows_open(const struct term *term, const struct vertex *reduction)
     }
 }
 
-/* How often each result may be folded. A GPU's work-item would have too little to do with one
- * pixel of bytes. In a map it takes several, and their fields share the fold. */
+/* A GPU's map takes a pixel's channels as fields, which share its fold. With bytes that pays at any
+ * size, for a work-item would have too little to do with one pixel. A dear operand is left to a row
+ * program, since a map computes it for the fold, and again for any other reader. */
+static bool folds_pixels(const struct planner *planner, const struct vertex *reduction)
+{
+    const bool pays =
+        kiln_dtype_size(reduction->head.dtype) == 1 ||
+        (reduction->size >= GPU_MANY_ROWS && reduction->operands[0]->cost <= CHEAP_CHANNEL);
+    return planner->target->is_gpu && pays && fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH &&
+           !folds_columns(reduction);
+}
+
+/* How often each result may be folded. */
 static int64_t most_evaluations(const struct planner *planner, const struct vertex *reduction)
 {
-    const bool has_pixels = kiln_dtype_size(reduction->head.dtype) == 1 &&
-                            fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH &&
-                            !folds_columns(reduction);
-    return planner->target->is_gpu && has_pixels ? larger(2, fold_length(reduction)) : 2;
+    return folds_pixels(planner, reduction) ? larger(2, fold_length(reduction)) : 2;
+}
+
+/* On a GPU the parts of a stack are fields too, and count as one. */
+static double count_evaluations(const struct planner *planner, const struct vertex *reader)
+{
+    double apart = 0;
+    double shared = 0;
+    for (const struct term *term = reader->terms; term; term = term->next) {
+        if (planner->target->is_gpu && term->context.guard)
+            shared = fmax(shared, term->evaluations);
+        else
+            apart += term->evaluations;
+    }
+    return apart + shared;
 }
 
 bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
                   const struct vertex *reader)
 {
-    double evaluations = 0;
-    for (const struct term *term = reader->terms; term; term = term->next)
-        evaluations += term->evaluations;
+    const double evaluations = count_evaluations(planner, reader);
     /* A dear operand would be stored for its many reads, and it is larger than its fold. */
     const struct vertex *operand = reduction->operands[0];
     if (!operand->reason &&
         (double)(fold_length(reduction) - 1) * operand->cost > REPEATED_CODE_COST)
         return false;
-    /* float16 is left to the skeleton, which folds it in float32. */
-    return reduction->head.operation <= FOLD_MAXIMUM && reduction->head.dtype != KILN_FLOAT16 &&
+    return reduction->head.operation <= FOLD_MAXIMUM &&
            fold_length(reduction) * reader->term_count <= UNROLLED_LENGTH &&
            evaluations <= (double)(most_evaluations(planner, reduction) * reduction->size);
 }
@@ -156,6 +171,9 @@ static void unroll(struct planner *planner, struct term *term)
 {
     const struct vertex *reduction = term->vertex;
     const int64_t *shape = reduction->operands[0]->shape;
+    const double evaluations = folds_pixels(planner, reduction)
+                                   ? fmin(term->evaluations, (double)reduction->size)
+                                   : term->evaluations;
     term->kind = TERM_UNROLLED;
     term->operands = ARENA_NEW(planner->arena, struct term *, UNROLLED_LENGTH);
     for (int64_t element = 0; element < fold_length(reduction); element++) {
@@ -167,7 +185,7 @@ static void unroll(struct planner *planner, struct term *term)
                 rest /= shape[axis];
             }
         }
-        term_add_operand(planner, term, reduction->operands[0], &context, term->evaluations);
+        term_add_operand(planner, term, reduction->operands[0], &context, evaluations);
     }
 }
 
@@ -225,8 +243,12 @@ static bool is_better_unrolled(const struct planner *planner, const struct verte
 {
     if (fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH)
         return true;
-    return !planner->target->is_gpu && reduction->size >= CPU_MANY_ROWS &&
-           reduction->operands[0]->cost <= CHEAP_OPERAND && leaves_vectors_empty(reduction);
+    /* A product of broadcasts then becomes records or a table, which share its loads. */
+    if (planner->target->is_gpu)
+        return reduction->size >= GPU_MANY_ROWS &&
+               reduction->operands[0]->size / 2 >= reduction->source_size;
+    return reduction->size >= CPU_MANY_ROWS && reduction->operands[0]->cost <= CHEAP_OPERAND &&
+           leaves_vectors_empty(reduction);
 }
 
 void expand_reduce(struct planner *planner, struct term *term)

@@ -38,7 +38,7 @@ struct lowering {
     bool is_permuting;
     bool is_loading;        /* the indexes at hand are an operand's, and not the results' */
     bool masks_guards;      /* see jit/guards.c */
-    bool has_fields;        /* see jit/lines.c */
+    bool has_fields;        /* see jit/fields.c */
     int period;             /* see jit/cycles.c */
     struct section section; /* see jit/sections.c; it ends at 0 if there is none */
     uint32_t variables;     /* in a map: only the outputs over just these are stored */
@@ -77,7 +77,8 @@ struct emitter {
     struct position position;
     enum assumption assumption;
     uint64_t visit;
-    int phase; /* in a job of rows */
+    bool has_branched; /* on the parts of a join */
+    int phase;         /* in a job of rows */
     struct element routine_result;
     const struct index *aligned_index; /* at a skewed position: that of the results */
     struct atom_note **notes;          /* by atom number */
@@ -101,6 +102,11 @@ void forget_resolved(struct lowering *lowering);
 /* ---- jit/lower_maps.c ---- */
 
 void lower_maps(const struct lowering *lowering);
+/* Prepares a map with these places and fields, and the other variables as its lines. Gives its
+ * layout along the places. */
+struct layout try_split(struct lowering *lowering, uint32_t along, uint32_t fields);
+/* The fewest of the last variables that have this many points, or else all of them. */
+uint32_t last_variables(const struct stage *stage, uint32_t variables, int64_t points);
 
 /* ---- jit/lower_rows.c ---- */
 
@@ -110,8 +116,18 @@ void lower_rows(struct lowering *lowering, struct job_operand *operands);
 
 /* Takes a map whose job is flat. Launches it line by line if that is faster, and says so. */
 bool lower_in_lines(struct lowering lowering);
-/* Likewise for a GPU, if a short axis is best taken as fields. */
+
+/* ---- jit/blocks.c ---- */
+
+/* Likewise for a GPU, if a work-item had best take all of a short axis, or several lines. */
 bool lower_in_fields(struct lowering lowering);
+bool lower_as_table(struct lowering lowering);
+
+/* ---- jit/fields.c ---- */
+
+bool guard_follows(const struct guard *guard, uint32_t variables);
+/* The cost of what is the same for all fields, or lies under a guard on the `guarded` variables. */
+int cost_spared_by_fields(const struct lowering *lowering, uint32_t fields, uint32_t guarded);
 /* Whether each lane stays in a record as wide as the fields, and one lane's follows another's. */
 bool walks_records(const struct lowering *lowering, const struct index *index,
                    struct motion motion);
@@ -234,6 +250,8 @@ void emit_prefetch(struct job *job, struct position position);
 /* ---- jit/relay.c ---- */
 
 int find_relay_bytes(struct job *job, int line_dimension, int step_dimension);
+/* Puts elements of an output in the position's relay, from `offset` past its cell. */
+void emit_relay_run(struct emitter *emitter, size_t number, int offset, struct element value);
 /* In place of emit_store(), for a position with a relay. */
 void emit_into_relay(struct emitter *emitter, size_t number);
 void emit_from_relay(struct job *job, int phase, struct relay relay, ir_value place, int lanes);

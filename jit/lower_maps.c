@@ -12,6 +12,7 @@ enum {
     FEWEST_CPU_ROWS = 8,       /* fewer are strides that it shuffles out of whole vectors */
     SMALL_PLANE = 4096,        /* would leave much of a GPU's tile empty */
     SHORT_ROWS = 8,
+    MANY_COLUMNS = 64, /* fill a tile whose short rows come from several planes */
     MERGED_ROWS = 32,
     LONG_ROWS = 64,
     DEEPEST_PERMUTE = 8,
@@ -21,6 +22,25 @@ enum {
     DEEPEST_LARGE_PERMUTE = 32,
     LARGE_ARRAY = 1 << 20,
 };
+
+struct layout try_split(struct lowering *lowering, uint32_t along, uint32_t fields)
+{
+    const struct dimension dimensions[JOB_MAX_DIMENSIONS] = {
+        [MAP_LINES] = dimension_of(lowering->variables & ~along & ~fields),
+        [MAP_PLACES] = dimension_of(along),
+        [MAP_FIELDS] = dimension_of(fields)};
+    prepare_job(lowering, dimensions);
+    return job_layout(&lowering->job, JOB_RESULTS, MAP_PLACES);
+}
+
+uint32_t last_variables(const struct stage *stage, uint32_t variables, int64_t points)
+{
+    const struct dimension all = dimension_of(variables);
+    uint32_t last = 0;
+    for (int i = all.count - 1; i >= 0 && stage_points(stage, last) < points; i--)
+        last |= 1U << all.slots[i];
+    return last;
+}
 
 /* A CPU takes fewer as fields. */
 static int fewest_columns(struct job *job)
@@ -115,7 +135,8 @@ static bool prepare_permute(struct lowering *lowering, int slot, uint32_t depth,
     const bool is_gpu = job->target->is_gpu;
     const int64_t length = stage->extent[slot];
     const bool has_small_planes = length * stage_points(stage, columns) < SMALL_PLANE;
-    const bool takes_short_rows = !depth && (length > SHORT_ROWS || !has_small_planes);
+    const bool takes_short_rows = !depth && (length > SHORT_ROWS || !has_small_planes ||
+                                             stage_points(stage, columns) >= MANY_COLUMNS);
     if (stage_points(stage, columns) < fewest ||
         (is_gpu && length < PERMUTED_EXTENT && !takes_short_rows))
         return false;
@@ -182,7 +203,7 @@ static void lower_map(struct lowering lowering, uint32_t variables)
 {
     lowering.variables = variables;
     prepare_job(&lowering, (struct dimension[JOB_MAX_DIMENSIONS]){dimension_of(variables)});
-    if (!lower_in_fields(lowering) && !lower_as_permute(lowering, 0) &&
+    if (!lower_as_table(lowering) && !lower_in_fields(lowering) && !lower_as_permute(lowering, 0) &&
         !lower_as_deep_permute(lowering) && !lower_in_lines(lowering))
         skeleton_map(&lowering.job);
 }

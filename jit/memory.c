@@ -210,10 +210,13 @@ static struct element load_spliced(struct emitter *emitter, const struct site *s
     return stretch_splice(emitter->ir, &head, kept, address_in_lane(emitter, site, lanes - 1));
 }
 
+/* The parts of a stack often read the same elements. With one offset, they share one load. */
 static struct site input_site(struct emitter *emitter, struct term *term)
 {
-    return (struct site){kernel_input(emitter->lowering, term->vertex),
-                         resolve(emitter->lowering, term->address), term, term->vertex};
+    struct lowering *lowering = emitter->lowering;
+    const bool shares = lowering->has_fields && lowering->job.target->is_gpu && term->context.guard;
+    return (struct site){kernel_input(lowering, term->vertex), resolve(lowering, term->address),
+                         shares ? (void *)term->vertex : term, term->vertex};
 }
 
 ir_value masked_load_is_inside(struct emitter *emitter, struct term *term)

@@ -44,6 +44,7 @@ struct vertex {
     int64_t source_size;             /* of the largest stored array that it is computed from */
     bool is_permuted;                /* it is read from some array in another order of axes */
     bool is_plain;                   /* it takes only elementwise work, slices and reshapes */
+    bool is_join;                    /* updates of an empty array, as by `concat` */
     bool is_wanted;                  /* stored even if nothing reads it */
     bool is_in_place;                /* written into the buffer of its operand 0 */
     bool copies_border; /* an update that became padding: an axis, its first and last own cell */
@@ -200,6 +201,8 @@ struct term *term_at(struct planner *planner, struct vertex *vertex, const struc
                      double evaluations);
 /* The term's row-major position in its vertex. */
 const struct index *term_position(struct planner *planner, const struct term *term);
+/* Those that its coordinates depend on. */
+uint32_t term_variables(const struct term *term);
 /* Takes back the arguments that were set aside for loading the term. */
 void term_release_arguments(const struct term *term);
 void term_load(struct planner *planner, struct term *term);

@@ -26,13 +26,21 @@ int find_relay_bytes(struct job *job, int line_dimension, int step_dimension)
     int bytes = 0;
     for (size_t i = 0; i < lowering->stage->outputs.count; i++) {
         const struct output *output = &lowering->stage->outputs.items[i];
-        if (lowering->output_phases[i] == JOB_ROW_PHASE)
+        if (lowering->output_phases[i] == JOB_ROW_PHASE || !stores_output(lowering, output))
             continue;
         if (resolve(lowering, output->address) != dense)
             return 0;
         bytes += element_local_bytes(output->vertex->head.dtype);
     }
     return bytes;
+}
+
+void emit_relay_run(struct emitter *emitter, size_t number, int offset, struct element value)
+{
+    const struct output *output = &emitter->lowering->stage->outputs.items[number];
+    const struct relay *relay = &emitter->position.relay;
+    element_store(emitter->ir, relay_array(emitter->lowering, output, relay->capacity),
+                  ir_with(emitter->ir, IR_ADD, relay->cell, offset), value, IR_ALIGNED);
 }
 
 void emit_into_relay(struct emitter *emitter, size_t number)
@@ -50,7 +58,7 @@ void emit_from_relay(struct job *job, int phase, struct relay relay, ir_value pl
     struct lowering *lowering = (struct lowering *)job;
     for (size_t i = 0; i < lowering->stage->outputs.count; i++) {
         const struct output *output = &lowering->stage->outputs.items[i];
-        if (lowering->output_phases[i] != phase)
+        if (lowering->output_phases[i] != phase || !stores_output(lowering, output))
             continue;
         const struct element value = element_load(job->ir, output->vertex->head.dtype,
                                                   relay_array(lowering, output, relay.capacity),

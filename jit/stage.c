@@ -129,6 +129,14 @@ const struct index *term_position(struct planner *planner, const struct term *te
                          term->vertex->shape);
 }
 
+uint32_t term_variables(const struct term *term)
+{
+    uint32_t variables = 0;
+    for (int axis = 0; axis < term->vertex->head.rank; axis++)
+        variables |= term->context.coordinates[axis]->variables;
+    return variables;
+}
+
 void term_load(struct planner *planner, struct term *term)
 {
     term->kind = TERM_LOAD;

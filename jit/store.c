@@ -219,12 +219,12 @@ static bool merges_axes_of(const struct vertex *merged, const struct vertex *fin
     return true;
 }
 
-/* Where a reshape has merged permuted axes, a CPU would divide for each element to part them again.
- * The stage runs over those axes instead. Folds and tiles need the vertex's own. */
+/* Where a reshape has merged permuted axes, a kernel would divide for each element to part them
+ * again. The stage runs over those axes instead. Folds and tiles need the vertex's own. */
 static struct context place_in_new_stage(struct planner *planner, struct vertex *vertex, int round)
 {
     const struct vertex *fine = vertex->unreshaped;
-    if (planner->target->is_gpu || !fine || !vertex->is_plain || !merges_axes_of(vertex, fine))
+    if (!fine || !vertex->is_plain || !merges_axes_of(vertex, fine))
         return stage_context(planner, stage_create(planner, vertex, round), vertex);
     const struct context whole = stage_context(planner, stage_create(planner, fine, round), fine);
     const struct index *position =

@@ -231,6 +231,13 @@ static void find_fold(struct vertex *vertex)
     }
 }
 
+static void find_join(struct vertex *vertex)
+{
+    const struct vertex *base = vertex->operands[0];
+    vertex->is_join =
+        vertex->head.kind == NODE_UPDATE && (base->is_join || base->head.kind == NODE_UNSET);
+}
+
 static void find_permutation(struct vertex *vertex)
 {
     for (int i = 0; i < vertex->head.operand_count; i++)
@@ -315,6 +322,7 @@ void vertices_analyse(struct planner *planner)
         find_cost(vertex);
         find_source_size(vertex);
         find_fold(vertex);
+        find_join(vertex);
         find_permutation(vertex);
         find_unreshaped(vertex);
         find_reason(planner, vertex, notes);

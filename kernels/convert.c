@@ -31,6 +31,25 @@ static ir_value wrap_to_narrow_integer(const struct maths *m, ir_value x, enum i
     return ir_convert(m->ir, ir_convert(m->ir, inside, IR_I32), kind);
 }
 
+/* NVIDIA's conversion to int32 clamps by itself. */
+static ir_value saturate_lanes(struct ir *ir, ir_value x)
+{
+    const int lanes = ir_type_of(ir, x).lanes;
+    ir_value wholes[IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        wholes[lane] = ir_saturate(ir, ir_lane(ir, x, lane));
+    return ir_vector(ir, wholes, lanes);
+}
+
+static ir_value float_to_integer(const struct maths *m, ir_value x, kiln_dtype dtype)
+{
+    const enum ir_kind kind = element_value_kind(dtype);
+    const bool is_narrow = dtypes[dtype].bytes < 4;
+    if (m->target->has_ptx && m->precision->kind == IR_F32 && (is_narrow || dtype == KILN_INT32))
+        return ir_convert(m->ir, saturate_lanes(m->ir, x), kind);
+    return is_narrow ? wrap_to_narrow_integer(m, x, kind) : clamp_to_integer(m, x, dtype);
+}
+
 static ir_value convert_part(struct ir *ir, const struct target *target, ir_value x,
                              kiln_dtype from, kiln_dtype to)
 {
@@ -41,8 +60,7 @@ static ir_value convert_part(struct ir *ir, const struct target *target, ir_valu
         return packed_compare(ir, IR_NOT_EQUAL, x, ir_integer_like(ir, x, 0));
     if (dtype_is_inexact(from) && dtype_is_integer(to)) {
         const struct maths m = maths_for(ir, target, from);
-        return dtypes[to].bytes < 4 ? wrap_to_narrow_integer(&m, x, kind)
-                                    : clamp_to_integer(&m, x, to);
+        return float_to_integer(&m, x, to);
     }
     if (to == KILN_FLOAT16 && dtypes[from].bytes > 1) {
         /* A float64 rounds in its own precision: by way of float32 it would round twice. An

@@ -13,6 +13,7 @@ enum {
 };
 enum {
     MAP_MAX_FIELDS = 8,
+    MAP_LONGEST_RECORD = 16,
     MAP_MAX_SECTIONS = 8,
     /* What the lines of a task share, or lies between their elements, then stays in the cache. */
     MAP_LONGEST_PIECE = 1 << 13,
@@ -22,6 +23,14 @@ enum {
 void skeleton_map(struct job *job);
 /* Whether a GPU runs a map with these fields better than it would flat. */
 bool map_takes_fields(const struct job *job, const struct layout *layout);
+/* A GPU's map by whole records, each of which costs so much. If its fields are the results' last
+ * axis, they are interleaved in local memory. */
+void skeleton_map_records(struct job *job, int cost, bool interleaves);
+bool map_records_can_interleave(struct job *job);
+/* Whether all its accesses can be whole, aligned vectors. */
+bool map_records_are_whole(const struct job *job, const struct layout *layout);
+/* A GPU's map by blocks of several lines, for loads that are the same in each. */
+void skeleton_map_table(struct job *job);
 /* What the maps of a CPU share: their most lanes, and their job_visitor. */
 int map_cpu_lanes(const struct job *job, const struct layout *layout);
 void map_store(struct job *job, struct position position, void *context);

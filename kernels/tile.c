@@ -31,6 +31,10 @@ static const int least_yield[] = {0, 90, 72, 40};
 static const int gpu_row_length[] = {0, 1 << 30, 64, 16};
 static const int cpu_row_length[] = {0, 1 << 14, CPU_LONG_ROW, 64};
 
+struct strip {
+    struct element cells[GPU_LONGEST_STRIP];
+};
+
 struct tile_frame {
     const struct tiling *tiling;
     int group_size;
@@ -44,6 +48,9 @@ struct tile_frame {
     ir_value corner[TILE_MAX_DIMENSIONS];
     ir_value extent[TILE_MAX_DIMENSIONS];
     ir_value pitch[TILE_MAX_DIMENSIONS]; /* from one frame to the next */
+    /* On a GPU: what the work-item itself wrote of each field, and the cell that it is at. */
+    struct strip *own;
+    int step;
 };
 
 /* ---- Shaping the frame ---- */
@@ -185,12 +192,39 @@ static struct element read_cell(struct job *job, int field, struct position posi
                         position.lanes, 0);
 }
 
+static int ghost_count(const struct tile_field *field, int dimension)
+{
+    return field->ghosts.before[dimension] + field->ghosts.after[dimension];
+}
+
+/* A GPU's tiles wait for local memory, so a cell of the work-item's own strip comes from registers,
+ * unless it may have become a ghost. Gives an all-zero element for any other. */
+static struct element read_own_cell(struct ir *ir, const struct tile_frame *frame, int field,
+                                    const ir_value *shift)
+{
+    const struct tiling *tiling = frame->tiling;
+    int64_t step = frame->step;
+    for (int i = 0; i < tiling->dimension_count; i++) {
+        const bool is_along_strip = i == 0 && tiling->dimension_count > 1;
+        int64_t distance;
+        if (!ir_is_constant(ir, shift[i], &distance) || (distance != 0 && !is_along_strip) ||
+            ghost_count(&tiling->fields[field], i) > 0)
+            return (struct element){0};
+        step += distance;
+    }
+    return step >= 0 && step < GPU_LONGEST_STRIP ? frame->own[field].cells[step]
+                                                 : (struct element){0};
+}
+
 /* In a cell outside the array a shift may be anything, so each is held to its level's reach. */
 struct element tile_read(struct job *job, int field, const ir_value *shift,
                          struct position position)
 {
     struct ir *ir = job->ir;
     const struct tile_frame *frame = position.frame;
+    const struct element own = read_own_cell(ir, frame, field, shift);
+    if (own.real)
+        return own;
     const struct tile_reach *reach = &frame->tiling->reach[frame->tiling->fields[field].level];
     ir_value offset = ir_integer(ir, job->index_kind, 0);
     for (int i = 0; i < frame->tiling->dimension_count; i++) {
@@ -251,22 +285,23 @@ static void place_in_strip(struct job *job, const struct tile_frame *frame, int 
     place[0] = ir_with(ir, IR_ADD, place[0], (int64_t)step * (count > 1 ? 1 : frame->group_size));
 }
 
-static void field_by_strips(struct job *job, const struct tile_frame *frame, int field)
+static void field_by_strips(struct job *job, struct tile_frame *frame, int field)
 {
     const int strip = frame->cells / frame->group_size;
     struct position positions[GPU_LONGEST_STRIP];
-    struct element values[GPU_LONGEST_STRIP];
+    struct element *values = frame->own[field].cells;
     for (int step = 0; step < strip; step++) {
         ir_value place[TILE_MAX_DIMENSIONS] = {0};
         place_in_strip(job, frame, step, place);
         positions[step] = position_at(job, frame, place);
+        frame->step = step;
         values[step] = job_load(job, field, positions[step]);
     }
     for (int step = 0; step < strip; step++)
         write_field(job, field, positions[step], values[step]);
 }
 
-static void results_by_strips(struct job *job, const struct tile_frame *frame)
+static void results_by_strips(struct job *job, struct tile_frame *frame)
 {
     struct ir *ir = job->ir;
     for (int step = 0; step < frame->cells / frame->group_size; step++) {
@@ -279,6 +314,7 @@ static void results_by_strips(struct job *job, const struct tile_frame *frame)
             is_result = ir_and(ir, is_result, ir_less(ir, place[i], end_of_results(ir, frame, i)));
         }
         ir_if(ir, is_result);
+        frame->step = step;
         job_store(job, position_at(job, frame, place), (struct element){0});
         ir_end(ir);
     }
@@ -333,11 +369,6 @@ static ir_value corner_in_field(struct ir *ir, const struct tile_frame *frame,
                                 const struct tile_field *field, int dimension)
 {
     return ir_with(ir, IR_SUBTRACT, frame->corner[dimension], field->kept[dimension].first);
-}
-
-static int ghost_count(const struct tile_field *field, int dimension)
-{
-    return field->ghosts.before[dimension] + field->ghosts.after[dimension];
 }
 
 /* The index inside the field that an index stands for, after one reflection at most. */
@@ -469,13 +500,17 @@ static void make_arrays(struct ir *ir, struct tile_frame *frame)
         frame->memory[i] = frame->memory[frame->array_of_field[i]];
 }
 
-static void compute_level(struct job *job, const struct tile_frame *frame, int level)
+static void compute_level(struct job *job, struct tile_frame *frame, int level)
 {
     const struct tiling *tiling = frame->tiling;
     const bool is_gpu = job->target->is_gpu;
     for (int field = 0; field < tiling->field_count; field++) {
-        if (tiling->fields[field].level == level)
-            (is_gpu ? field_by_strips : sweep)(job, frame, field);
+        if (tiling->fields[field].level != level)
+            continue;
+        if (is_gpu)
+            field_by_strips(job, frame, field);
+        else
+            sweep(job, frame, field);
     }
     if (is_gpu)
         ir_barrier(job->ir);
@@ -494,6 +529,7 @@ void skeleton_tile(struct job *job, const struct tiling *tiling)
     struct ir *ir = job_begin(job, "tiles", frame.group_size);
     const int64_t frames = place_frame(job, &frame);
     make_arrays(ir, &frame);
+    frame.own = ARENA_NEW(job->arena, struct strip, (size_t)tiling->field_count);
 
     for (int level = tiling->level_count; level > 0; level--) {
         ir_comment(ir, arena_format(job->arena, "Step %d, over the tile and its halo.",

@@ -195,6 +195,19 @@ static kiln_array *fold_apart(enum fold fold, kiln_array *x, unsigned axes)
     return array_as(node_reduce(fold, totals, axes & ~leading), kiln_dtype_of(x));
 }
 
+/* A GPU has no time to divide for each narrow element's place in its window. As two folds, one
+ * inside the other, pooling goes straight along both axes. */
+static bool pools_narrow_elements(enum fold fold, kiln_array *x, unsigned axes)
+{
+    const kiln_list shape = kiln_shape(x);
+    const int first = __builtin_ctz(axes);
+    return device_target(kiln_device_of(x))->is_gpu && !finds_position(fold) && first > 0 &&
+           !(axes >> (first + 1) & 1) && shape.items[first] > 1 &&
+           list_product(&shape, first + 1, shape.count) >= NARROW_COLUMNS &&
+           kiln_size(x) >= LEAST_STACKED_SIZE && !dtype_is_inexact(kiln_dtype_of(x)) &&
+           kiln_dtype_size(kiln_dtype_of(x)) <= 2 && node_streams_elements(x, 2);
+}
+
 kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
 {
     REQUIRE_ARRAY(x);
@@ -202,8 +215,12 @@ kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
     kiln_list lines;
     if (kiln_size(x) < LEAST_CPU_SIZE)
         return node_reduce(fold, x, axes);
-    if (!as_lines(&shape, axes, &lines))
-        return fold_apart(fold, x, axes);
+    if (!as_lines(&shape, axes, &lines)) {
+        const unsigned first = axes & -axes;
+        return pools_narrow_elements(fold, x, axes)
+                   ? node_reduce(fold, node_reduce(fold, x, first), axes & ~first)
+                   : fold_apart(fold, x, axes);
+    }
     const int64_t rows = rows_to_stack(fold, x, &lines);
     if (rows == 1)
         return node_reduce(fold, x, axes);

@@ -12,7 +12,11 @@ enum {
      * leave most of a block idle. They are multiplied and summed instead, which fuses both ways. */
     THIN_SIDE = 2,
     FEW_RESULTS = 32,
-    CPU_THIN_DEPTH = 4, /* a CPU writes such a sum out */
+    CPU_THIN_DEPTH = 4, /* such a sum is written out */
+    GPU_THIN_DEPTH = 8,
+    GPU_THIN_SIDE = 4,
+    GPU_NARROW_SIDE = 16, /* half of its smallest block, so it affords a longer sum */
+    GPU_NARROW_DEPTH = 16,
     /* A small result with a long depth is cut into partial products, to occupy the device. */
     RESULTS_PER_BLOCK = 4096,
     SHORTEST_PART = 512,
@@ -109,9 +113,15 @@ static kiln_array *multiply_in_parts(const struct stacks *stacks, int64_t parts)
 static bool is_thin(const struct stacks *stacks)
 {
     const struct target *target = device_target(kiln_device_of(stacks->left));
-    return smaller(stacks->rows, stacks->columns) <= THIN_SIDE ||
-           stacks->depth <= (target->is_gpu ? THIN_SIDE : CPU_THIN_DEPTH) ||
-           stacks->rows * stacks->columns <= FEW_RESULTS;
+    const int64_t shorter = smaller(stacks->rows, stacks->columns);
+    if (shorter <= THIN_SIDE || stacks->rows * stacks->columns <= FEW_RESULTS)
+        return true;
+    if (!target->is_gpu)
+        return stacks->depth <= CPU_THIN_DEPTH;
+    const bool is_narrow =
+        shorter < GPU_NARROW_SIDE || larger(stacks->rows, stacks->columns) == GPU_NARROW_SIDE;
+    return shorter <= GPU_THIN_SIDE ||
+           stacks->depth <= (is_narrow ? GPU_NARROW_DEPTH : GPU_THIN_DEPTH);
 }
 
 static kiln_array *multiply_working_stacks(const struct stacks *stacks)

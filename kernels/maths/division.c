@@ -115,6 +115,22 @@ static ir_value divide_wide(const struct maths *m, ir_value a, ir_value b, bool 
     return ir_read(ir, quotient);
 }
 
+/* Most 64-bit operands fit in 32 bits, where a GPU divides in a fraction of the time. */
+static ir_value divide_wide_on_gpu(const struct maths *m, ir_value a, ir_value b)
+{
+    struct ir *ir = m->ir;
+    const int lanes = element_lanes(ir, (struct element){m->dtype, a, b});
+    const ir_value bits = as_unsigned(m, ir_binary(ir, IR_OR, a, b));
+    const ir_value quotient = ir_variable(ir, "quotient", ir_splat(ir, constant(m, 0), lanes));
+    ir_if(ir, ir_all(ir, ir_with(ir, IR_LESS_EQUAL, bits, UINT32_MAX)));
+    const ir_value narrow = divide(m, ir_convert(ir, a, IR_U32), ir_convert(ir, b, IR_U32));
+    ir_assign(ir, quotient, ir_convert(ir, narrow, element_value_kind(m->dtype)));
+    ir_else(ir);
+    ir_assign(ir, quotient, divide(m, a, b));
+    ir_end(ir);
+    return ir_read(ir, quotient);
+}
+
 /* A GPU's float64 may be slower than its integers. */
 static ir_value safe_quotient(const struct maths *m, ir_value a, ir_value b, bool floors)
 {
@@ -128,6 +144,8 @@ static ir_value safe_quotient(const struct maths *m, ir_value a, ir_value b, boo
         return named(m, divide_as(m, KILN_FLOAT64, a, divisor, floors), "quotient");
     if (has_fast_float64 && ir_type_of(m->ir, a).lanes > 1)
         return divide_wide(m, a, divisor, floors);
+    if (m->target->is_gpu && width(m) == 64)
+        return divide_wide_on_gpu(m, a, divisor);
     return named(m, divide_in_hardware(m, a, divisor, floors), "quotient");
 }
 
