@@ -1,18 +1,11 @@
 /* Short and middling last axes, which a CPU takes in lines, sections, fields or cycles, or turned
  * over. */
+#include "test/support/images.h"
 #include "test/support/samples.h"
 #include "test/support/test.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* An array of (lines, places, fields), on both sides. */
-struct image {
-    int64_t lines, places, fields;
-    kiln_dtype dtype;
-    double *host;
-    kiln_array *array;
-};
 
 /* The first few have lines that end in an overlap, with fields and without. Then come lines of one
  * vector and of several pieces, and a result that bypasses the caches. */
@@ -25,43 +18,6 @@ enum {
     FIRST_FEW = 3
 };
 
-static int64_t size_of(const struct image *image)
-{
-    return image->lines * image->places * image->fields;
-}
-
-static struct image filled(struct image image)
-{
-    image.host = sample_integers(1, size_of(&image), 0, 99);
-    image.array =
-        array_of(image.host, image.dtype, KILN_SHAPE(image.lines, image.places, image.fields));
-    assert_ok(kiln_eval(image.array));
-    return image;
-}
-
-static double at(const struct image *image, int64_t line, int64_t place, int64_t field)
-{
-    return image->host[(line * image->places + place) * image->fields + field];
-}
-
-typedef double expectation(const struct image *x, int64_t line, int64_t place, int64_t field);
-
-/* The formula's result has three axes. */
-static void check(struct image image, const char *formula, expectation *expect)
-{
-    image = filled(image);
-    kiln_array *result = kiln_compute(formula, KILN_BIND("x", image.array));
-    assert_ok(kiln_eval(result));
-    const int64_t places = kiln_length(result, 1), fields = kiln_length(result, 2);
-    double *expected = calloc((size_t)kiln_size(result), sizeof *expected);
-    ck_assert_ptr_nonnull(expected);
-    for (int64_t i = 0; i < kiln_size(result); i++)
-        expected[i] = expect(&image, i / fields / places, i / fields % places, i % fields);
-    assert_close(result, expected, (size_t)kiln_size(result), 0);
-    free(expected);
-    free(image.host);
-}
-
 /* ---- Maps ---- */
 
 static double mirrored(const struct image *x, int64_t line, int64_t place, int64_t field)
@@ -71,7 +27,7 @@ static double mirrored(const struct image *x, int64_t line, int64_t place, int64
 
 START_TEST(flips_of_places_and_of_fields)
 {
-    check(images[_i], "x[:, ::-1] + x[:, :, ::-1]", mirrored);
+    image_check(images[_i], "x[:, ::-1] + x[:, :, ::-1]", mirrored);
 }
 END_TEST
 
@@ -84,9 +40,10 @@ static double joined(const struct image *x, int64_t line, int64_t place, int64_t
 
 START_TEST(a_rolled_field_joins_padded_ones)
 {
-    check(images[_i],
-          "concat([roll(x[..., 1:2], 1, 1), pad(x[:, :-1, :-1], ((0, 0), (1, 0), (0, 0)))], 2)",
-          joined);
+    image_check(
+        images[_i],
+        "concat([roll(x[..., 1:2], 1, 1), pad(x[:, :-1, :-1], ((0, 0), (1, 0), (0, 0)))], 2)",
+        joined);
 }
 END_TEST
 
@@ -106,7 +63,7 @@ static double corners(const struct image *x, int64_t line, int64_t place, int64_
 /* Some vectors would start before the array, and some end after it. */
 START_TEST(padding_hides_what_lies_past_each_end)
 {
-    check(images[_i], "u = pad(x, 1); u[:-2, :-2, :-2] + u[2:, -3::-1, 2:]", corners);
+    image_check(images[_i], "u = pad(x, 1); u[:-2, :-2, :-2] + u[2:, -3::-1, 2:]", corners);
 }
 END_TEST
 
@@ -117,7 +74,7 @@ static double updated(const struct image *x, int64_t line, int64_t place, int64_
 
 START_TEST(a_region_leaves_other_fields_alone)
 {
-    check(images[_i], "y = eval(x + 0); y[:, 1:, 1:] = x[:, 1:, :-1]; y", updated);
+    image_check(images[_i], "y = eval(x + 0); y[:, 1:, 1:] = x[:, 1:, :-1]; y", updated);
 }
 END_TEST
 
@@ -136,7 +93,7 @@ static double enlarged(const struct image *x, int64_t line, int64_t place, int64
 
 START_TEST(repeats_enlarge_an_image)
 {
-    check(cycling[_i], "repeat(repeat(x[..., ::-1], 2, axis=0), 2, axis=1)", enlarged);
+    image_check(cycling[_i], "repeat(repeat(x[..., ::-1], 2, axis=0), 2, axis=1)", enlarged);
 }
 END_TEST
 
@@ -148,7 +105,7 @@ static double thinned(const struct image *x, int64_t line, int64_t place, int64_
 START_TEST(a_falling_stride_meets_one_record)
 {
     const struct image image = {4, 701, 5, .dtype = KILN_INT16};
-    check(image, "roll(x[:, ::-2], -1, axis=2) + x[:, :1]", thinned);
+    image_check(image, "roll(x[:, ::-2], -1, axis=2) + x[:, :1]", thinned);
 }
 END_TEST
 
@@ -160,8 +117,9 @@ static double framed(const struct image *x, int64_t line, int64_t place, int64_t
 /* One guard is the same along a line, and the other in every cycle. */
 START_TEST(guards_hold_in_some_lines_and_some_fields)
 {
-    check(cycling[_i],
-          "pad(x, ((1, 0), (0, 0), (1, 1))) + pad(x[..., :1], ((0, 1), (0, 0), (0, 0)))", framed);
+    image_check(cycling[_i],
+                "pad(x, ((1, 0), (0, 0), (1, 1))) + pad(x[..., :1], ((0, 1), (0, 0), (0, 0)))",
+                framed);
 }
 END_TEST
 
@@ -174,7 +132,7 @@ static double tiled(const struct image *x, int64_t line, int64_t place, int64_t 
 START_TEST(a_short_row_is_one_block)
 {
     const struct image image = {5, 61, 9, .dtype = cycling[_i].dtype};
-    check(image, "tile(x[..., :7], 3) + repeat(x[..., 2:], 3, axis=2)", tiled);
+    image_check(image, "tile(x[..., :7], 3) + repeat(x[..., 2:], 3, axis=2)", tiled);
 }
 END_TEST
 
@@ -194,9 +152,10 @@ static double wrapped_and_held(const struct image *x, int64_t line, int64_t plac
 
 START_TEST(seams_and_edges_cut_a_line)
 {
-    check(sectioned[_i],
-          "roll(x, (-5, -1), (1, 2)) + pad(x, ((0, 0), (1, 0), (1, 0)), mode='edge')[:, :-1, :-1]",
-          wrapped_and_held);
+    image_check(
+        sectioned[_i],
+        "roll(x, (-5, -1), (1, 2)) + pad(x, ((0, 0), (1, 0), (1, 0)), mode='edge')[:, :-1, :-1]",
+        wrapped_and_held);
 }
 END_TEST
 
@@ -210,10 +169,10 @@ static double reflected_join(const struct image *x, int64_t line, int64_t place,
 /* The reflection hides the joins until it goes straight itself. */
 START_TEST(a_cut_lies_under_another)
 {
-    check(sectioned[0],
-          "y = concat([2*x[..., :-10:-1], pad(x, ((0, 0), (0, 0), (0, 20)))], 2);"
-          "pad(y, ((0, 0), (0, 0), (3, 0)), mode='reflect')",
-          reflected_join);
+    image_check(sectioned[0],
+                "y = concat([2*x[..., :-10:-1], pad(x, ((0, 0), (0, 0), (0, 20)))], 2);"
+                "pad(y, ((0, 0), (0, 0), (3, 0)), mode='reflect')",
+                reflected_join);
 }
 END_TEST
 
@@ -226,7 +185,7 @@ static double turned_and_merged(const struct image *x, int64_t line, int64_t pla
 START_TEST(merged_axes_are_turned_over)
 {
     const struct image image = {5, 13, 10, .dtype = KILN_FLOAT32};
-    check(image, "2*permute_dims(x, (2, 1, 0)).reshape(2, 5, -1)", turned_and_merged);
+    image_check(image, "2*permute_dims(x, (2, 1, 0)).reshape(2, 5, -1)", turned_and_merged);
 }
 END_TEST
 
@@ -248,7 +207,7 @@ static double first_greatest(const struct image *x, int64_t line, int64_t place,
 
 START_TEST(ties_go_to_the_first)
 {
-    check(tables[_i], "argmax(x, axis=2, keepdims=True)", first_greatest);
+    image_check(tables[_i], "argmax(x, axis=2, keepdims=True)", first_greatest);
 }
 END_TEST
 
@@ -264,9 +223,9 @@ static double total_excess(const struct image *x, int64_t line, int64_t place, i
 
 START_TEST(a_fold_feeds_the_next_over_part_of_each_row)
 {
-    check(tables[_i],
-          "y = x[..., 1:]; sum(y - min(y, axis=2, keepdims=True), axis=2, keepdims=True)",
-          total_excess);
+    image_check(tables[_i],
+                "y = x[..., 1:]; sum(y - min(y, axis=2, keepdims=True), axis=2, keepdims=True)",
+                total_excess);
 }
 END_TEST
 
@@ -281,7 +240,7 @@ static double channel_total(const struct image *x, int64_t line, int64_t place, 
 START_TEST(each_channel_has_its_own_total)
 {
     const struct image in_parts = {1, 50001, 3, .dtype = KILN_FLOAT32};
-    check(in_parts, "sum(x, axis=1, keepdims=True)", channel_total);
+    image_check(in_parts, "sum(x, axis=1, keepdims=True)", channel_total);
 }
 END_TEST
 

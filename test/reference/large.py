@@ -12,6 +12,7 @@ import time
 from dataclasses import dataclass
 
 import binding
+import blocks
 import chains
 import numpy as np
 
@@ -112,6 +113,14 @@ def make_chain(seed: int, most_elements: int) -> Case:
     return Case(chains.choose_formula(choose, a), {"a": a})
 
 
+def make_block(seed: int, most_elements: int) -> Case:
+    choose = random.Random(seed)
+    shape, formula = blocks.choose_case(choose, round(most_elements / 2 ** choose.uniform(2, 3)))
+    dtype = choose.choice(DTYPES if binding.device().has_float64 else DTYPES[:-1])
+    a = np.random.default_rng(seed).integers(0, 2 if dtype == "bool" else 12, shape).astype(dtype)
+    return Case(formula, {"a": a})
+
+
 def expected_results(case: Case) -> tuple[np.ndarray, ...]:
     """NumPy would round float16 at each step of a sum, where Kiln rounds once."""
     names = {
@@ -141,7 +150,7 @@ def run(options: argparse.Namespace) -> int:
     """Returns the number of failures."""
     start, count, failures = time.monotonic(), 0, 0
     while count < options.cases and time.monotonic() - start < options.seconds:
-        case = (make_chain if options.chains else make_case)(options.seed + count, options.elements)
+        case = options.make(options.seed + count, options.elements)
         if fault := find_fault(case):
             print(f"seed {options.seed + count}: {case}: {fault}", flush=True)
             failures += 1
@@ -153,7 +162,12 @@ def run(options: argparse.Namespace) -> int:
 def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", type=int, default=100)
-    parser.add_argument("--chains", action="store_true", help="of views, in place of folds")
+    parser.set_defaults(make=make_case)
+    for name, make, meaning in (
+        ("--chains", make_chain, "of views, in place of folds"),
+        ("--blocks", make_block, "stacks and tables, in place of folds"),
+    ):
+        parser.add_argument(name, dest="make", action="store_const", const=make, help=meaning)
     parser.add_argument("--seconds", type=float, default=math.inf, help="stop early")
     parser.add_argument("--seed", type=int, default=0, help="the first")
     parser.add_argument("--elements", type=int, default=1 << 21, help="in the largest input")
