@@ -1,16 +1,21 @@
 """Times the formulas of bench/survey.txt beside JAX and NumPy, to find shapes at which Kiln is slow.
 
 All share one process and take turns in short batches, so that a machine's drift touches them alike.
-A time is the lower quartile of its batches. Kiln's results are compared with NumPy's.
+A time is the lower quartile of its batches. Kiln's results are compared with NumPy's, or on a GPU
+with JAX's. There several such processes compile side by side, and are then timed one at a time.
 """
 
 import argparse
 import ctypes
+import multiprocessing
+import os
 import re
 import statistics
 import sys
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from multiprocessing.pool import Pool
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +28,12 @@ from .cases import Case, Function
 from .contenders import Contender, Jax, NumPy
 from .kiln import Kiln
 
-TURNS = 21
-BATCH_SECONDS = 0.008
+TURNS = {"cpu": 21, "gpu": 5}
+BATCH_SECONDS = {"cpu": 0.008, "gpu": 0.003}
+GROWTH = {"K": 16, "S": 4}  # of the lengths that are marked so, on a GPU
+COMPILE_SECONDS = {"cpu": 120, "gpu": 15}  # JAX takes many minutes over a few formulas
+MOST_PROCESSES = 14
+MOST_COMPARED = 1 << 22
 FAR_SLOWER = 3  # a peer that takes this many times the fastest's time has no further turns
 SLOW = 1.25
 # Sums of halves differ most, as NumPy rounds them at each step.
@@ -59,13 +68,16 @@ class RowMajorNumPy(NumPy):
         return lambda *inputs: [np.ascontiguousarray(each) for each in function(*inputs)]
 
 
-def read_entries() -> Iterator[Entry]:
+def read_entries(kind: str) -> Iterator[Entry]:
+    def grown(length: re.Match[str]) -> str:
+        return str(int(length[1]) * (GROWTH[length[2]] if kind == "gpu" else 1))
+
     topic = ""
     for line in (Path(__file__).parent.parent / "survey.txt").read_text().splitlines():
         if line.startswith("["):
             topic = line.strip("[]")
         elif line and not line.startswith("#"):
-            yield Entry(topic, *line.split(" | ", 1))
+            yield Entry(topic, *re.sub(r"(\d+)([KS])", grown, line).split(" | ", 1))
 
 
 def make_input(seed: int, dtype: str, lengths: str, limit: str = "256") -> NDArray[Any]:
@@ -76,34 +88,38 @@ def make_input(seed: int, dtype: str, lengths: str, limit: str = "256") -> NDArr
     return np.asarray(0.5 + random.random(shape) + imaginary, dtype)
 
 
-def make_runners(entry: Entry, kiln: Kiln, jax: Jax, numpy: NumPy) -> list[Runner]:
+def make_runners(entry: Entry, contenders: list[Contender]) -> list[Runner]:
     fields = [each.split(":") for each in entry.inputs.split()]
     arrays = {name: make_input(seed, *rest) for seed, (name, *rest) in enumerate(fields)}
     case = Case("survey", "formula", entry.formula, {n: a.shape for n, a in arrays.items()})
     # JAX keeps its default of 32 bits, positions included, unless an input has more.
-    jax.jax.config.update("jax_enable_x64", bool(re.search("(int|float)64", entry.inputs)))
+    has_64_bits = bool(re.search("(int|float)64", entry.inputs))
+    sys.modules["jax"].config.update("jax_enable_x64", has_64_bits)
     return [
         Runner(each, each.compile(case), [each.upload(array) for array in arrays.values()])
-        for each in (kiln, jax, numpy)
+        for each in contenders
     ]
 
 
 def agree(ours: NDArray[Any], theirs: NDArray[Any]) -> bool:
     """Rounding may move a rare value across a threshold, so one in a thousand may differ."""
-    wanted = theirs.astype(np.complex128)
+    if ours.size != theirs.size:
+        return False
+    step = theirs.size // MOST_COMPARED | 1
+    ours, wanted = ours[::step], theirs[::step].astype(np.complex128)
     tolerance = TOLERANCES.get(theirs.dtype.name, report.TOLERANCE) * np.max(np.abs(wanted))
     return bool(np.mean(np.abs(ours - wanted) <= tolerance) >= 0.999)
 
 
-def time_in_turns(runners: list[Runner]) -> list[float]:
+def time_in_turns(runners: list[Runner], kind: str) -> list[float]:
     for runner in runners:
         runner.seconds(1)
     batches = [[runner.seconds(2)] for runner in runners]
     limit = FAR_SLOWER * min(each[0] for each in batches)
-    for _ in range(TURNS - 1):
+    for _ in range(TURNS[kind] - 1):
         for runner, times in zip(runners, batches, strict=True):
             if runner is runners[0] or min(times) < limit:
-                times.append(runner.seconds(max(1, int(BATCH_SECONDS / min(times)))))
+                times.append(runner.seconds(max(1, int(BATCH_SECONDS[kind] / min(times)))))
     return [sorted(times)[len(times) // 4] for times in batches]
 
 
@@ -112,6 +128,68 @@ def spare_page_faults() -> None:
     trim_threshold, mmap_threshold = -1, -3
     ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
     ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+
+
+# ---- In a process of contenders ----
+
+_contenders: list[Contender] = []
+_runners: list[Runner] = []
+
+
+def prepare(entry: Entry, build: Path, kind: str) -> bool:
+    """Compiles the entry, and says whether Kiln's results are those of the last peer."""
+    if not _contenders:
+        spare_page_faults()
+        _contenders.extend((Kiln(build, kind), Jax(kind)))
+        if kind == "cpu":
+            _contenders.append(RowMajorNumPy(kind))
+        # On a GPU, JAX would otherwise multiply matrices with 11 bits of each float32.
+        sys.modules["jax"].config.update("jax_default_matmul_precision", "highest")
+    _runners[:] = make_runners(entry, _contenders)
+    return all(map(agree, _runners[0].results(), _runners[-1].results()))
+
+
+def time_prepared(kind: str) -> list[float]:
+    return time_in_turns(_runners, kind)
+
+
+# ---- In the first process ----
+
+
+def new_process() -> Pool:
+    return multiprocessing.get_context("spawn").Pool(1)
+
+
+def prepare_all(
+    entries: list[Entry], processes: list[Pool], build: Path, kind: str
+) -> Iterator[tuple[Entry, Pool]]:
+    """Gives each process an entry. One that takes too long is replaced, and its entry left out."""
+    pending = [
+        process.apply_async(prepare, (entry, build, kind))
+        for entry, process in zip(entries, processes, strict=False)
+    ]
+    deadline = time.monotonic() + COMPILE_SECONDS[kind]
+    for number, (entry, outcome) in enumerate(zip(entries, pending, strict=True)):
+        outcome.wait(max(deadline - time.monotonic(), 0))
+        if not outcome.ready():
+            print(f"Left out, as it compiles too slowly: {entry.inputs} | {entry.formula}")
+            processes[number].terminate()
+            processes[number] = new_process()
+        elif outcome.get():
+            yield entry, processes[number]
+        else:
+            sys.exit(f"{entry.formula}: Kiln's result differs from its peer's")
+
+
+def time_entries(
+    entries: list[Entry], build: Path, kind: str
+) -> Iterator[tuple[Entry, list[float]]]:
+    count = min(os.cpu_count() or 1, MOST_PROCESSES) if kind == "gpu" else 1
+    processes = [new_process() for _ in range(count)]
+    for first in range(0, len(entries), count):
+        ready = list(prepare_all(entries[first : first + count], processes, build, kind))
+        for entry, process in ready:
+            yield entry, process.apply(time_prepared, (kind,))
 
 
 def summary(ratios: dict[str, list[float]]) -> str:
@@ -135,19 +213,18 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a regular expression, for topics or formulas")
     options = parser.parse_args()
 
-    spare_page_faults()
-    device = run_kiln_bench(options.build.resolve(), "device")
+    build = options.build.resolve()
+    device = run_kiln_bench(build, "device")
     kind = device["kind"]
-    contenders = Kiln(options.build.resolve(), kind), Jax(kind), RowMajorNumPy(kind)
-    print(f"{device['device']}. Kiln's time / the faster peer's; µs of Kiln, JAX and NumPy.\n")
+    entries = [
+        entry
+        for entry in read_entries(kind)
+        if re.search(options.only, f"{entry.topic} {entry.inputs} | {entry.formula}")
+    ]
+    names = "Kiln, JAX and NumPy" if kind == "cpu" else "Kiln and JAX"
+    print(f"{device['device']}. Kiln's time / the faster peer's; µs of {names}.\n")
     ratios: dict[str, list[float]] = {}
-    for entry in read_entries():
-        if not re.search(options.only, f"{entry.topic} {entry.inputs} | {entry.formula}"):
-            continue
-        runners = make_runners(entry, *contenders)
-        if not all(map(agree, runners[0].results(), runners[-1].results())):
-            sys.exit(f"{entry.formula}: Kiln's result differs from NumPy's")
-        times = time_in_turns(runners)
+    for entry, times in time_entries(entries, build, kind):
         ratio = times[0] / min(times[1:])
         ratios.setdefault(entry.topic, []).append(ratio)
         figures = "".join(f"{seconds * 1e6:8.0f}" for seconds in times)
