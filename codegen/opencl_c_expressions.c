@@ -384,8 +384,10 @@ static const char *pointer(const struct c_printer *printer, struct access access
 
 static struct expression load_halves(struct c_printer *printer, struct access access)
 {
-    if (access.lanes == 1)
+    if (access.lanes == 1) {
+        c_helper(printer, HELPER_SINGLE_HALF);
         return CALL(printer, "vload_half(%s, %s)", access.index, access.name);
+    }
     if (!(access.flags & IR_ALIGNED))
         return CALL(printer, "%s(%d, %s)", c_helper(printer, HELPER_LOAD_ODD_HALVES), access.lanes,
                     access.address.text);
@@ -414,8 +416,10 @@ static struct expression load(struct c_printer *printer, const struct instructio
 static struct expression store_halves(struct c_printer *printer, struct access access,
                                       const char *value)
 {
-    if (access.lanes == 1)
+    if (access.lanes == 1) {
+        c_helper(printer, HELPER_SINGLE_HALF);
         return CALL(printer, "vstore_half(%s, %s, %s)", value, access.index, access.name);
+    }
     if (!(access.flags & IR_ALIGNED))
         return CALL(printer, "%s(%d, %s, %s)", c_helper(printer, HELPER_STORE_ODD_HALVES),
                     access.lanes, access.address.text, value);
@@ -481,6 +485,8 @@ static struct expression conversion(const struct c_printer *printer,
 static struct expression helper_for_lanes(struct c_printer *printer, enum helper scalar_helper,
                                           const struct instruction *value)
 {
+    if (value->lanes == 1)
+        c_helper(printer, HELPER_SINGLE_HALF);
     return CALL(printer, "%s(%s)", c_helper(printer, scalar_helper + __builtin_ctz(value->lanes)),
                 operand(printer, value, 0).text);
 }

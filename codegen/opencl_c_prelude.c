@@ -79,6 +79,19 @@ static const struct {
         "#define WORDS4(w) (w)\n"
         "#endif\n"},
 
+    /* PoCL converts a single half in software, and four with one instruction. */
+    [HELPER_SINGLE_HALF] = {NULL,
+        "#if defined(__clang__) && defined(__F16C__)\n"
+        "#undef vload_half\n"
+        "#define vload_half(i, p) \\\n"
+        "    ({ ushort H; __builtin_memcpy(&H, (p) + (i), 2); ushort4 B = H; \\\n"
+        "       vload_half4(0, (private half *)&B).s0; })\n"
+        "#undef vstore_half\n"
+        "#define vstore_half(v, i, p) \\\n"
+        "    ({ ushort4 B; vstore_half4((float4)(v), 0, (private half *)&B); \\\n"
+        "       __builtin_memcpy((p) + (i), &B, 2); })\n"
+        "#endif\n"},
+
     /* PoCL's vload_halfn and vstore_halfn take the whole vector to be aligned, and can crash. */
     [HELPER_LOAD_ODD_HALVES] = {"LOAD_ODD_HALVES",
         IF_CLANG_FOR_CPU
