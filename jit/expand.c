@@ -153,17 +153,17 @@ static bool enter_region(struct planner *planner, struct term *term, struct cont
     return true;
 }
 
-/* A GPU's map takes a short axis as fields, and computes each part of a join only for its own. */
+/* A map takes a short axis as fields, and computes each part of a join only for its own. */
 static double share_of_part(const struct planner *planner, const struct term *term)
 {
     const struct vertex *whole = term->vertex;
     const struct vertex *part = whole->operands[1];
     const struct stage *stage = term->context.stage;
-    if (!planner->target->is_gpu || !term->condition || stage->form != FORM_MAP)
+    if (!whole->is_join || !term->condition || stage->form != FORM_MAP)
         return 1;
+    const int most = planner->target->is_gpu ? MAP_LONGEST_RECORD : MAP_MAX_FIELDS;
     for (const struct guard *guard = term->condition; guard; guard = guard->outer) {
-        if (guard->test->depth > 0 ||
-            stage_points(stage, guard->test->variables) > MAP_LONGEST_RECORD)
+        if (guard->test->depth > 0 || stage_points(stage, guard->test->variables) > most)
             return 1;
     }
     return (double)part->size / (double)whole->size;

@@ -121,16 +121,21 @@ void rows_open(const struct term *term, const struct vertex *reduction)
     }
 }
 
-/* A GPU's map takes a pixel's channels as fields, which share its fold. With bytes that pays at any
- * size, for a work-item would have too little to do with one pixel. A dear operand is left to a row
- * program, since a map computes it for the fold, and again for any other reader. */
+static bool has_many_rows(const struct planner *planner, const struct vertex *reduction)
+{
+    return reduction->size >= (planner->target->is_gpu ? GPU_MANY_ROWS : CPU_MANY_ROWS);
+}
+
+/* A map takes a pixel's channels as fields, which share its fold. A dear operand is left to a row
+ * program, since a map computes it for the fold, and again for any other reader. With bytes, that
+ * would leave a GPU's work-item too little to do. */
 static bool folds_pixels(const struct planner *planner, const struct vertex *reduction)
 {
-    const bool pays =
-        kiln_dtype_size(reduction->head.dtype) == 1 ||
-        (reduction->size >= GPU_MANY_ROWS && reduction->operands[0]->cost <= CHEAP_CHANNEL);
-    return planner->target->is_gpu && pays && fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH &&
-           !folds_columns(reduction);
+    if (fold_length(reduction) > ALWAYS_UNROLLED_LENGTH || folds_columns(reduction))
+        return false;
+    if (planner->target->is_gpu && kiln_dtype_size(reduction->head.dtype) == 1)
+        return true;
+    return has_many_rows(planner, reduction) && reduction->operands[0]->cost <= CHEAP_CHANNEL;
 }
 
 /* How often each result may be folded. */
@@ -139,13 +144,13 @@ static int64_t most_evaluations(const struct planner *planner, const struct vert
     return folds_pixels(planner, reduction) ? larger(2, fold_length(reduction)) : 2;
 }
 
-/* On a GPU the parts of a stack are fields too, and count as one. */
-static double count_evaluations(const struct planner *planner, const struct vertex *reader)
+/* The parts of a stack are fields too, and count as one. */
+static double count_evaluations(const struct vertex *reader)
 {
     double apart = 0;
     double shared = 0;
     for (const struct term *term = reader->terms; term; term = term->next) {
-        if (planner->target->is_gpu && term->context.guard)
+        if (term->context.guard)
             shared = fmax(shared, term->evaluations);
         else
             apart += term->evaluations;
@@ -156,7 +161,7 @@ static double count_evaluations(const struct planner *planner, const struct vert
 bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
                   const struct vertex *reader)
 {
-    const double evaluations = count_evaluations(planner, reader);
+    const double evaluations = count_evaluations(reader);
     /* A dear operand would be stored for its many reads, and it is larger than its fold. */
     const struct vertex *operand = reduction->operands[0];
     if (!operand->reason &&
@@ -243,12 +248,12 @@ static bool is_better_unrolled(const struct planner *planner, const struct verte
 {
     if (fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH)
         return true;
+    if (!has_many_rows(planner, reduction))
+        return false;
     /* A product of broadcasts then becomes records or a table, which share its loads. */
     if (planner->target->is_gpu)
-        return reduction->size >= GPU_MANY_ROWS &&
-               reduction->operands[0]->size / 2 >= reduction->source_size;
-    return reduction->size >= CPU_MANY_ROWS && reduction->operands[0]->cost <= CHEAP_OPERAND &&
-           leaves_vectors_empty(reduction);
+        return reduction->operands[0]->size / 2 >= reduction->source_size;
+    return reduction->operands[0]->cost <= CHEAP_OPERAND && leaves_vectors_empty(reduction);
 }
 
 void expand_reduce(struct planner *planner, struct term *term)
