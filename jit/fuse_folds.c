@@ -127,21 +127,28 @@ static bool has_many_rows(const struct planner *planner, const struct vertex *re
 }
 
 /* A map takes a pixel's channels as fields, which share its fold. A dear operand is left to a row
- * program, since a map computes it for the fold, and again for any other reader. With bytes, that
- * would leave a GPU's work-item too little to do. */
-static bool folds_pixels(const struct planner *planner, const struct vertex *reduction)
+ * program, since a map computes it for the fold, and again for any other reader. With bytes, a row
+ * program would leave a GPU's work-item too little to do. */
+static bool folds_pixels(const struct planner *planner, const struct vertex *reduction,
+                         const struct term *reader)
 {
     if (fold_length(reduction) > ALWAYS_UNROLLED_LENGTH || folds_columns(reduction))
         return false;
     if (planner->target->is_gpu && kiln_dtype_size(reduction->head.dtype) == 1)
         return true;
-    return has_many_rows(planner, reduction) && reduction->operands[0]->cost <= CHEAP_CHANNEL;
+    return reader->context.stage->form == FORM_MAP && has_many_rows(planner, reduction) &&
+           reduction->operands[0]->cost <= CHEAP_CHANNEL;
 }
 
 /* How often each result may be folded. */
-static int64_t most_evaluations(const struct planner *planner, const struct vertex *reduction)
+static int64_t most_evaluations(const struct planner *planner, const struct vertex *reduction,
+                                const struct vertex *reader)
 {
-    return folds_pixels(planner, reduction) ? larger(2, fold_length(reduction)) : 2;
+    for (const struct term *term = reader->terms; term; term = term->next) {
+        if (!folds_pixels(planner, reduction, term))
+            return 2;
+    }
+    return larger(2, fold_length(reduction));
 }
 
 /* The parts of a stack are fields too, and count as one. */
@@ -169,14 +176,14 @@ bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
         return false;
     return reduction->head.operation <= FOLD_MAXIMUM &&
            fold_length(reduction) * reader->term_count <= UNROLLED_LENGTH &&
-           evaluations <= (double)(most_evaluations(planner, reduction) * reduction->size);
+           evaluations <= (double)(most_evaluations(planner, reduction, reader) * reduction->size);
 }
 
 static void unroll(struct planner *planner, struct term *term)
 {
     const struct vertex *reduction = term->vertex;
     const int64_t *shape = reduction->operands[0]->shape;
-    const double evaluations = folds_pixels(planner, reduction)
+    const double evaluations = folds_pixels(planner, reduction, term)
                                    ? fmin(term->evaluations, (double)reduction->size)
                                    : term->evaluations;
     term->kind = TERM_UNROLLED;

@@ -2,7 +2,8 @@
 #include "jit/node.h"
 
 enum {
-    DEEPEST_LOOK = 6
+    DEEPEST_LOOK = 6,
+    MOST_VISITS = 256,
 };
 
 static bool streams_elements(const kiln_array *node, int64_t size, int most_bytes, int depth)
@@ -27,4 +28,27 @@ bool node_streams_elements(const kiln_array *x, int most_bytes)
     const bool streams = streams_elements(x, x->size, most_bytes, 0);
     pthread_mutex_unlock(device_graph_lock(x->device));
     return streams;
+}
+
+static bool reads_at_most(const kiln_array *node, int64_t most, int *visits)
+{
+    if (node->size <= most)
+        return true;
+    if (node->head.kind == NODE_STORED || node->head.kind == NODE_ROUTINE ||
+        ++*visits > MOST_VISITS)
+        return false;
+    for (int i = 0; i < node->head.operand_count; i++) {
+        if (!reads_at_most(node->operands[i], most, visits))
+            return false;
+    }
+    return true;
+}
+
+bool node_reads_at_most(const kiln_array *x, int64_t most)
+{
+    int visits = 0;
+    pthread_mutex_lock(device_graph_lock(x->device));
+    const bool reads = reads_at_most(x, most, &visits);
+    pthread_mutex_unlock(device_graph_lock(x->device));
+    return reads;
 }

@@ -17,6 +17,9 @@ enum {
     LEAST_STACKED_SIZE = 1 << 23, /* fewer elements do not repay another launch */
     LEAST_CPU_SIZE = 1 << 17,     /* likewise for a CPU's axes that lie apart */
     LONGEST_CPU_PIECE = 1024,
+    MOST_COMPONENTS = 4,
+    LEAST_TABLE_SIDE = 64,
+    LEAST_TABLE_SIZE = 1 << 21,
 };
 
 static kiln_dtype widened(kiln_dtype dtype)
@@ -208,6 +211,26 @@ static bool pools_narrow_elements(enum fold fold, kiln_array *x, unsigned axes)
            kiln_dtype_size(kiln_dtype_of(x)) <= 2 && node_streams_elements(x, 2);
 }
 
+/* Whether the lines cross a table of short vectors, such as the forces between pairs of points. */
+static bool folds_vectors_of_table(enum fold fold, kiln_array *x, const kiln_list *lines)
+{
+    return !finds_position(fold) && lines->items[2] > 1 && lines->items[2] <= MOST_COMPONENTS &&
+           lines->items[1] >= LEAST_TABLE_SIDE && kiln_size(x) >= LEAST_TABLE_SIZE &&
+           kiln_length(x, -1) == lines->items[2] &&
+           node_reads_at_most(x, kiln_size(x) / LEAST_TABLE_SIDE);
+}
+
+/* The components' folds then run side by side, and share what each pair has in common. */
+static kiln_array *fold_each_component(enum fold fold, kiln_array *x, unsigned axes)
+{
+    const int last = kiln_ndim(x) - 1;
+    const int64_t count = kiln_length(x, last);
+    kiln_array *components[MOST_COMPONENTS];
+    for (int64_t i = 0; i < count; i++)
+        components[i] = node_reduce(fold, array_part(x, last, i, 1), axes);
+    return kiln_concat(kiln_arrays_of((size_t)count, components), KILN_AXIS(last));
+}
+
 kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
 {
     REQUIRE_ARRAY(x);
@@ -221,6 +244,8 @@ kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
                    ? node_reduce(fold, node_reduce(fold, x, first), axes & ~first)
                    : fold_apart(fold, x, axes);
     }
+    if (folds_vectors_of_table(fold, x, &lines))
+        return fold_each_component(fold, x, axes);
     const int64_t rows = rows_to_stack(fold, x, &lines);
     if (rows == 1)
         return node_reduce(fold, x, axes);

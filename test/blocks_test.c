@@ -56,6 +56,18 @@ static double apart(const struct image *x, int64_t set, int64_t left, int64_t ri
     return sum;
 }
 
+static double pulled(const struct image *x, int64_t set, int64_t point, int64_t field)
+{
+    double sum = 0;
+    for (int64_t other = 0; other < x->places; other++) {
+        double distance = 0;
+        for (int64_t axis = 0; axis < x->fields; axis++)
+            distance += fabs(at(x, set, point, axis) - at(x, set, other, axis));
+        sum += distance * (at(x, set, point, field) - at(x, set, other, field));
+    }
+    return sum;
+}
+
 /* ---- Joins and pads ---- */
 
 static double in_three_parts(const struct image *x, int64_t line, int64_t place, int64_t field)
@@ -93,6 +105,7 @@ static double pooled(const struct image *x, int64_t line, int64_t place, int64_t
 #define OVER_LEAST "x - min(x, axis=2, keepdims=True)"
 #define LEAST_AND_REST "m = min(x, axis=2); stack((m, x[..., 1] - m, x[..., 2] - m), axis=2)"
 #define APART "sum(abs(x[:, 1:, None] - x[:, None]), axis=3)"
+#define PULL "d = x[:, :, None] - x[:, None]; sum(d*sum(abs(d), axis=3, keepdims=True), axis=2)"
 #define THREE_PARTS "y = x - 50; concat((y % 7, y // 7, y), axis=1)"
 #define POOL "max(x.reshape(-1, 5, 301, 5, 3), axis=(1, 3))"
 
@@ -115,6 +128,7 @@ static const struct {
     {{1, 516, 3, .dtype = KILN_FLOAT16}, AS_GPU, APART, apart, 1},       /* vectors */
     {{3, 301, 9, .dtype = KILN_FLOAT32}, AS_SMALL_GPU, APART, apart, 1}, /* two turns */
     {{911, 18, 2, .dtype = KILN_INT32}, AS_GPU, APART, apart, 1},        /* short lines */
+    {{2, 601, 3, .dtype = KILN_FLOAT32}, AS_IT_IS, PULL, pulled, 2},
 
     {{31, 101, 3, .dtype = KILN_INT64}, AS_GPU, THREE_PARTS, in_three_parts, 1},
     {{31, 101, 3, .dtype = KILN_UINT8}, AS_GPU, "pad(x, ((0, 0), (5, 2), (0, 0)))", padded, 1},
