@@ -30,25 +30,34 @@ bool node_streams_elements(const kiln_array *x, int most_bytes)
     return streams;
 }
 
-static bool reads_at_most(const kiln_array *node, int64_t most, int *visits)
+struct table_search {
+    int64_t largest_source;
+    int64_t cells; /* of the table, without its last axis */
+    bool has_shared_value;
+    int visits;
+};
+
+static bool has_small_sources(const kiln_array *node, struct table_search *search)
 {
-    if (node->size <= most)
+    if (node->size <= search->largest_source)
         return true;
     if (node->head.kind == NODE_STORED || node->head.kind == NODE_ROUTINE ||
-        ++*visits > MOST_VISITS)
+        ++search->visits > MOST_VISITS)
         return false;
+    search->has_shared_value |= node->size == search->cells;
     for (int i = 0; i < node->head.operand_count; i++) {
-        if (!reads_at_most(node->operands[i], most, visits))
+        if (!has_small_sources(node->operands[i], search))
             return false;
     }
     return true;
 }
 
-bool node_reads_at_most(const kiln_array *x, int64_t most)
+bool node_is_weighted_table(const kiln_array *x, int64_t least_side)
 {
-    int visits = 0;
+    struct table_search search = {x->size / least_side,
+                                  .cells = x->size / x->words[x->head.rank - 1]};
     pthread_mutex_lock(device_graph_lock(x->device));
-    const bool reads = reads_at_most(x, most, &visits);
+    const bool is_table = has_small_sources(x, &search);
     pthread_mutex_unlock(device_graph_lock(x->device));
-    return reads;
+    return is_table && search.has_shared_value;
 }

@@ -211,13 +211,12 @@ static bool pools_narrow_elements(enum fold fold, kiln_array *x, unsigned axes)
            kiln_dtype_size(kiln_dtype_of(x)) <= 2 && node_streams_elements(x, 2);
 }
 
-/* Whether the lines cross a table of short vectors, such as the forces between pairs of points. */
+/* Whether the lines cross a table of weighted vectors, such as the forces between points. */
 static bool folds_vectors_of_table(enum fold fold, kiln_array *x, const kiln_list *lines)
 {
     return !finds_position(fold) && lines->items[2] > 1 && lines->items[2] <= MOST_COMPONENTS &&
            lines->items[1] >= LEAST_TABLE_SIDE && kiln_size(x) >= LEAST_TABLE_SIZE &&
-           kiln_length(x, -1) == lines->items[2] &&
-           node_reads_at_most(x, kiln_size(x) / LEAST_TABLE_SIDE);
+           kiln_length(x, -1) == lines->items[2] && node_is_weighted_table(x, LEAST_TABLE_SIDE);
 }
 
 /* The components' folds then run side by side, and share what each pair has in common. */

@@ -1,8 +1,8 @@
 """Times the formulas of bench/survey.txt beside JAX and NumPy, to find shapes at which Kiln is slow.
 
 All share one process and take turns in short batches, so that a machine's drift touches them alike.
-A time is the lower quartile of its batches. Kiln's results are compared with NumPy's, or on a GPU
-with JAX's. There several such processes compile side by side, and are then timed one at a time.
+A time is the lower quartile of its batches. Kiln's results are compared with NumPy's. On a GPU,
+several such processes compile side by side, and are then timed one at a time.
 """
 
 import argparse
@@ -136,17 +136,23 @@ _contenders: list[Contender] = []
 _runners: list[Runner] = []
 
 
+def agrees_with(peer: Runner) -> bool:
+    return all(map(agree, _runners[0].results(), peer.results()))
+
+
 def prepare(entry: Entry, build: Path, kind: str) -> bool:
-    """Compiles the entry, and says whether Kiln's results are those of the last peer."""
+    """Compiles the entry, and says whether Kiln's results are right."""
     if not _contenders:
         spare_page_faults()
-        _contenders.extend((Kiln(build, kind), Jax(kind)))
-        if kind == "cpu":
-            _contenders.append(RowMajorNumPy(kind))
+        _contenders.extend((Kiln(build, kind), Jax(kind), RowMajorNumPy(kind)))
         # On a GPU, JAX would otherwise multiply matrices with 11 bits of each float32.
         sys.modules["jax"].config.update("jax_default_matmul_precision", "highest")
     _runners[:] = make_runners(entry, _contenders)
-    return all(map(agree, _runners[0].results(), _runners[-1].results()))
+    if kind == "cpu":
+        return agrees_with(_runners[-1])
+    # NumPy is slow at these sizes, but JAX's sums can wrap, and its quotients are not rounded.
+    numpy = _runners.pop()
+    return agrees_with(_runners[-1]) or agrees_with(numpy)
 
 
 def time_prepared(kind: str) -> list[float]:
@@ -178,7 +184,7 @@ def prepare_all(
         elif outcome.get():
             yield entry, processes[number]
         else:
-            sys.exit(f"{entry.formula}: Kiln's result differs from its peer's")
+            sys.exit(f"{entry.formula}: Kiln's result differs from NumPy's")
 
 
 def time_entries(
