@@ -77,10 +77,12 @@ static void empty_relay(struct job *job, const struct layout *layout, int capaci
     const ir_value first = ir_with(ir, IR_MULTIPLY, start, job->extent[MAP_FIELDS]);
     for (int done = 0; done < capacity; done += group_size * lanes) {
         const ir_value cell = ir_with(ir, IR_ADD, own, done);
-        const bool all_store = done + group_size * lanes <= capacity;
-        ir_if(ir, all_store ? ir_integer(ir, IR_BOOL, true) : ir_with(ir, IR_LESS, cell, capacity));
+        const bool is_partial = done + group_size * lanes > capacity;
+        if (is_partial)
+            ir_if(ir, ir_with(ir, IR_LESS, cell, capacity));
         job_store_relayed(job, 0, (struct relay){cell, capacity}, ir_add(ir, first, cell), lanes);
-        ir_end(ir);
+        if (is_partial)
+            ir_end(ir);
     }
 }
 

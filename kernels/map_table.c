@@ -22,7 +22,7 @@ struct block {
     int turns; /* vectors in each line. They lie apart, so that each turn's stores coalesce */
 };
 
-/* With long records for adjacent lanes, each load of a warp would touch too many cache lines. */
+/* If adjacent lanes each read a long record, a warp's load would touch too many cache lines. */
 static int64_t most_lanes(const struct job *job, const struct layout *layout)
 {
     if (layout->scattered_bytes >= LONG_RECORD_BYTES)

@@ -75,7 +75,8 @@ static double in_three_parts(const struct image *x, int64_t line, int64_t place,
     const int64_t value = (int64_t)at(x, line, place % x->places, field) - 50;
     const int64_t rest = modulo(value, 7);
     const int64_t parts[] = {rest, (value - rest) / 7, value};
-    return (double)parts[place / x->places];
+    const int64_t part = parts[place / x->places];
+    return (double)part;
 }
 
 static double padded(const struct image *x, int64_t line, int64_t place, int64_t field)
@@ -94,8 +95,9 @@ static double turned_flat(const struct image *x, int64_t line, int64_t unit, int
 static double pooled(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     double greatest = 0;
-    for (int64_t i = 0; i < 25; i++)
-        greatest = fmax(greatest, at(x, 5 * line + i / 5, 5 * place + i % 5, field));
+    for (int64_t down = 0; down < 5; down++)
+        for (int64_t across = 0; across < 5; across++)
+            greatest = fmax(greatest, at(x, 5 * line + down, 5 * place + across, field));
     return greatest;
 }
 

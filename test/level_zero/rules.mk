@@ -9,7 +9,7 @@ $(ZE_TEST_DRIVER): $(call objects_in,test/level_zero)
 LEVEL_ZERO_SAMPLE := $(patsubst %,level-zero-%_test,runtime scatter)
 SIMULATIONS := simulate-tgllp simulate-pvc
 GPU_SKELETONS := map permute tiles reduce rows scan segments search sort_merging sort_move matmul \
-	scatter scatter_atomic scatter_local_sums transpose_in_place
+	scatter scatter_atomic scatter_local_sums transpose_in_place map_records map_table
 
 .PHONY: check-level-zero check-intel-gpus check-ocloc $(LEVEL_ZERO_SAMPLE) $(SIMULATIONS)
 check: check-level-zero check-intel-gpus
