@@ -29,7 +29,7 @@ static const char *const formulas[] = {
     /* Whole blocks: Oclgrind counts all of one as unset if it reaches past the array's end. */
     "b = eval(astype(m[:32] * 200, uint8)); b[:, 1:]",
     "b = eval(astype(v[:2400] * 200, int16)); reshape(b, (800, 3)).T",
-    "w = broadcast_to(v[:17477], (5, 17477)); stack((w, w + 1, w * w), axis=2)",
+    "w = eval(m[:5, :1] + v[:17477]); stack((w, w + 1, w * w), axis=2)",
     "v[:515, None] * v[:516] + v[4:520]",
     "sum(v)",
     "argmax(m, axis=1)",
