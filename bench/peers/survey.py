@@ -31,9 +31,12 @@ from .kiln import Kiln
 TURNS = {"cpu": 21, "gpu": 5}
 BATCH_SECONDS = {"cpu": 0.008, "gpu": 0.003}
 GROWTH = {"K": 16, "S": 4}  # of the lengths that are marked so, on a GPU
-COMPILE_SECONDS = {"cpu": 120, "gpu": 15}  # JAX takes many minutes over a few formulas
+KILN_SECONDS = 120
+PEER_SECONDS = {"cpu": 120, "gpu": 15}  # JAX takes many minutes over a few formulas
 MOST_PROCESSES = 14
-MOST_COMPARED = 1 << 22
+# Of a large result, one value in so many is compared. A prime meets every channel and column.
+COMPARED_STEP = {"cpu": 1, "gpu": 11}
+LARGE_RESULT = 1 << 23
 FAR_SLOWER = 3  # a peer that takes this many times the fastest's time has no further turns
 SLOW = 1.25
 # Sums of halves differ most, as NumPy rounds them at each step.
@@ -101,11 +104,11 @@ def make_runners(entry: Entry, contenders: list[Contender]) -> list[Runner]:
     ]
 
 
-def agree(ours: NDArray[Any], theirs: NDArray[Any]) -> bool:
+def agree(ours: NDArray[Any], theirs: NDArray[Any], kind: str) -> bool:
     """Rounding may move a rare value across a threshold, so one in a thousand may differ."""
     if ours.size != theirs.size:
         return False
-    step = theirs.size // MOST_COMPARED | 1
+    step = COMPARED_STEP[kind] if theirs.size >= LARGE_RESULT else 1
     ours, wanted = ours[::step], theirs[::step].astype(np.complex128)
     tolerance = TOLERANCES.get(theirs.dtype.name, report.TOLERANCE) * np.max(np.abs(wanted))
     return bool(np.mean(np.abs(ours - wanted) <= tolerance) >= 0.999)
@@ -136,18 +139,24 @@ _contenders: list[Contender] = []
 _runners: list[Runner] = []
 
 
-def agrees_with(peer: Runner) -> bool:
-    return all(map(agree, _runners[0].results(), peer.results()))
-
-
-def prepare(entry: Entry, build: Path, kind: str) -> bool:
-    """Compiles the entry, and says whether Kiln's results are right."""
+def prepare(entry: Entry, build: Path, kind: str) -> None:
+    """Runs Kiln alone, so that its own crash or hang is never taken for a slow peer."""
     if not _contenders:
         spare_page_faults()
         _contenders.extend((Kiln(build, kind), Jax(kind), RowMajorNumPy(kind)))
         # On a GPU, JAX would otherwise multiply matrices with 11 bits of each float32.
         sys.modules["jax"].config.update("jax_default_matmul_precision", "highest")
     _runners[:] = make_runners(entry, _contenders)
+    _runners[0].seconds(1)
+
+
+def check_prepared(kind: str) -> bool:
+    """Compiles the peers, and says whether Kiln's results are right."""
+    results = _runners[0].results()
+
+    def agrees_with(peer: Runner) -> bool:
+        return all(agree(*pair, kind) for pair in zip(results, peer.results(), strict=True))
+
     if kind == "cpu":
         return agrees_with(_runners[-1])
     # NumPy is slow at these sizes, but JAX's sums can wrap, and its quotients are not rounded.
@@ -169,16 +178,24 @@ def new_process() -> Pool:
 def prepare_all(
     entries: list[Entry], processes: list[Pool], build: Path, kind: str
 ) -> Iterator[tuple[Entry, Pool]]:
-    """Gives each process an entry. One that takes too long is replaced, and its entry left out."""
-    pending = [
+    """Gives each process an entry. If a peer takes too long, that entry is left out."""
+    preparing = [
         process.apply_async(prepare, (entry, build, kind))
         for entry, process in zip(entries, processes, strict=False)
     ]
-    deadline = time.monotonic() + COMPILE_SECONDS[kind]
+    for entry, prepared in zip(entries, preparing, strict=True):
+        prepared.wait(KILN_SECONDS)
+        if not prepared.ready():
+            sys.exit(f"{entry.formula}: Kiln did not finish")
+        prepared.get()
+    pending = [
+        process.apply_async(check_prepared, (kind,)) for process in processes[: len(entries)]
+    ]
+    deadline = time.monotonic() + PEER_SECONDS[kind]
     for number, (entry, outcome) in enumerate(zip(entries, pending, strict=True)):
         outcome.wait(max(deadline - time.monotonic(), 0))
         if not outcome.ready():
-            print(f"Left out, as it compiles too slowly: {entry.inputs} | {entry.formula}")
+            print(f"Left out, as a peer takes too long: {entry.inputs} | {entry.formula}")
             processes[number].terminate()
             processes[number] = new_process()
         elif outcome.get():
