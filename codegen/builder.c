@@ -211,7 +211,7 @@ void ir_fence(struct ir *ir)
     EMIT(ir, OP_FENCE);
 }
 
-/* ---- Warps ---- */
+/* ---- Only with PTX ---- */
 
 ir_value ir_saturate(struct ir *ir, ir_value value)
 {

@@ -34,7 +34,7 @@ const struct index *atom_in_section(struct lowering *lowering, struct atom atom)
 }
 
 /* A test of a pixel's column would need a division in every lane. A GPU tests the element's place
- * in the row instead, which counts the short axes after that one too. */
+ * in the row instead, which counts a short last axis too. */
 static const struct index *test_of_elements(struct lowering *lowering, const struct index *test)
 {
     if (!lowering->job.target->is_gpu || test->count != 1 || test->depth > 0 ||

@@ -143,20 +143,20 @@ static ir_value item_number(struct job *job, const struct spread *spread, ir_val
                   ir_with(ir, IR_AND, item, spread->warp_size - 1));
 }
 
-static ir_value first_lane(struct ir *ir, const struct spread *spread, ir_value item)
+ir_value map_first_lane(struct ir *ir, const struct position *position, ir_value item)
 {
-    const int lanes = spread->position.lanes;
-    if (spread->position.aligned)
-        return ir_with(ir, IR_MULTIPLY, item, lanes);
+    if (position->aligned)
+        return ir_with(ir, IR_MULTIPLY, item, position->lanes);
+    const int warp_size = position->lane_step;
     const ir_value window =
-        ir_with(ir, IR_MULTIPLY, ir_with(ir, IR_AND, item, -spread->warp_size), lanes);
-    return ir_add(ir, window, ir_with(ir, IR_AND, item, spread->warp_size - 1));
+        ir_with(ir, IR_MULTIPLY, ir_with(ir, IR_AND, item, -warp_size), position->lanes);
+    return ir_add(ir, window, ir_with(ir, IR_AND, item, warp_size - 1));
 }
 
 static struct position position_of(struct ir *ir, const struct spread *spread, ir_value item)
 {
     struct position position = spread->position;
-    position.index[MAP_PLACES] = ir_name(ir, first_lane(ir, spread, item), "i");
+    position.index[MAP_PLACES] = ir_name(ir, map_first_lane(ir, &position, item), "i");
     return position;
 }
 
@@ -180,8 +180,7 @@ static int64_t store_with_tail(struct job *job, const struct spread *spread, ir_
     job_store(job, position, (struct element){0});
     if (window > 1) {
         ir_else(ir);
-        const ir_value earlier = ir_with(ir, IR_SHIFT_RIGHT, tail, __builtin_ctz((unsigned)lanes));
-        store_one(job, ir_add(ir, tail, ir_subtract(ir, item, earlier)), count);
+        store_in_tail(job, item, tail, lanes, count);
     }
     ir_end(ir);
     const int64_t left = job->extent[MAP_PLACES] % window;

@@ -56,17 +56,6 @@ static struct position choose_lanes(struct job *job, const struct layout *layout
     return (struct position){.lanes = lanes, .lane_step = warp_size, .windowed = true};
 }
 
-/* Where the work-item's first lane lies among its group's places. */
-static ir_value place_in_group(struct job *job, const struct position *position)
-{
-    struct ir *ir = job->ir;
-    const ir_value item = ir_local_id(ir, job->index_kind);
-    const int64_t step = larger(position->lane_step, 1);
-    const ir_value window =
-        ir_with(ir, IR_MULTIPLY, ir_with(ir, IR_AND, item, -step), position->lanes);
-    return ir_add(ir, window, ir_with(ir, IR_AND, item, step - 1));
-}
-
 static void empty_relay(struct job *job, const struct layout *layout, int capacity, ir_value start)
 {
     struct ir *ir = job->ir;
@@ -93,8 +82,7 @@ static void store_tail(struct job *job, ir_value tail, ir_value count, int lanes
     const int group_size = walk_group_size(job->target);
     const ir_value first = ir_with(ir, IR_MULTIPLY, ir_group_id(ir, job->index_kind), group_size);
     const ir_value item = ir_add(ir, first, ir_local_id(ir, job->index_kind));
-    const ir_value earlier = ir_with(ir, IR_SHIFT_RIGHT, tail, __builtin_ctz((unsigned)lanes));
-    store_one(job, ir_add(ir, tail, ir_subtract(ir, item, earlier)), count);
+    store_in_tail(job, item, tail, lanes, count);
 }
 
 void skeleton_map_records(struct job *job, int cost, bool interleaves)
@@ -111,7 +99,7 @@ void skeleton_map_records(struct job *job, int cost, bool interleaves)
     const ir_value start =
         ir_name(ir, ir_with(ir, IR_MULTIPLY, ir_group_id(ir, job->index_kind), span), "start");
     const ir_value is_whole = ir_name(ir, ir_less(ir, start, tail), "is_whole");
-    const ir_value place = place_in_group(job, &position);
+    const ir_value place = map_first_lane(ir, &position, ir_local_id(ir, job->index_kind));
     position.index[MAP_PLACES] = ir_name(ir, ir_add(ir, start, place), "i");
     if (interleaves)
         position.relay = (struct relay){ir_with(ir, IR_MULTIPLY, place, fields), span * fields};

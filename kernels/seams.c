@@ -15,6 +15,13 @@ void store_one(struct job *job, ir_value index, ir_value count)
     ir_end(job->ir);
 }
 
+void store_in_tail(struct job *job, ir_value item, ir_value tail, int lanes, ir_value count)
+{
+    struct ir *ir = job->ir;
+    const ir_value earlier = ir_with(ir, IR_SHIFT_RIGHT, tail, __builtin_ctz((unsigned)lanes));
+    store_one(job, ir_add(ir, tail, ir_subtract(ir, item, earlier)), count);
+}
+
 struct seam_list list_seams(struct job *job, ir_value start, ir_value is_seam)
 {
     struct ir *ir = job->ir;

@@ -25,5 +25,7 @@ void store_row_ends(struct job *job, int64_t row_length, int span, int lanes, ir
 
 /* Stores one element of a map, if it is below `count`. */
 void store_one(struct job *job, ir_value index, ir_value count);
+/* The same for the element of a work-item past those that take `lanes` each, up to `tail`. */
+void store_in_tail(struct job *job, ir_value item, ir_value tail, int lanes, ir_value count);
 
 #endif

@@ -23,6 +23,8 @@ enum {
 void skeleton_map(struct job *job);
 /* Whether a GPU runs a map with these fields better than it would flat. */
 bool map_takes_fields(const struct job *job, const struct layout *layout);
+/* Where a GPU's work-item begins, if the position's lanes are aligned or lie a warp apart. */
+ir_value map_first_lane(struct ir *ir, const struct position *position, ir_value item);
 /* A GPU's map by whole records, each of which costs so much. If its fields are the results' last
  * axis, they are interleaved in local memory. */
 void skeleton_map_records(struct job *job, int cost, bool interleaves);

@@ -83,6 +83,10 @@ def choose_shape(choose: random.Random, size: int) -> list[int]:
     return shape
 
 
+def choose_dtype(choose: random.Random) -> str:
+    return choose.choice(DTYPES if binding.device().has_float64 else DTYPES[:-1])
+
+
 def choose_values(seed: int, shape: list[int], dtype: str) -> np.ndarray:
     """Mostly 0 and 1. The rare others put a line's extremes at unknown places."""
     draws = np.random.default_rng(seed).integers(0, 4000, shape, dtype=np.int16)
@@ -95,7 +99,7 @@ def choose_values(seed: int, shape: list[int], dtype: str) -> np.ndarray:
 def make_case(seed: int, most_elements: int) -> Case:
     choose = random.Random(seed)
     shape = choose_shape(choose, round(most_elements / 2 ** choose.uniform(0, 4)))
-    dtype = choose.choice(DTYPES if binding.device().has_float64 else DTYPES[:-1])
+    dtype = choose_dtype(choose)
     body = choose.choice(FOLDS * 2 + MAPS).format(axis=choose.randrange(len(shape)))
     view = choose.choice(VIEWS)
     inputs = {"a": choose_values(seed, shape, dtype)}
@@ -108,7 +112,7 @@ def make_case(seed: int, most_elements: int) -> Case:
 def make_chain(seed: int, most_elements: int) -> Case:
     choose = random.Random(seed)
     shape = chains.choose_shape(choose, round(most_elements / 2 ** choose.uniform(3, 6)))
-    dtype = choose.choice(DTYPES if binding.device().has_float64 else DTYPES[:-1])
+    dtype = choose_dtype(choose)
     a = np.random.default_rng(seed).integers(0, 2 if dtype == "bool" else 128, shape).astype(dtype)
     return Case(chains.choose_formula(choose, a), {"a": a})
 
@@ -116,7 +120,7 @@ def make_chain(seed: int, most_elements: int) -> Case:
 def make_block(seed: int, most_elements: int) -> Case:
     choose = random.Random(seed)
     shape, formula = blocks.choose_case(choose, round(most_elements / 2 ** choose.uniform(2, 3)))
-    dtype = choose.choice(DTYPES if binding.device().has_float64 else DTYPES[:-1])
+    dtype = choose_dtype(choose)
     a = np.random.default_rng(seed).integers(0, 2 if dtype == "bool" else 12, shape).astype(dtype)
     return Case(formula, {"a": a})
 
