@@ -330,7 +330,18 @@ struct access {
     const char *name;
     const char *index;
     struct expression address;
+    struct expression element;
 };
+
+/* Whether the terms of the index are added to the pointer one by one. On the way it may leave the
+ * buffer, which a CPU's flat addresses allow. */
+static bool adds_in_turn(const struct c_printer *printer, const struct instruction *access)
+{
+    return printer->ir->faults & FAULT_VECTORISED_INDICES &&
+           operand_of(printer->ir, access, 0)->opcode == OP_BUFFER &&
+           family_of(operand_of(printer->ir, access, 1)) == FAMILY_SIGNED &&
+           operand(printer, access, 1).precedence == PRECEDENCE_SUM;
+}
 
 static struct access access_of(const struct c_printer *printer,
                                const struct instruction *instruction, int lanes)
@@ -339,14 +350,20 @@ static struct access access_of(const struct c_printer *printer,
     const struct expression index = operand(printer, instruction, 1);
     int64_t constant = 1;
     ir_is_constant(printer->ir, instruction->operands[1], &constant);
-    return (struct access){
+    struct access access = {
         .memory = operand_of(printer->ir, instruction, 0),
         .lanes = lanes,
         .flags = instruction->detail,
         .name = memory.text,
         .index = index.text,
         .address = constant == 0 ? memory : joined(printer, memory, "+", PRECEDENCE_SUM, index),
+        .element = CALL(printer, "%s[%s]", memory.text, index.text),
     };
+    if (adds_in_turn(printer, instruction)) {
+        access.address = WRITTEN(printer, PRECEDENCE_SUM, "%s + %s", memory.text, index.text);
+        access.element = WRITTEN(printer, PRECEDENCE_PREFIX, "*(%s)", access.address.text);
+    }
+    return access;
 }
 
 /* The same bytes as 32-bit words, which a GPU moves in one access; NULL if they are too few. */
@@ -401,7 +418,7 @@ static struct expression load(struct c_printer *printer, const struct instructio
     if (access.memory->kind == IR_F16)
         return load_halves(printer, access);
     if (!access.flags && access.lanes == 1)
-        return CALL(printer, "%s[%s]", access.name, access.index);
+        return access.element;
     if (!access.flags)
         return CALL(printer, "%s(%d, %s)", c_helper(printer, HELPER_LOAD), access.lanes,
                     access.address.text);
@@ -435,7 +452,7 @@ static struct expression store(struct c_printer *printer, const struct instructi
     if (access.memory->kind == IR_F16)
         return store_halves(printer, access, value);
     if (!access.flags && lanes == 1)
-        return CALL(printer, "%s[%s] = %s", access.name, access.index, value);
+        return CALL(printer, "%s = %s", access.element.text, value);
     if (!access.flags)
         return CALL(printer, "%s(%d, %s, %s)", c_helper(printer, HELPER_STORE), lanes,
                     access.address.text, value);

@@ -9,6 +9,7 @@ static const struct {
     enum target_fault fault;
 } known_faults[] = {
     {"Portable Computing Language", FAULT_VECTOR_TRIGONOMETRY},
+    {"Portable Computing Language", FAULT_VECTORISED_INDICES},
     {"Intel(R) OpenCL", FAULT_RESTRICTED_LOOPS},
     {"Intel(R) OpenCL", FAULT_CONSTANT_MASKS},
     {"Intel(R) OpenCL", FAULT_SHARED_NEGATION},

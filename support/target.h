@@ -26,6 +26,9 @@ enum target_fault {
     FAULT_VECTORISED_GROUPS = 1 << 4,
     /* Narrowing the high halves of a vector of 64-bit products can crash its compiler. */
     FAULT_VECTOR_HIGH_PRODUCTS = 1 << 5,
+    /* It adds up the indices of several accesses as a vector, inside the loop, and takes that apart
+     * again. The values are right, but a thin product takes twice as long. */
+    FAULT_VECTORISED_INDICES = 1 << 6,
 };
 
 struct target {
