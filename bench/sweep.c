@@ -47,6 +47,7 @@ static const struct sweep_case {
     {"odd_stencil", F32, {FILL, 4099}, {0}, STENCIL},
     {"odd_transpose", F32, {FILL, 4099}, {4099, FILL}, "a + b.T"},
     {"odd_sum", F32, {FILL}, {0}, "sum(a[1:-2])"},
+    {"odd_stencil_sum", F32, {FILL, 4099}, {0}, "sum(" STENCIL ")"},
     {"odd_scan", F32, {FILL}, {0}, "cumulative_sum(a[1:-2])"},
 
     {"view_reversed", F32, {FILL}, {FILL}, "a[::-1] + b"},
@@ -146,6 +147,7 @@ static const struct sweep_case {
     {"uint8_transpose", U8, {FILL, 4096}, {4096, FILL}, "a + b.T"},
     {"uint8_sum", U8, {FILL}, {0}, "sum(a)"},
     {"uint8_odd_sum", U8, {FILL}, {0}, "sum(a[1:])"},
+    {"uint8_cropped_sum", U8, {FILL, 16384}, {0}, "sum(a[1:-1, 1:-1])"},
     {"uint8_channel_sums", U8, {FILL, 1920, 3}, {0}, "sum(a, axis=(0, 1))"},
     {"uint8_middle_sum", U8, {FILL, 300, 301}, {0}, "sum(a, axis=1)"},
     {"uint8_middle_range", U8, {FILL, 300, 301}, {0}, "a - min(a, axis=1, keepdims=True)"},

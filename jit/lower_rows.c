@@ -14,6 +14,9 @@ enum {
     NARROWEST_CPU_PLANE = 8,
     NARROWEST_GPU_PLANE = 64,
     SHORTEST_PIECE = 8,
+    SHORTEST_GPU_PIECE = 16,
+    SHORTEST_NARROW_PIECE = 256, /* of bytes or halves, other than in a stencil */
+    GPU_PIECES_PER_UNIT = 4,
     LARGE_JOB = 1 << 17, /* fewer elements are not worth another kernel */
 };
 
@@ -162,19 +165,34 @@ static int64_t keep_straight(const struct lowering *lowering, struct dimension *
     return stage_points(lowering->stage, dimension_variables(dimension));
 }
 
+/* A GPU has time to divide for each element, unless it has many loads to make, or few bytes. */
+static bool pieces_pay_on_gpu(const struct job *job, const struct layout *along, int64_t piece)
+{
+    if (job->phase_count > 1 || job->storing_phases)
+        return false;
+    const int64_t pieces = job->extent[ROWS_ROWS] * (job->extent[ROWS_STEPS] / piece);
+    if (pieces < (int64_t)GPU_PIECES_PER_UNIT * job->target->compute_units)
+        return false;
+    if (along->reads_twice && along->rereads)
+        return piece >= SHORTEST_GPU_PIECE;
+    return along->widest_access_bytes <= 2 && piece >= SHORTEST_NARROW_PIECE;
+}
+
 /* A row may be made of pieces that lie apart, as when an image is cropped, or one channel of many
- * images is folded. A CPU would divide for each vector, and take apart those that cross an end. */
+ * images is folded. Taken as one, it needs a division for each vector, and those that cross an end
+ * are taken apart. */
 static bool prepare_pieces(struct lowering *lowering, const struct dimension *given)
 {
     const struct job *job = &lowering->job;
     const struct layout along = job_layout(&lowering->job, JOB_EVERYTHING, ROWS_STEPS);
-    if (job->target->is_gpu || along.scattered_bytes > 0 || finds_positions(job) || !is_large(job))
+    if (along.scattered_bytes > 0 || finds_positions(job) || !is_large(job))
         return false;
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     memcpy(dimensions, given, sizeof dimensions);
     const int64_t piece =
         keep_straight(lowering, &dimensions[ROWS_STEPS], &dimensions[ROWS_STRANDS], along.run);
-    if (piece < SHORTEST_PIECE || piece == job->extent[ROWS_STEPS])
+    if (piece < SHORTEST_PIECE || piece == job->extent[ROWS_STEPS] ||
+        (job->target->is_gpu && !pieces_pay_on_gpu(job, &along, piece)))
         return false;
     prepare_job(lowering, dimensions);
     if (job_layout(&lowering->job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0)

@@ -381,6 +381,19 @@ static void describe_rows(struct lowering *lowering, const struct survey *survey
     }
 }
 
+static bool reads_twice(const struct survey *survey)
+{
+    const struct access *accesses = survey->accesses.items;
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct vertex *array = accesses[i].load ? accesses[i].load->vertex : NULL;
+        for (size_t j = 0; array && array->term_count > 1 && j < i; j++) {
+            if (accesses[j].load && accesses[j].load->vertex == array)
+                return true;
+        }
+    }
+    return false;
+}
+
 struct layout describe_layout(struct job *job, int operand, int dimension)
 {
     struct lowering *lowering = (struct lowering *)job;
@@ -390,6 +403,7 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
                             .narrowest_bytes = survey->widest_bytes,
                             .widest_bytes = survey->widest_bytes,
                             .can_shift = !lowering->stage->is_in_place,
+                            .reads_twice = reads_twice(survey),
                             .cost = survey->cost,
                             .run =
                                 extent_of(lowering, with_depth(lowering, dimension, operand >= 0))};

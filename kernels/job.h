@@ -70,7 +70,8 @@ struct layout {
     int narrowest_bytes;     /* the smallest element in memory */
     int widest_bytes;        /* the largest part of any value */
     int widest_access_bytes; /* the largest element in memory that moves with the lanes */
-    bool rereads;            /* some array is loaded at three places or more, as by a stencil */
+    bool reads_twice;        /* some array is loaded at two places or more */
+    bool rereads;            /* or at three, as by a stencil */
     bool interleaves;        /* a map's fields are stored side by side */
     bool can_shift;     /* a GPU can load its unaligned vectors as aligned ones, and shift them */
     bool can_splice;    /* and take those that cross the end of a row from two places */

@@ -1,5 +1,5 @@
-/* Folds of arrays with three axes, large enough for the tilings that a CPU keeps for them: lines in
- * several pieces, small planes, and row programs that keep dear values. */
+/* Folds of arrays with three axes, large enough for the tilings that are kept for them: lines in
+ * several pieces, and a CPU's small planes and row programs that keep dear values. */
 #include "test/support/samples.h"
 #include "test/support/test.h"
 
@@ -108,6 +108,47 @@ START_TEST(an_interior_is_summed)
 }
 END_TEST
 
+static const struct block grids[] = {
+    {61, 47, 69, KILN_FLOAT32},  /* a GPU's last vector overlaps, and its last part is short */
+    {2003, 7, 18, KILN_FLOAT32}, /* several planes share a group */
+    {3, 250, 1203, KILN_INT16},  /* whole batches have a loop of their own */
+    {2, 5, 30011, KILN_INT32},   /* so few pieces that a whole group takes each, or none does */
+};
+
+START_TEST(a_stencil_is_folded)
+{
+    const struct block shape = grids[_i];
+    kiln_array *a = stored(shape);
+    for (int64_t i = 0; i < size_of(shape); i++) {
+        const int64_t row = i / shape.columns % shape.rows;
+        const int64_t column = i % shape.columns;
+        if (row > 0 && column > 0 && column < shape.columns - 1)
+            expected[i / shape.columns / shape.rows] +=
+                fabs(values[i - 1] + values[i + 1] - 2 * values[i - shape.columns]);
+    }
+    kiln_array *terms =
+        kiln_compute("abs(a[:, 1:, :-2] + a[:, 1:, 2:] - 2*a[:, :-1, 1:-1])", KILN_BIND("a", a));
+    mark_launches();
+    assert_gives("sum(a, axis=(1, 2))", terms, shape.planes, 0);
+    ck_assert_int_le(launches_since_mark(), 2);
+    for (int64_t plane = 1; plane < shape.planes; plane++)
+        expected[0] += expected[plane];
+    assert_gives("sum(a)", terms, 1, 0);
+}
+END_TEST
+
+START_TEST(cropped_bytes_are_summed)
+{
+    const struct block shape = {3, 171, 2503, KILN_UINT8};
+    kiln_array *a = stored(shape);
+    for (int64_t i = 0; i < size_of(shape); i++) {
+        if (i / shape.columns % shape.rows > 1 && i % shape.columns > 2)
+            expected[0] += values[i];
+    }
+    assert_gives("sum(a[:, 2:, 3:])", a, 1, 0);
+}
+END_TEST
+
 /* ---- Along the middle axis ---- */
 
 START_TEST(small_planes_are_folded)
@@ -172,6 +213,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, halves_are_rounded_once);
     tcase_add_loop_test(tests, channels_are_centred, 0, 2);
     tcase_add_test(tests, an_interior_is_summed);
+    tcase_add_loop_test(tests, a_stencil_is_folded, 0, COUNT_OF(grids));
+    tcase_add_test(tests, cropped_bytes_are_summed);
     tcase_add_test(tests, small_planes_are_folded);
     tcase_add_loop_test(tests, dear_values_outlast_their_phase, 0, COUNT_OF(softmaxes));
     return suite;

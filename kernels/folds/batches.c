@@ -30,6 +30,7 @@ static void open_loop(struct batches *batches, ir_value end)
                             seat_constant(seat, batch_length(&seat->tiling)));
 }
 
+/* Each wave takes strands of its own, and is a whole team inside the loop over them. */
 static void open_strands(struct seat *seat)
 {
     struct ir *ir = seat->ir;
@@ -38,8 +39,12 @@ static void open_strands(struct seat *seat)
     const ir_value first = ir_multiply(ir, seat->part, share);
     const ir_value end = ir_binary(ir, IR_MINIMUM, ir_add(ir, first, share),
                                    job_size(lines->job, "strands", lines->strand_count));
+    struct tiling *tiling = &seat->tiling;
+    const ir_value own = ir_add(ir, first, quotient_by(ir, seat->member, tiling->wave));
     seat->at.index[lines->strand_dimension] =
-        ir_for(ir, "strand", first, end, seat_constant(seat, 1));
+        ir_for(ir, "strand", own, end, seat_constant(seat, tiling->team_size / tiling->wave));
+    seat->member = remainder_by(ir, seat->member, tiling->wave);
+    tiling->team_size = tiling->wave;
 }
 
 bool batches_next(struct batches *batches)

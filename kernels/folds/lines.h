@@ -36,8 +36,7 @@ struct lines {
     int64_t outer_count;
     int64_t inner_count;
     int64_t length;
-    /* If not 0, a line is this many strands of that length, which a CPU's work-item takes in turn.
-     */
+    /* If not 0, a line is this many strands of that length, which its team takes in turn. */
     int64_t strand_count;
     int strand_dimension;
     bool packs_positions; /* some fold is served by fold_best_packed() */
@@ -53,7 +52,9 @@ struct tiling {
     int group_size;
     int team_size;
     int width; /* neighbouring work-items that are on different lines */
-    int wave;  /* members whose chunks interleave; the next wave's come after all of theirs */
+    /* Members whose chunks interleave. The next wave's come after all of theirs, or in the next
+     * strand. */
+    int wave;
     int lanes;
     int chunks;
     int certain_chunks; /* of a lone batch: the first ones, which lie inside for every member */
@@ -135,6 +136,7 @@ void seat_launch(struct seat *seat, int64_t parts);
 ir_value seat_leads(const struct seat *seat);
 /* A constant of the index kind. */
 ir_value seat_constant(const struct seat *seat, int64_t value);
+ir_value quotient_by(struct ir *ir, ir_value value, int divisor);
 ir_value remainder_by(struct ir *ir, ir_value value, int divisor);
 
 /* ---- Along the line ---- */

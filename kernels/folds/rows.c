@@ -28,7 +28,7 @@ void skeleton_rows(struct job *job)
     const bool one_pass = job->phase_count == 1 && job->storing_phases <= 1;
     const struct layout along = layout_along(job, ROWS_STEPS);
     const int64_t strands = job->extent[ROWS_STRANDS];
-    const bool in_turn = strands > 1 && !job->target->is_gpu && along.scattered_bytes == 0;
+    const bool in_turn = strands > 1 && along.scattered_bytes == 0;
     const bool side_by_side = strands > 1 && !in_turn;
     const int outer = side_by_side ? ROWS_ROWS : ROWS_PLANES;
     const int inner = side_by_side ? ROWS_STRANDS : ROWS_ROWS;

@@ -65,7 +65,7 @@ ir_value seat_constant(const struct seat *seat, int64_t value)
     return ir_integer(seat->ir, seat->lines->job->index_kind, value);
 }
 
-static ir_value quotient_by(struct ir *ir, ir_value value, int divisor)
+ir_value quotient_by(struct ir *ir, ir_value value, int divisor)
 {
     if (!is_power_of_two(divisor))
         return ir_with(ir, IR_DIVIDE, value, divisor);

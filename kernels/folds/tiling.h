@@ -86,4 +86,13 @@ static inline void split_lines(const struct lines *lines, struct tiling *tiling,
     tiling->parts = divide_up(lines->length, tiling->part_length);
 }
 
+/* Likewise, of whole strands: as many for each wave. */
+static inline void split_strands(const struct lines *lines, struct tiling *tiling, int64_t parts)
+{
+    const int waves = tiling->team_size / tiling->wave;
+    tiling->part_length = lines->length;
+    tiling->part_strands = round_up(divide_up(lines->strand_count, parts), waves);
+    tiling->parts = divide_up(lines->strand_count, tiling->part_strands);
+}
+
 #endif

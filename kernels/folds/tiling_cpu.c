@@ -200,13 +200,6 @@ static void choose_runs(const struct lines *lines, struct tiling *tiling)
     }
 }
 
-static void split_strands(const struct lines *lines, struct tiling *tiling, int64_t parts)
-{
-    tiling->part_length = lines->length;
-    tiling->part_strands = divide_up(lines->strand_count, parts);
-    tiling->parts = divide_up(lines->strand_count, tiling->part_strands);
-}
-
 /* A strip is narrowed until its dear values fit. */
 static void choose_stash(const struct lines *lines, struct tiling *tiling)
 {

@@ -135,6 +135,8 @@ static void choose_relay(const struct lines *lines, struct tiling *tiling)
 
 struct tiling choose_for_gpu(const struct lines *lines)
 {
+    if (lines->strand_count)
+        return gpu_strands(lines);
     struct tiling tiling;
     const bool in_patches = try_patches(lines, &tiling);
     if (!in_patches)

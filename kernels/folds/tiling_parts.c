@@ -15,6 +15,9 @@ enum {
     /* A part waits for the prefix of the part a team's size before it, which takes over a
      * microsecond. The window of parts between must keep the memory bus busy for as long. */
     WINDOW_BYTES_PER_UNIT = 36 << 10,
+    /* Of a part whose rows are read by its neighbours too. Those of all the groups that run at once
+     * must fit in the last cache. */
+    SHARED_PART_BYTES = 32 << 10,
     LOOK_BACK_DEPTH = 256, /* no prefix is more than this many roundings deep */
 };
 
@@ -183,6 +186,17 @@ static int64_t parts_for_groups(int64_t wanted, int64_t groups)
     return 5 * parts * groups >= 4 * wanted ? parts : 3 * wanted / groups;
 }
 
+static int64_t parts_for_fold(const struct lines *lines, const struct tiling *tiling,
+                              int64_t groups, int64_t resident)
+{
+    const int64_t parts = parts_for_groups(groups_for_fold(tiling, resident), groups);
+    if (tiling->across || !lines->along.reads_twice)
+        return parts;
+    const int64_t arrays = lines->job->storing_phases ? 2 : 1;
+    const int64_t bytes = lines->length * lines->along.widest_access_bytes * arrays;
+    return larger(parts, bytes / SHARED_PART_BYTES);
+}
+
 void split_on_gpu(const struct lines *lines, struct tiling *tiling)
 {
     const int64_t compute_units = lines->job->target->compute_units;
@@ -191,7 +205,7 @@ void split_on_gpu(const struct lines *lines, struct tiling *tiling)
     const int64_t resident = resident_items(lines) / tiling->group_size;
     if (lines->purpose == PURPOSE_FOLD) {
         if (groups < resident / 2)
-            split_lines(lines, tiling, parts_for_groups(groups_for_fold(tiling, resident), groups));
+            split_lines(lines, tiling, parts_for_fold(lines, tiling, groups, resident));
         return;
     }
     if (lines->purpose == PURPOSE_PROGRAM && try_meeting(lines, tiling))

@@ -30,6 +30,9 @@ FOLDS = (
         "f = x.astype(float32); r = sqrt(sqrt(f * f * f * f)); "
         "r - sum(r, axis={axis}, keepdims=True)"
     ),
+    "s = x[1:, 2:] * x[:-1, 1:-1] * x[1:, :-2]; sum(s), any(s > 1, axis=(-2, -1))",
+    "s = x * roll(x, 1, axis=0) * roll(x, -1, axis=-1); sum(s, axis=(0, -1))",
+    "s = maximum(x[1:], x[:-1]); s, count_nonzero(s)",
     "cumsum(x, axis={axis})",
     "flip(cumsum(flip(x, axis={axis}), axis={axis}), axis={axis})",
     "where(x == max(x, axis={axis}, keepdims=True), x, roll(x, 1, axis={axis}))",
