@@ -251,6 +251,32 @@ static void map_on_gpu(struct job *job, const struct layout *layout)
     job_launch(job, round_up(divide_up(items, spread.group_size), larger(spread.band_groups, 1)));
 }
 
+/* The code for vectors that a seam breaks serves the tail too. */
+static void store_broken_run(struct job *job, struct position position, ir_value end)
+{
+    struct ir *ir = job->ir;
+    position.index[0] =
+        ir_for(ir, "i", position.index[0], end, ir_integer_like(ir, end, position.lanes));
+    job_visit_lanes(job, JOB_RESULTS, position, end, map_store, NULL);
+    ir_end(ir);
+}
+
+/* A compiler moves loads out of a loop only if it has no branch, so the tail comes after. */
+static void store_straight_run(struct job *job, struct position position, ir_value end)
+{
+    struct ir *ir = job->ir;
+    const ir_value tail = ir_name(ir, ir_with(ir, IR_AND, end, -position.lanes), "tail");
+    position.index[0] =
+        ir_for(ir, "i", position.index[0], tail, ir_integer_like(ir, end, position.lanes));
+    map_store(job, position, NULL);
+    ir_end(ir);
+
+    position.lanes = 1;
+    position.index[0] = ir_for(ir, "k", tail, end, ir_integer_like(ir, end, 1));
+    map_store(job, position, NULL);
+    ir_end(ir);
+}
+
 static void map_on_cpu(struct job *job, const struct layout *layout)
 {
     const int64_t count = job->extent[0];
@@ -265,9 +291,11 @@ static void map_on_cpu(struct job *job, const struct layout *layout)
     const ir_value past = ir_add(ir, start, length);
     const ir_value end =
         ir_name(ir, ir_binary(ir, IR_MINIMUM, past, job_size(job, "count", count)), "end");
-    position.index[0] = ir_for(ir, "i", start, end, ir_integer_like(ir, start, position.lanes));
-    job_visit_lanes(job, JOB_RESULTS, position, end, map_store, NULL);
-    ir_end(ir);
+    position.index[0] = start;
+    if (job_is_regular(job, JOB_RESULTS, position))
+        store_broken_run(job, position, end);
+    else
+        store_straight_run(job, position, end);
     job_launch(job, divide_up(count, run));
 }
 
