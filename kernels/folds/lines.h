@@ -190,8 +190,9 @@ struct sweep {
     ir_value lane;    /* when going lane by lane */
     ir_value whole;   /* where the vector may be used; 0 if everywhere */
     ir_value lane_count;
+    const struct seat *strip; /* NULL over a chunk */
+    ir_value tail;            /* where its last lines start, if they have a loop of their own */
     int stage;
-    bool in_strip;
 };
 
 /* Over a strip, for the batch that starts at this step, or for no step if that is 0. */

@@ -83,35 +83,59 @@ static void require_regular(struct sweep *sweep, ir_value batch)
     struct seat *seat = &sweep->seat;
     for (int number = 0; number < seat->tiling.chunks; number++) {
         const struct position at = chunk_of_batch(seat, batch, number).at;
-        const ir_value regular = regular_where(seat, JOB_EVERYTHING, at);
-        if (!regular)
-            return;
-        sweep->whole = ir_and(seat->ir, sweep->whole, regular);
+        sweep->whole = ir_and(seat->ir, sweep->whole, regular_where(seat, JOB_EVERYTHING, at));
     }
     seat->at.regular = true;
 }
 
+/* Opens a loop over these lines of the strip, so many at a time. */
+static void lines_begin(struct sweep *sweep, ir_value from, ir_value to, int lanes)
+{
+    const struct seat *strip = sweep->strip;
+    struct ir *ir = strip->ir;
+    const ir_value first = strip->at.index[strip->at.along];
+    const ir_value place = ir_for(ir, "inner", from, to, ir_integer_like(ir, from, lanes));
+    const ir_value last = ir_with(ir, IR_SUBTRACT, strip->strip_end, lanes);
+    const ir_value inner =
+        strip->tiling.ends_overlap ? ir_binary(ir, IR_MINIMUM, place, last) : place;
+    sweep->seat.at.index[strip->at.along] = inner;
+    sweep->seat.at.lanes = lanes;
+    sweep->seat.column = ir_subtract(ir, place, first);
+    sweep->seat.line = ir_add(ir, strip->line, ir_subtract(ir, inner, first));
+}
+
+/* The code for vectors that are broken serves the strip's end too. */
+static void begin_broken_strip(struct sweep *sweep, ir_value batch)
+{
+    const struct seat *strip = sweep->strip;
+    struct ir *ir = strip->ir;
+    lines_begin(sweep, strip->at.index[strip->at.along], strip->strip_end, strip->at.lanes);
+    const ir_value left = ir_subtract(ir, strip->strip_end, sweep->seat.at.index[strip->at.along]);
+    sweep->lane_count = ir_with(ir, IR_MINIMUM, left, strip->at.lanes);
+    sweep->whole = ir_with(ir, IR_GREATER_EQUAL, left, strip->at.lanes);
+    require_regular(sweep, batch);
+}
+
+/* A compiler moves addresses out of a loop only if it has no branch, so the end comes after. */
+static void begin_straight_strip(struct sweep *sweep)
+{
+    const struct seat *strip = sweep->strip;
+    struct ir *ir = strip->ir;
+    const ir_value first = strip->at.index[strip->at.along];
+    if (!strip->tiling.ends_overlap && strip->at.lanes > 1) {
+        const ir_value width = ir_subtract(ir, strip->strip_end, first);
+        sweep->tail = ir_subtract(ir, strip->strip_end, remainder_by(ir, width, strip->at.lanes));
+    }
+    lines_begin(sweep, first, sweep->tail ? sweep->tail : strip->strip_end, strip->at.lanes);
+}
+
 struct sweep sweep_strip(const struct seat *seat, ir_value batch)
 {
-    struct ir *ir = seat->ir;
-    const int dimension = seat->lines->inner_dimension;
-    const ir_value first = seat->at.index[dimension];
-    const ir_value lanes = ir_integer_like(ir, first, seat->at.lanes);
-    const ir_value place = ir_for(ir, "inner", first, seat->strip_end, lanes);
-    const ir_value inner =
-        seat->tiling.ends_overlap
-            ? ir_binary(ir, IR_MINIMUM, place, ir_subtract(ir, seat->strip_end, lanes))
-            : place;
-    const ir_value left = ir_subtract(ir, seat->strip_end, inner);
-
-    struct sweep sweep = {.seat = *seat, .in_strip = true};
-    sweep.seat.at.index[dimension] = inner;
-    sweep.seat.column = ir_subtract(ir, place, first);
-    sweep.seat.line = ir_add(ir, seat->line, ir_subtract(ir, inner, first));
-    sweep.lane_count = ir_binary(ir, IR_MINIMUM, left, lanes);
-    sweep.whole = ir_binary(ir, IR_GREATER_EQUAL, left, lanes);
-    if (batch)
-        require_regular(&sweep, batch);
+    struct sweep sweep = {.seat = *seat, .strip = seat};
+    if (batch && regular_where(seat, JOB_EVERYTHING, chunk_of_batch(seat, batch, 0).at))
+        begin_broken_strip(&sweep, batch);
+    else
+        begin_straight_strip(&sweep);
     return sweep;
 }
 
@@ -120,10 +144,22 @@ static void go_lane_by_lane(struct sweep *sweep)
     struct seat *seat = &sweep->seat;
     ir_else(seat->ir);
     sweep->lane = lanes_begin(seat->ir, &seat->at, sweep->lane_count);
-    if (sweep->in_strip) {
+    if (sweep->strip) {
         seat->column = ir_add(seat->ir, seat->column, sweep->lane);
         seat->line = ir_add(seat->ir, seat->line, sweep->lane);
     }
+}
+
+static bool next_without_branch(struct sweep *sweep, int stage)
+{
+    if (stage == STAGE_VECTOR)
+        return true;
+    if (sweep->strip)
+        ir_end(sweep->seat.ir);
+    if (stage == STAGE_DONE || !sweep->tail)
+        return false;
+    lines_begin(sweep, sweep->tail, sweep->strip->strip_end, 1);
+    return true;
 }
 
 bool sweep_next(struct sweep *sweep)
@@ -131,7 +167,7 @@ bool sweep_next(struct sweep *sweep)
     struct ir *ir = sweep->seat.ir;
     const int stage = sweep->stage++;
     if (!sweep->whole)
-        return stage == STAGE_VECTOR;
+        return next_without_branch(sweep, stage);
     if (stage == STAGE_VECTOR) {
         ir_if(ir, sweep->whole);
     } else if (stage == STAGE_LANES) {
@@ -139,7 +175,7 @@ bool sweep_next(struct sweep *sweep)
     } else {
         ir_end(ir);
         ir_end(ir);
-        if (sweep->in_strip)
+        if (sweep->strip)
             ir_end(ir);
     }
     return stage != STAGE_DONE;
