@@ -165,17 +165,22 @@ static int64_t keep_straight(const struct lowering *lowering, struct dimension *
     return stage_points(lowering->stage, dimension_variables(dimension));
 }
 
+/* A piece is never cut into parts. */
+static bool has_enough_pieces(const struct job *job, int64_t in_row)
+{
+    const int64_t wanted = (int64_t)GPU_PIECES_PER_UNIT * job->target->compute_units;
+    return !job->target->is_gpu || job->extent[ROWS_ROWS] * in_row >= wanted;
+}
+
 /* A GPU has time to divide for each element, unless it has many loads to make, or few bytes. */
 static bool pieces_pay_on_gpu(const struct job *job, const struct layout *along, int64_t piece)
 {
-    if (job->phase_count > 1 || job->storing_phases)
-        return false;
-    const int64_t pieces = job->extent[ROWS_ROWS] * (job->extent[ROWS_STEPS] / piece);
-    if (pieces < (int64_t)GPU_PIECES_PER_UNIT * job->target->compute_units)
+    if (job->phase_count > 1 || job->storing_phases ||
+        !has_enough_pieces(job, job->extent[ROWS_STEPS] / piece))
         return false;
     if (along->reads_twice && along->rereads)
         return piece >= SHORTEST_GPU_PIECE;
-    return along->widest_access_bytes <= 2 && piece >= SHORTEST_NARROW_PIECE;
+    return (along->widest_access_bytes <= 2 || finds_positions(job)) && piece >= SHORTEST_NARROW_PIECE;
 }
 
 /* A row may be made of pieces that lie apart, as when an image is cropped, or one channel of many
@@ -185,7 +190,7 @@ static bool prepare_pieces(struct lowering *lowering, const struct dimension *gi
 {
     const struct job *job = &lowering->job;
     const struct layout along = job_layout(&lowering->job, JOB_EVERYTHING, ROWS_STEPS);
-    if (along.scattered_bytes > 0 || finds_positions(job) || !is_large(job))
+    if (along.scattered_bytes > 0 || !is_large(job))
         return false;
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     memcpy(dimensions, given, sizeof dimensions);
@@ -197,6 +202,33 @@ static bool prepare_pieces(struct lowering *lowering, const struct dimension *gi
     prepare_job(lowering, dimensions);
     if (job_layout(&lowering->job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0)
         return true;
+    prepare_job(lowering, given);
+    return false;
+}
+
+/* In argmax(a.T), positions count in one order and memory lies in another. Steps then follow
+ * whichever axis is contiguous, and the others count strands. */
+static bool prepare_turned_pieces(struct lowering *lowering, const struct dimension *given)
+{
+    struct job *job = &lowering->job;
+    const struct dimension *row = &given[ROWS_STEPS];
+    if (row->count < 2 || !finds_positions(job) || job->phase_count > 1 || job->storing_phases ||
+        !is_large(job) || job_layout(job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0)
+        return false;
+    int64_t faster = 1;
+    for (int place = row->count - 2; place >= 0; place--) {
+        struct dimension dimensions[JOB_MAX_DIMENSIONS];
+        memcpy(dimensions, given, sizeof dimensions);
+        dimensions[ROWS_STRANDS] = *row;
+        dimensions[ROWS_STEPS] = take_variable(&dimensions[ROWS_STRANDS], place);
+        prepare_job(lowering, dimensions);
+        faster *= lowering->stage->extent[row->slots[place + 1]];
+        if (job->extent[ROWS_STEPS] >= SHORTEST_PIECE && has_enough_pieces(job, job->extent[ROWS_STRANDS]) &&
+            job_layout(job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0) {
+            job->faster_strands = faster;
+            return true;
+        }
+    }
     prepare_job(lowering, given);
     return false;
 }
@@ -238,7 +270,8 @@ static void prepare_rows(struct lowering *lowering)
         follow_memory_order(lowering, dimensions, ROWS_ROWS);
     if (reorders_steps)
         follow_memory_order(lowering, dimensions, ROWS_STEPS);
-    if (prepare_planes(lowering, dimensions) || prepare_pieces(lowering, dimensions))
+    if (prepare_planes(lowering, dimensions) || prepare_pieces(lowering, dimensions) ||
+        prepare_turned_pieces(lowering, dimensions))
         return;
     if (reorders_steps && job->phase_count == 1)
         find_strands(lowering, dimensions);

@@ -355,6 +355,21 @@ static bool is_worth_prefetching(const struct job *job, const struct access *acc
     return access->load && !access->index->has_data && 2 * access->load->vertex->size >= points;
 }
 
+/* Outside its guard a load reads element 0, from the unit's own cache. A prefetch would not, and
+ * those of all the units would queue for that one place. */
+static void prefetch_site(struct emitter *emitter, const struct site *site,
+                          const struct guard *guard)
+{
+    struct ir *ir = emitter->ir;
+    const int parts = dtype_is_complex(site->vertex->head.dtype) ? 2 : 1;
+    const ir_value address = ir_with(ir, IR_MULTIPLY, address_in_lane(emitter, site, 0), parts);
+    if (guard)
+        ir_if(ir, guard_in_lane(emitter, guard, 0));
+    ir_prefetch(ir, site->buffer.memory, address);
+    if (guard)
+        ir_end(ir);
+}
+
 void emit_prefetch(struct job *job, struct position position)
 {
     struct emitter emitter = emitter_create((struct lowering *)job, position);
@@ -366,8 +381,6 @@ void emit_prefetch(struct job *job, struct position position)
         const struct vertex *vertex = access->load->vertex;
         const struct site site = {kernel_input(emitter.lowering, vertex), access->index,
                                   access->load, vertex};
-        const ir_value address = guarded_address(&emitter, &site, access->load->context.guard, 0);
-        const int parts = dtype_is_complex(vertex->head.dtype) ? 2 : 1;
-        ir_prefetch(job->ir, site.buffer.memory, ir_with(job->ir, IR_MULTIPLY, address, parts));
+        prefetch_site(&emitter, &site, access->load->context.guard);
     }
 }

@@ -4,6 +4,7 @@
 #include "kernels/job_callbacks.h"
 #include "support/integers.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -245,6 +246,12 @@ bool indexes_are_narrow(struct lowering *lowering)
 
 /* ---- Layouts ---- */
 
+#define CLOSE_STEP 1.5
+
+enum {
+    DEEPEST_FOLLOWED = 3 /* nested atoms: they share arguments, so the work would multiply */
+};
+
 static struct emitter probe(struct lowering *lowering, int dimension, int lanes,
                             enum assumption assumption)
 {
@@ -345,15 +352,17 @@ static void compare_dimensions(struct emitter *hopeful, const struct survey *sur
     }
 }
 
-static bool can_skew(struct lowering *lowering, struct emitter *strict)
+static void describe_results(struct lowering *lowering, struct emitter *strict,
+                             struct layout *layout)
 {
     const bool may_skew = lowering->is_permuting || lowering->job.storing_phases ||
                           lowering->stage->form == FORM_ROUTINE;
     const struct index *index = may_skew ? shared_result_index(lowering) : NULL;
     if (!index || lowering->stage->is_in_place)
-        return false;
+        return;
     const struct motion motion = index_motion(strict, index);
-    return motion.is_even && motion.step == 1;
+    layout->has_one_address = true;
+    layout->can_skew = motion.is_even && motion.step == 1;
 }
 
 /* Notes what a GPU can do about rows that do not start at its vectors. */
@@ -364,7 +373,7 @@ static void describe_rows(struct lowering *lowering, const struct survey *survey
     struct emitter strict = emitter_create(lowering, anywhere);
     struct emitter hopeful = emitter_create(lowering, anywhere);
     hopeful.assumption = ASSUME_ALWAYS;
-    layout->can_skew = can_skew(lowering, &strict);
+    describe_results(lowering, &strict, layout);
     layout->can_splice = layout->can_shift;
     layout->has_even_rows = true;
     for (size_t i = 0; i < survey->accesses.count; i++) {
@@ -379,6 +388,32 @@ static void describe_rows(struct lowering *lowering, const struct survey *survey
         layout->can_splice &= row && access->load && !access->load->context.guard &&
                               index_motion(&hopeful, access->index).step == 1;
     }
+}
+
+/* The mean step of an index along a dimension, over many rows. */
+static double mean_step(const struct index *index, int dimension)
+{
+    double step = 0;
+    for (int i = 0; i < index->count; i++) {
+        const struct atom *atom = index->parts[i].atom;
+        double own = atom->argument ? mean_step(atom->argument, dimension) : atom->bound == dimension;
+        if (atom->kind == ATOM_QUOTIENT)
+            own /= (double)atom->bound;
+        step += atom->kind == ATOM_REMAINDER ? 0 : own * (double)index->parts[i].factor;
+    }
+    return step;
+}
+
+/* Whether no access leaps at the ends of its rows. */
+static bool stays_close(const struct survey *survey, int dimension)
+{
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct index *index = survey->accesses.items[i].index;
+        if (survey->accesses.items[i].bytes > 0 &&
+            (index->depth > DEEPEST_FOLLOWED || fabs(mean_step(index, dimension)) > CLOSE_STEP))
+            return false;
+    }
+    return true;
 }
 
 static bool reads_twice(const struct survey *survey)
@@ -418,6 +453,7 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
         const bool is_dense = is_contiguous(motion) ||
                               (!is_guarded && walks_records(lowering, access->index, motion));
         *(is_dense ? &layout.contiguous_bytes : &layout.scattered_bytes) += access->bytes;
+        layout.longest_step = larger(layout.longest_step, llabs(motion.step));
         layout.interleaves |= !access->load && walks_records(lowering, access->index, motion);
         /* Only loads can be shifted, and a field's own plane may start anywhere. */
         const bool stores_plane = lowering->has_fields && !access->load && is_contiguous(motion);
@@ -427,6 +463,8 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
         layout.narrowest_bytes = (int)smaller(layout.narrowest_bytes, access->bytes);
         layout.widest_access_bytes = (int)larger(layout.widest_access_bytes, access->bytes);
     }
+    const bool goes_on = layout.scattered_bytes == 0 && stays_close(survey, dimension);
+    layout.reach = goes_on ? job->extent[dimension] : layout.run;
     if (job->target->is_gpu)
         describe_rows(lowering, survey, dimension, &layout);
     for (int other = 0; other < JOB_MAX_DIMENSIONS; other++) {

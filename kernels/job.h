@@ -65,6 +65,7 @@ struct layout {
     int contiguous_bytes; /* accesses that advance by one element, forwards or backwards */
     int scattered_bytes;  /* accesses that advance in any other way */
     int loaded_bytes;     /* of those two, what is read; the rest is written */
+    int64_t longest_step; /* in elements, of the accesses that advance evenly */
     /* The most lanes for which, at an aligned position, every contiguous access is aligned. */
     int aligned_lanes;
     int narrowest_bytes;     /* the smallest element in memory */
@@ -75,10 +76,12 @@ struct layout {
     bool interleaves;        /* a map's fields are stored side by side */
     bool can_shift;     /* a GPU can load its unaligned vectors as aligned ones, and shift them */
     bool can_splice;    /* and take those that cross the end of a row from two places */
-    bool can_skew;      /* all results are at one index in aligned buffers, which advances by one */
+    bool has_one_address; /* all results are at one index in aligned buffers */
+    bool can_skew;      /* and it advances by one */
     bool has_even_rows; /* nothing changes course but at the multiples of `run` */
     int cost;           /* about the number of simple instructions */
     int64_t run;        /* how far all accesses go straight, before a row ends or wraps */
+    int64_t reach; /* or stay close together, as where one value serves the channels of a pixel */
     /* Of the accesses that move along this dimension: a bit for each other one along which */
     unsigned shared_dimensions;    /* one moves too */
     unsigned scattered_dimensions; /* one that is scattered here moves too */
@@ -135,6 +138,7 @@ struct job {
     bool packs_halves;   /* set by the skeleton: vectors of those then wait two to a word */
     int dear_words;      /* of an element, that cost more to compute again than to keep */
     int stash_capacity;  /* set by the skeleton: so many elements keep those in private memory */
+    int64_t faster_strands; /* a position counts through so many strands for each step; 0 is 1 */
 
     struct ir *ir; /* the current kernel */
     const struct job_callbacks *callbacks;
@@ -210,7 +214,7 @@ void job_prefetch(struct job *job, struct position position);
  * must be stored exactly once. A map has no result of its own, and passes an all-zero element. */
 void job_store(struct job *job, struct position position, struct element result);
 
-/* Where the results go, in elements from the start of their buffers. Only if the layout can skew.
+/* Where the results go, in elements from the start of their buffers. Only if they have one address.
  */
 ir_value job_result_address(struct job *job, struct position position);
 

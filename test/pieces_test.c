@@ -139,13 +139,54 @@ END_TEST
 
 START_TEST(cropped_bytes_are_summed)
 {
-    const struct block shape = {3, 171, 2503, KILN_UINT8};
+    const struct block shape = {3, 271, 2503, KILN_UINT8};
     kiln_array *a = stored(shape);
     for (int64_t i = 0; i < size_of(shape); i++) {
         if (i / shape.columns % shape.rows > 1 && i % shape.columns > 2)
             expected[0] += values[i];
     }
     assert_gives("sum(a[:, 2:, 3:])", a, 1, 0);
+}
+END_TEST
+
+/* A seam breaks some vectors of each piece. */
+START_TEST(padded_bytes_are_summed)
+{
+    const struct block shape = {1, 601, 1203, KILN_UINT8};
+    kiln_array *a = stored(shape);
+    for (int64_t column = 0; column < shape.columns + 10; column++)
+        expected[column] = 7 * (double)(column < 5 || column >= shape.columns + 5 ? 611 : 10);
+    double total = 7 * (611.0 * 1213 - 601.0 * 1203);
+    for (int64_t i = 0; i < size_of(shape); i++) {
+        expected[i % shape.columns + 5] += values[i];
+        total += values[i];
+    }
+    kiln_array *padded = kiln_compute("pad(a[0], 5, constant_values=7)", KILN_BIND("a", a));
+    assert_gives("sum(a, axis=0)", padded, shape.columns + 10, 0);
+    assert_values(kiln_sum(padded), total);
+}
+END_TEST
+
+/* The greatest difference comes three times. A row that starts as high has none before it. */
+START_TEST(a_position_counts_earlier_pieces)
+{
+    const struct block shape = {1, 701, 403, KILN_FLOAT32};
+    kiln_array *a = kiln_compute("b = a[0]; b[[9, 333, 333, 600], [0, 401, 402, 7]] = "
+                                 "array([99, 99, 198, 99], dtype=float32);"
+                                 "b[[333, 600], [400, 6]] = 0; eval(b)",
+                                 KILN_BIND("a", stored(shape)));
+    expected[0] = 333 * 402 + 400;
+    assert_gives("argmax(a[:, 1:] - a[:, :-1])", a, 1, 0);
+}
+END_TEST
+
+START_TEST(one_channel_is_summed_down_its_columns)
+{
+    const struct block shape = {301, 211, 3, KILN_FLOAT32};
+    kiln_array *a = stored(shape);
+    for (int64_t i = 1; i < size_of(shape); i += shape.columns)
+        expected[i / shape.columns % shape.rows] += values[i];
+    assert_gives("sum(a[:, :, 1], axis=0)", a, shape.rows, 0);
 }
 END_TEST
 
@@ -215,6 +256,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_interior_is_summed);
     tcase_add_loop_test(tests, a_stencil_is_folded, 0, COUNT_OF(grids));
     tcase_add_test(tests, cropped_bytes_are_summed);
+    tcase_add_test(tests, padded_bytes_are_summed);
+    tcase_add_test(tests, a_position_counts_earlier_pieces);
+    tcase_add_test(tests, one_channel_is_summed_down_its_columns);
     tcase_add_test(tests, small_planes_are_folded);
     tcase_add_loop_test(tests, dear_values_outlast_their_phase, 0, COUNT_OF(softmaxes));
     return suite;

@@ -32,6 +32,7 @@ static const struct shape shapes[] = {
     {6007, 22, 1, KILN_INT16, 0, AS_SMALL_GPU}, /* relayed by teams, as types of two sizes */
     {1, 100003, 3, KILN_FLOAT32, 0, AS_GPU},    /* columns that look back, and read parts twice */
     {1, 2003, 300, KILN_FLOAT32, 0, AS_GPU},    /* columns that look back, or meet, in registers */
+    {15, 251, 301, KILN_FLOAT32, 0, AS_GPU},    /* groups that share their edges */
     {1, 400003, 1, KILN_UINT8, 0, AS_GPU},      /* bytes that look back, with a tail */
 };
 

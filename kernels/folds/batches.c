@@ -39,6 +39,8 @@ static void open_strands(struct seat *seat)
     const ir_value first = ir_multiply(ir, seat->part, share);
     const ir_value end = ir_binary(ir, IR_MINIMUM, ir_add(ir, first, share),
                                    job_size(lines->job, "strands", lines->strand_count));
+    if (lines->job->faster_strands > 1)
+        seat->faster_strands = job_divisor(lines->job, "faster_strands", lines->job->faster_strands);
     struct tiling *tiling = &seat->tiling;
     const ir_value own = ir_add(ir, first, quotient_by(ir, seat->member, tiling->wave));
     seat->at.index[lines->strand_dimension] =
@@ -190,6 +192,21 @@ static struct partial masked(const struct seat *seat, const struct folder *folde
     return partial_select(seat->ir, counts, partial, fold_identity(seat->ir, folder, 1));
 }
 
+/* A position counts through the strands too. */
+static ir_value place_in_line(const struct seat *seat, ir_value step)
+{
+    struct ir *ir = seat->ir;
+    const struct lines *lines = seat->lines;
+    if (!lines->strand_count)
+        return step;
+    const ir_value strand = seat->at.index[lines->strand_dimension];
+    if (lines->job->faster_strands <= 1)
+        return ir_add(ir, ir_multiply(ir, strand, seat->length), step);
+    const struct division place = job_divide_by(lines->job, strand, seat->faster_strands);
+    const ir_value row = ir_add(ir, ir_multiply(ir, place.quotient, seat->length), step);
+    return ir_add(ir, ir_multiply(ir, row, seat->faster_strands.value), place.remainder);
+}
+
 struct partial chunk_partial(const struct seat *seat, const struct folder *folder, int operand,
                              struct chunk chunk, int lanes)
 {
@@ -199,10 +216,10 @@ struct partial chunk_partial(const struct seat *seat, const struct folder *folde
     if (at.lanes > lanes && fold_finds_position(folder)) {
         struct partial best = fold_best_lane(ir, folder, values);
         ir_value *tag = &best.parts[PART_TAG];
-        *tag = ir_add(ir, at.index[seat->lines->step_dimension], *tag);
+        *tag = place_in_line(seat, ir_add(ir, at.index[seat->lines->step_dimension], *tag));
         return best;
     }
-    const struct partial partial = fold_element(ir, folder, values, chunk_steps(seat, at));
+    const struct partial partial = fold_element(ir, folder, values, place_in_line(seat, chunk_steps(seat, at)));
     if (at.lanes <= lanes)
         return masked(seat, folder, chunk.counts, partial);
     if (ir_type_of(ir, chunk.counts).lanes > 1)

@@ -13,7 +13,7 @@
 #include "kernels/folds/team.h"
 
 enum {
-    MAX_CHUNKS = 56,
+    MAX_CHUNKS = 64,
     MAX_WATCHED = 16,
     /* On a CPU a dearer operand hides the latency of its accumulator without being unrolled. */
     CPU_UNROLLED_COST = 24,
@@ -76,6 +76,9 @@ struct tiling {
     bool uses_board;    /* the parts of a line wait for each other's totals, in one launch */
     int watched;        /* the entries of the board that each member reads when it looks back */
     int stash_capacity; /* 0, or the elements whose dear values are kept between phases */
+    /* The lines that a group shares with the next, so that each can store whole sectors. It is one
+     * less than the elements of a sector. */
+    int margin;
     int run;            /* 0, or the chunks that make a vector along each line: see runs.h */
 
     int64_t parts;
@@ -113,6 +116,7 @@ struct seat {
     ir_value length; /* of the line, unless it is ragged */
     ir_value head;   /* if the tiling skews: where the line's vectors begin, and where they end */
     ir_value rest;
+    struct divisor faster_strands; /* the job's, inside the loop over strands */
     bool whole_batch;     /* the current batch is known to lie inside the part */
     ir_value strip_end;   /* the inner index past the strip */
     ir_value strip_width; /* or that of its one vector, if the tiling has no strips */
@@ -134,6 +138,8 @@ void seat_bound(struct seat *seat, ir_value start, ir_value end);
 void seat_launch(struct seat *seat, int64_t parts);
 /* Whether this work-item acts for its team. */
 ir_value seat_leads(const struct seat *seat);
+/* Whether it is this work-item that stores the elements at a position of its line. */
+ir_value seat_stores(const struct seat *seat, struct position at);
 /* A constant of the index kind. */
 ir_value seat_constant(const struct seat *seat, int64_t value);
 ir_value quotient_by(struct ir *ir, ir_value value, int divisor);

@@ -185,7 +185,7 @@ static struct partial fold_batch(const struct pass *pass, const struct seat *sea
 
 static void store_chunk(const struct seat *seat, int phase, struct chunk chunk)
 {
-    const ir_value stores = ir_and(seat->ir, seat->active, chunk.inside);
+    const ir_value stores = ir_and(seat->ir, seat_stores(seat, chunk.at), chunk.inside);
     guard_begin(seat->ir, stores);
     for (struct sweep sweep = sweep_chunk(seat, chunk.at); sweep_next(&sweep);)
         job_store_elements(seat->lines->job, phase, relay_position(seat, sweep.seat.at));
@@ -443,7 +443,7 @@ static struct lines lines_of_parts(const struct reduction *reduction, int64_t pa
     of_parts.along.scattered_bytes = 4;
     of_parts.along.run = 1;
     of_parts.across.contiguous_bytes = 4;
-    of_parts.across.run = lines->inner_count;
+    of_parts.across.run = of_parts.across.reach = lines->inner_count;
     if (reduction->folds_inner) {
         of_parts.length *= lines->inner_count;
         of_parts.inner_count = 1;

@@ -50,7 +50,7 @@ static int64_t units_per_group(const struct seat *seat)
 {
     const struct tiling *tiling = &seat->tiling;
     if (seat->lines->job->target->is_gpu)
-        return tiling->group_size / tiling->team_size;
+        return tiling->group_size / tiling->team_size - tiling->margin;
     return divide_up(CPU_ITEM_ELEMENTS / unit_width(tiling),
                      tiling->part_length * larger(1, tiling->part_strands));
 }
@@ -274,6 +274,24 @@ void seat_launch(struct seat *seat, int64_t parts)
 ir_value seat_leads(const struct seat *seat)
 {
     return ir_and(seat->ir, seat->active, ir_with(seat->ir, IR_EQUAL, seat->member, 0));
+}
+
+/* With a margin, a group stores the sectors that begin in its own lines. Those that begin before
+ * the first line fall to the first group. */
+ir_value seat_stores(const struct seat *seat, struct position at)
+{
+    struct ir *ir = seat->ir;
+    struct job *job = seat->lines->job;
+    const struct tiling *tiling = &seat->tiling;
+    if (!tiling->margin)
+        return seat->active;
+    const ir_value place = remainder_by(ir, ir_local_id(ir, job->index_kind), tiling->width);
+    const ir_value in_sector = remainder_by(ir, job_result_address(job, at), tiling->margin + 1);
+    const ir_value start = ir_subtract(ir, place, in_sector);
+    const ir_value is_begun = ir_binary(ir, IR_OR, ir_with(ir, IR_GREATER_EQUAL, start, 0),
+                                        ir_with(ir, IR_EQUAL, seat->group, 0));
+    const ir_value is_own = ir_and(ir, is_begun, ir_with(ir, IR_LESS, start, units_per_group(seat)));
+    return ir_and(ir, seat->active, is_own);
 }
 
 /* ---- Partials in memory ---- */

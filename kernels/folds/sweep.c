@@ -1,7 +1,13 @@
 /* Whole vectors where that is possible, and one lane at a time elsewhere: at the end of a strip,
- * and where a roll, a pad or a reshape breaks a vector. Only a CPU branches so. A GPU's vectors are
- * short, and a branch round a load would keep it from being issued with the others. */
+ * and where a roll, a pad or a reshape breaks a vector. A branch round a GPU's load keeps it from
+ * being issued with the others, so there only a fold of many narrow lanes has one. */
 #include "kernels/folds/lines.h"
+
+#include "support/integers.h"
+
+enum {
+    GPU_BRANCHED_LANES = 8
+};
 
 enum {
     STAGE_VECTOR,
@@ -47,11 +53,25 @@ static struct element load_lane_by_lane(const struct seat *seat, int operand, st
     return (struct element){like.dtype, all.parts[PART_REAL], all.parts[PART_IMAGINARY]};
 }
 
+/* Where to load a whole vector, or 0 to load without a branch. */
+static ir_value loads_whole_where(const struct seat *seat, int operand, struct position at)
+{
+    struct job *job = seat->lines->job;
+    if (!job->target->is_gpu)
+        return seat->tiling.across ? 0 : regular_where(seat, operand, at);
+    /* A warp that has a seam runs both branches. */
+    const struct lines *lines = seat->lines;
+    const int64_t warps = smaller(lines->length, lines->along.run) / at.lanes / WARP_SIZE;
+    const bool pays = lines->purpose == PURPOSE_FOLD && !seat->tiling.across &&
+                      at.lanes >= GPU_BRANCHED_LANES && warps >= JOB_REGULAR_VECTORS;
+    return pays ? job_is_regular(job, operand, at) : 0;
+}
+
 struct element chunk_load(const struct seat *seat, int operand, struct position at)
 {
     struct ir *ir = seat->ir;
     struct job *job = seat->lines->job;
-    const ir_value regular = seat->tiling.across ? 0 : regular_where(seat, operand, at);
+    const ir_value regular = loads_whole_where(seat, operand, at);
     if (!regular)
         return job_load(job, operand, at);
 
@@ -62,7 +82,10 @@ struct element chunk_load(const struct seat *seat, int operand, struct position 
     at.regular = true;
     element_assign(ir, value, job_load(job, operand, at));
     ir_else(ir);
-    element_assign(ir, value, load_lane_by_lane(seat, operand, at, zero));
+    at.regular = false;
+    element_assign(ir, value,
+                   job->target->is_gpu ? job_load(job, operand, at)
+                                       : load_lane_by_lane(seat, operand, at, zero));
     ir_end(ir);
     return element_read(ir, value);
 }

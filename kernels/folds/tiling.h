@@ -9,6 +9,7 @@
 enum {
     SMALL_ELEMENTS = 1 << 14, /* fewer do not repay the compiling of unrolled code */
     SPLIT_ELEMENTS = 1 << 17, /* fewer do not repay a second launch */
+    SHORT_STEP = 8,
 };
 
 struct tiling choose_for_gpu(const struct lines *lines);
@@ -53,9 +54,13 @@ static inline bool is_contiguous_across(const struct lines *lines)
         return false;
     if (lines->length == 1 || lines->across.scattered_bytes < lines->along.scattered_bytes)
         return true;
-    /* A short sliding window is contiguous both ways. */
-    return lines->across.scattered_bytes == lines->along.scattered_bytes && !lines->ragged &&
-           lines->along.run < IR_MAX_LANES && lines->across.run >= IR_MAX_LANES;
+    if (lines->across.scattered_bytes > lines->along.scattered_bytes || lines->ragged ||
+        lines->across.reach < IR_MAX_LANES)
+        return false;
+    /* A short sliding window is contiguous both ways, and one channel of an image in neither. */
+    const int64_t step = lines->across.longest_step;
+    return lines->along.run < IR_MAX_LANES ||
+           (step > 1 && step <= SHORT_STEP && lines->along.longest_step >= IR_MAX_LANES * step);
 }
 
 /* Whether some accesses are contiguous only along the lines and others only across them, and both

@@ -10,7 +10,7 @@ enum {
 /* How many lines lie side by side in memory. */
 static int64_t run_across(const struct lines *lines)
 {
-    return clamped(lines->across.run, 1, lines->inner_count);
+    return clamped(lines->across.reach, 1, lines->inner_count);
 }
 
 /* The fewest neighbouring work-items to put on neighbouring lines. */

@@ -142,6 +142,8 @@ struct tiling choose_for_gpu(const struct lines *lines)
     if (!in_patches)
         tiling = is_contiguous_across(lines) ? gpu_across(lines) : gpu_along(lines);
     const bool in_planes = !in_patches && tiling.across && fit_to_planes(lines, &tiling);
+    if (!in_patches && !in_planes && tiling.across)
+        overlap_groups(lines, &tiling);
     if (has_fewer_elements(lines, SMALL_ELEMENTS) && lines->purpose != PURPOSE_MERGE)
         tiling.chunks = (int)smaller(tiling.chunks, 2);
     choose_wave(lines, &tiling);

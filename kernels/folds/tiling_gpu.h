@@ -47,6 +47,8 @@ struct tiling gpu_strands(const struct lines *lines);
 /* Refines gpu_across() for lines that come in planes. True if each group then has whole planes, and
  * its lines must not be split. */
 bool fit_to_planes(const struct lines *lines, struct tiling *tiling);
+/* Refines it for others: gives groups a margin, where that pays. */
+void overlap_groups(const struct lines *lines, struct tiling *tiling);
 /* Some lines are read best neither along nor across, but in patches. False for others. */
 bool try_patches(const struct lines *lines, struct tiling *tiling);
 /* Whether that tiling is better left unsplit. */

@@ -10,6 +10,7 @@ enum {
     RAGGED_ROW_BYTES = 1024, /* counting narrower elements as words */
     /* A group waits once for each part, so it should have read this much by then. */
     LEAST_HELD_BYTES = 24 << 10,
+    LEAST_HELD_NARROW_BYTES = 16 << 10, /* which are twice the work to read again */
     REREAD_BYTES = 48 << 10,
     CACHED_BYTES = 128 << 10, /* that a group can expect to find again in its unit's cache */
     /* A part waits for the prefix of the part a team's size before it, which takes over a
@@ -17,7 +18,7 @@ enum {
     WINDOW_BYTES_PER_UNIT = 36 << 10,
     /* Of a part whose rows are read by its neighbours too. Those of all the groups that run at once
      * must fit in the last cache. */
-    SHARED_PART_BYTES = 32 << 10,
+    SHARED_PART_BYTES = 16 << 10,
     LOOK_BACK_DEPTH = 256, /* no prefix is more than this many roundings deep */
 };
 
@@ -132,7 +133,8 @@ static void choose_look_back_parts(const struct lines *lines, struct tiling *til
     tiling->part_length = batch_length(tiling);
     const int64_t batch_bytes = part_loaded_bytes(lines, tiling);
     int64_t batches = batches_for_window(lines, tiling);
-    if (batches > 1 || batch_bytes < LEAST_HELD_BYTES) {
+    const int64_t least = is_narrow_scan(lines) ? LEAST_HELD_NARROW_BYTES : LEAST_HELD_BYTES;
+    if (batches > 1 || batch_bytes < least) {
         /* Parts that left compute units idle would cost more than the waits that they save. */
         const int64_t share = lines->length * line_count(lines) * lines->along.loaded_bytes /
                               lines->job->target->compute_units;
@@ -192,9 +194,7 @@ static int64_t parts_for_fold(const struct lines *lines, const struct tiling *ti
     const int64_t parts = parts_for_groups(groups_for_fold(tiling, resident), groups);
     if (tiling->across || !lines->along.reads_twice)
         return parts;
-    const int64_t arrays = lines->job->storing_phases ? 2 : 1;
-    const int64_t bytes = lines->length * lines->along.widest_access_bytes * arrays;
-    return larger(parts, bytes / SHARED_PART_BYTES);
+    return larger(parts, lines->length * lines->along.widest_access_bytes / SHARED_PART_BYTES);
 }
 
 void split_on_gpu(const struct lines *lines, struct tiling *tiling)
