@@ -180,7 +180,8 @@ static bool pieces_pay_on_gpu(const struct job *job, const struct layout *along,
         return false;
     if (along->reads_twice && along->rereads)
         return piece >= SHORTEST_GPU_PIECE;
-    return (along->widest_access_bytes <= 2 || finds_positions(job)) && piece >= SHORTEST_NARROW_PIECE;
+    return (along->widest_access_bytes <= 2 || finds_positions(job)) &&
+           piece >= SHORTEST_NARROW_PIECE;
 }
 
 /* A row may be made of pieces that lie apart, as when an image is cropped, or one channel of many
@@ -223,7 +224,8 @@ static bool prepare_turned_pieces(struct lowering *lowering, const struct dimens
         dimensions[ROWS_STEPS] = take_variable(&dimensions[ROWS_STRANDS], place);
         prepare_job(lowering, dimensions);
         faster *= lowering->stage->extent[row->slots[place + 1]];
-        if (job->extent[ROWS_STEPS] >= SHORTEST_PIECE && has_enough_pieces(job, job->extent[ROWS_STRANDS]) &&
+        if (job->extent[ROWS_STEPS] >= SHORTEST_PIECE &&
+            has_enough_pieces(job, job->extent[ROWS_STRANDS]) &&
             job_layout(job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0) {
             job->faster_strands = faster;
             return true;

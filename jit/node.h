@@ -20,7 +20,7 @@ enum node_kind {
     NODE_IOTA,
     NODE_ELEMENTWISE, /* enum operation */
     NODE_CHECKED,     /* enum check */
-    NODE_AFFINE,      /* a step and then an operand's axis for each axis, then the starts */
+    NODE_AFFINE,      /* for each axis a step and an operand's axis; then the starts */
     NODE_RESHAPE,
     NODE_EXTEND,  /* enum extension; the axis, the start */
     NODE_UPDATE,  /* a start and then a step for each axis */

@@ -1,6 +1,8 @@
 /* What a lazy array will read, for the functions that choose between two ways to build a result. */
 #include "jit/node.h"
 
+#include <string.h>
+
 enum {
     DEEPEST_LOOK = 6,
     MOST_VISITS = 256,
@@ -60,4 +62,42 @@ bool node_is_weighted_table(const kiln_array *x, int64_t least_side)
     const bool is_table = has_small_sources(x, &search);
     pthread_mutex_unlock(device_graph_lock(x->device));
     return is_table && search.has_shared_value;
+}
+
+/* Whether a view takes whole rows of its operand, as they are. */
+static bool keeps_rows(const kiln_array *view)
+{
+    const kiln_array *operand = view->operands[0];
+    const int rank = view->head.rank;
+    const int last = operand->head.rank - 1;
+    const int64_t *last_moves = &view->words[rank + 2 * (rank - 2)];
+    const int64_t straight[] = {1, last - 1, 1, last};
+    return last > 0 && view->words[rank - 1] == operand->words[last] &&
+           !memcmp(last_moves, straight, sizeof straight);
+}
+
+static bool breaks_rows(const kiln_array *node, const int64_t *last_lengths, int *visits)
+{
+    if (node->size == 1 || ++*visits > MOST_VISITS)
+        return false;
+    const int rank = node->head.rank;
+    if (rank < 2 || node->words[rank - 2] != last_lengths[0] ||
+        node->words[rank - 1] != last_lengths[1])
+        return true;
+    if (node->head.kind == NODE_AFFINE)
+        return !keeps_rows(node);
+    for (int i = 0; i < node->head.operand_count && node->head.kind == NODE_ELEMENTWISE; i++) {
+        if (breaks_rows(node->operands[i], last_lengths, visits))
+            return true;
+    }
+    return false;
+}
+
+bool node_breaks_rows(const kiln_array *x)
+{
+    int visits = 0;
+    pthread_mutex_lock(device_graph_lock(x->device));
+    const bool breaks = x->head.rank >= 2 && breaks_rows(x, &x->words[x->head.rank - 2], &visits);
+    pthread_mutex_unlock(device_graph_lock(x->device));
+    return breaks;
 }

@@ -396,7 +396,8 @@ static double mean_step(const struct index *index, int dimension)
     double step = 0;
     for (int i = 0; i < index->count; i++) {
         const struct atom *atom = index->parts[i].atom;
-        double own = atom->argument ? mean_step(atom->argument, dimension) : atom->bound == dimension;
+        double own =
+            atom->argument ? mean_step(atom->argument, dimension) : atom->bound == dimension;
         if (atom->kind == ATOM_QUOTIENT)
             own /= (double)atom->bound;
         step += atom->kind == ATOM_REMAINDER ? 0 : own * (double)index->parts[i].factor;

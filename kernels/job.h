@@ -74,13 +74,13 @@ struct layout {
     bool reads_twice;        /* some array is loaded at two places or more */
     bool rereads;            /* or at three, as by a stencil */
     bool interleaves;        /* a map's fields are stored side by side */
-    bool can_shift;     /* a GPU can load its unaligned vectors as aligned ones, and shift them */
-    bool can_splice;    /* and take those that cross the end of a row from two places */
+    bool can_shift;       /* a GPU can load its unaligned vectors as aligned ones, and shift them */
+    bool can_splice;      /* and take those that cross the end of a row from two places */
     bool has_one_address; /* all results are at one index in aligned buffers */
-    bool can_skew;      /* and it advances by one */
-    bool has_even_rows; /* nothing changes course but at the multiples of `run` */
-    int cost;           /* about the number of simple instructions */
-    int64_t run;        /* how far all accesses go straight, before a row ends or wraps */
+    bool can_skew;        /* and it advances by one */
+    bool has_even_rows;   /* nothing changes course but at the multiples of `run` */
+    int cost;             /* about the number of simple instructions */
+    int64_t run;          /* how far all accesses go straight, before a row ends or wraps */
     int64_t reach; /* or stay close together, as where one value serves the channels of a pixel */
     /* Of the accesses that move along this dimension: a bit for each other one along which */
     unsigned shared_dimensions;    /* one moves too */
@@ -133,11 +133,11 @@ struct job {
      * p is set if phase p stores any. Phase `phase_count` folds nothing, and only stores. */
     int phase_count;
     uint64_t storing_phases;
-    int carried_words;   /* the most that an element passes from one phase to the next */
-    bool carries_halves; /* and each of them holds a half */
-    bool packs_halves;   /* set by the skeleton: vectors of those then wait two to a word */
-    int dear_words;      /* of an element, that cost more to compute again than to keep */
-    int stash_capacity;  /* set by the skeleton: so many elements keep those in private memory */
+    int carried_words;      /* the most that an element passes from one phase to the next */
+    bool carries_halves;    /* and each of them holds a half */
+    bool packs_halves;      /* set by the skeleton: vectors of those then wait two to a word */
+    int dear_words;         /* of an element, that cost more to compute again than to keep */
+    int stash_capacity;     /* set by the skeleton: so many elements keep those in private memory */
     int64_t faster_strands; /* a position counts through so many strands for each step; 0 is 1 */
 
     struct ir *ir; /* the current kernel */

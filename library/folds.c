@@ -18,6 +18,7 @@ enum {
     LEAST_CPU_SIZE = 1 << 17,     /* likewise for a CPU's axes that lie apart */
     LONGEST_CPU_PIECE = 1024,
     MOST_COMPONENTS = 4,
+    MOST_CHANNELS = 7,
     LEAST_TABLE_SIDE = 64,
     LEAST_TABLE_SIZE = 1 << 21,
 };
@@ -230,6 +231,24 @@ static kiln_array *fold_each_component(enum fold fold, kiln_array *x, unsigned a
     return kiln_concat(kiln_arrays_of((size_t)count, components), KILN_AXIS(last));
 }
 
+/* A CPU cannot make a vector of whole pixels if its loads change course at each. It can of one
+ * channel of many pixels. */
+static bool folds_channels_first(enum fold fold, kiln_array *x, unsigned axes)
+{
+    const int last = kiln_ndim(x) - 1;
+    return !device_target(kiln_device_of(x))->is_gpu && !finds_position(fold) && last > 0 &&
+           axes >> (last - 1) == 3 && kiln_length(x, last) > 1 &&
+           kiln_length(x, last) <= MOST_CHANNELS && kiln_length(x, last - 1) >= VECTOR_ELEMENTS &&
+           node_breaks_rows(x);
+}
+
+static kiln_array *fold_by_pixel(enum fold fold, kiln_array *x, unsigned axes)
+{
+    const unsigned last = 1U << (kiln_ndim(x) - 1);
+    kiln_array *pixels = node_reduce(fold, unrounded(x), last);
+    return array_as(node_reduce(fold, pixels, axes & ~last), kiln_dtype_of(x));
+}
+
 kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
 {
     REQUIRE_ARRAY(x);
@@ -237,6 +256,8 @@ kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
     kiln_list lines;
     if (kiln_size(x) < LEAST_CPU_SIZE)
         return node_reduce(fold, x, axes);
+    if (folds_channels_first(fold, x, axes))
+        return fold_by_pixel(fold, x, axes);
     if (!as_lines(&shape, axes, &lines)) {
         const unsigned first = axes & -axes;
         return pools_narrow_elements(fold, x, axes)

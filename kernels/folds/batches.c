@@ -40,7 +40,8 @@ static void open_strands(struct seat *seat)
     const ir_value end = ir_binary(ir, IR_MINIMUM, ir_add(ir, first, share),
                                    job_size(lines->job, "strands", lines->strand_count));
     if (lines->job->faster_strands > 1)
-        seat->faster_strands = job_divisor(lines->job, "faster_strands", lines->job->faster_strands);
+        seat->faster_strands =
+            job_divisor(lines->job, "faster_strands", lines->job->faster_strands);
     struct tiling *tiling = &seat->tiling;
     const ir_value own = ir_add(ir, first, quotient_by(ir, seat->member, tiling->wave));
     seat->at.index[lines->strand_dimension] =
@@ -219,7 +220,8 @@ struct partial chunk_partial(const struct seat *seat, const struct folder *folde
         *tag = place_in_line(seat, ir_add(ir, at.index[seat->lines->step_dimension], *tag));
         return best;
     }
-    const struct partial partial = fold_element(ir, folder, values, place_in_line(seat, chunk_steps(seat, at)));
+    const struct partial partial =
+        fold_element(ir, folder, values, place_in_line(seat, chunk_steps(seat, at)));
     if (at.lanes <= lanes)
         return masked(seat, folder, chunk.counts, partial);
     if (ir_type_of(ir, chunk.counts).lanes > 1)

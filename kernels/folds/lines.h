@@ -79,7 +79,7 @@ struct tiling {
     /* The lines that a group shares with the next, so that each can store whole sectors. It is one
      * less than the elements of a sector. */
     int margin;
-    int run;            /* 0, or the chunks that make a vector along each line: see runs.h */
+    int run; /* 0, or the chunks that make a vector along each line: see runs.h */
 
     int64_t parts;
     int64_t part_length;
@@ -117,10 +117,10 @@ struct seat {
     ir_value head;   /* if the tiling skews: where the line's vectors begin, and where they end */
     ir_value rest;
     struct divisor faster_strands; /* the job's, inside the loop over strands */
-    bool whole_batch;     /* the current batch is known to lie inside the part */
-    ir_value strip_end;   /* the inner index past the strip */
-    ir_value strip_width; /* or that of its one vector, if the tiling has no strips */
-    ir_value column;      /* while a strip is swept, the place in it */
+    bool whole_batch;              /* the current batch is known to lie inside the part */
+    ir_value strip_end;            /* the inner index past the strip */
+    ir_value strip_width;          /* or that of its one vector, if the tiling has no strips */
+    ir_value column;               /* while a strip is swept, the place in it */
 };
 
 /* Starts a kernel. */

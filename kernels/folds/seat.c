@@ -290,7 +290,8 @@ ir_value seat_stores(const struct seat *seat, struct position at)
     const ir_value start = ir_subtract(ir, place, in_sector);
     const ir_value is_begun = ir_binary(ir, IR_OR, ir_with(ir, IR_GREATER_EQUAL, start, 0),
                                         ir_with(ir, IR_EQUAL, seat->group, 0));
-    const ir_value is_own = ir_and(ir, is_begun, ir_with(ir, IR_LESS, start, units_per_group(seat)));
+    const ir_value is_own =
+        ir_and(ir, is_begun, ir_with(ir, IR_LESS, start, units_per_group(seat)));
     return ir_and(ir, seat->active, is_own);
 }
 

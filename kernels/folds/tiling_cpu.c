@@ -73,7 +73,9 @@ static bool wants_strips(const struct lines *lines)
     if (!is_contiguous_across(lines))
         return run >= CPU_LANES && lines->length < CPU_FEWEST_LANES && !lines->ragged &&
                !stays_plain(lines);
-    return run >= CPU_LANES / 2 || (run == lines->inner_count && !stays_plain(lines));
+    /* Even short vectors across are better than a cache line for each lane. */
+    const int64_t reach = lines->along.longest_step > SHORT_STEP ? lines->across.reach : run;
+    return run >= CPU_LANES / 2 || (reach >= lines->inner_count && !stays_plain(lines));
 }
 
 /* The width of the fewest equal strips that are no wider. */
@@ -106,11 +108,11 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
     tiling->strip_capacity =
         power_of_two_within(CPU_STRIP_WORDS / lines->total_words, CPU_LANES, CPU_STRIP_WORDS);
 
-    int64_t width = run;
+    int64_t width = smaller(lines->inner_count, lines->across.reach);
     if (!is_contiguous_across(lines) || lies_both_ways(lines))
         width = 0; /* each step comes back to the same cache lines */
     else if (keeps_elements(lines))
-        width = divide_up(run, divide_up(lines->job->target->compute_units, lines->outer_count));
+        width = divide_up(width, divide_up(lines->job->target->compute_units, lines->outer_count));
     width = smaller(larger(width, CPU_NARROWEST_STRIP), tiling->strip_capacity);
     tiling->strip_width = even_strips(lines, width);
 }

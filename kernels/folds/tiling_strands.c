@@ -18,7 +18,8 @@ static int lanes_in_strand(const struct lines *lines)
     if (shifted.can_shift)
         shifted.aligned_lanes = IR_MAX_LANES;
     /* The longest vectors would leave much of a warp idle in its last round. */
-    const int64_t filling = lines->length < 2 * WARP_SIZE * IR_MAX_LANES ? IR_MAX_LANES / 2 : IR_MAX_LANES;
+    const int64_t filling =
+        lines->length < 2 * WARP_SIZE * IR_MAX_LANES ? IR_MAX_LANES / 2 : IR_MAX_LANES;
     return power_of_two_within(gpu_lanes(lines, &shifted), 1,
                                smaller(filling, affordable_chunks(&shifted, 1)));
 }

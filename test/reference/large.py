@@ -58,7 +58,19 @@ MAPS = (
     "pad(x, 1, mode='edge')",
     "maximum(x[1:-1, 1:-1] * x[2:, 1:-1], x[:-2, 1:-1] * x[1:-1, :-2] * x[1:-1, 2:])",
 )
-VIEWS = ("a", "a", "a", "a[1:]", "a[..., 1:]", "a[::-1]", "roll(a, 1, axis=-1)")
+VIEWS = (
+    *("a",) * 4,
+    "a[1:]",
+    "a[..., 1:]",
+    "a[::-1]",
+    "a[..., ::2]",
+    "roll(a, 1, axis=-1)",
+    "pad(a, 1)",
+    "concatenate((a[1:], a[:1]))",
+    "swapaxes(a, -1, -2)",
+    "maximum(a, a[..., :1])",
+    "maximum(a[::3, ..., None], a.reshape(-1)[:3])",
+)
 
 
 @dataclass
@@ -148,7 +160,9 @@ def find_fault(case: Case) -> str | None:
     for number, (result, expected) in enumerate(zip(results, expected_results(case), strict=True)):
         if result.shape != expected.shape:
             return f"result {number} has shape {result.shape}, not {expected.shape}"
-        if wrong := np.count_nonzero(result != expected.astype(result.dtype)):
+        with np.errstate(over="ignore"):  # a long sum of halves is infinite
+            wrong = np.count_nonzero(result != expected.astype(result.dtype))
+        if wrong:
             return f"result {number} has {wrong} wrong values"
     return None
 
