@@ -5,6 +5,7 @@
 #include "kernels/job_callbacks.h"
 #include "support/integers.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -13,6 +14,7 @@ enum {
     SHORTEST_STRANDED_ROW = 1 << 17,
     NARROWEST_CPU_PLANE = 8,
     NARROWEST_GPU_PLANE = 64,
+    MOST_ORDERS = 4, /* that are tried */
     SHORTEST_PIECE = 8,
     SHORTEST_GPU_PIECE = 16,
     SHORTEST_NARROW_PIECE = 256, /* of bytes or halves, other than in a stencil */
@@ -63,7 +65,37 @@ static bool finds_positions(const struct job *job)
     return false;
 }
 
-/* Puts last whichever axis of a dimension the first fold reads contiguously, as in sum(a.T). */
+/* Of the parts of an address that a variable moves, rolled or not; INT64_MAX if there are none. */
+static int64_t least_stride(const struct index *address, int slot)
+{
+    int64_t least = INT64_MAX;
+    for (int i = 0; i < address->count; i++) {
+        if (address->parts[i].atom->variables >> slot & 1)
+            least = smaller(least, llabs(address->parts[i].factor));
+    }
+    return least;
+}
+
+/* The dimension's axes in the order in which a load has them in memory, the fastest last. */
+static struct dimension in_order_of(const struct term *load, struct dimension dimension)
+{
+    int64_t strides[KILN_MAX_RANK];
+    for (int i = 0; i < dimension.count; i++) {
+        const int slot = dimension.slots[i];
+        const int64_t stride = least_stride(load->address, slot);
+        int place = i;
+        for (; place > 0 && strides[place - 1] < stride; place--) {
+            strides[place] = strides[place - 1];
+            dimension.slots[place] = dimension.slots[place - 1];
+        }
+        strides[place] = stride;
+        dimension.slots[place] = slot;
+    }
+    return dimension;
+}
+
+/* Orders a dimension's axes as one of the first fold's loads has them, as in sum(a.T), if that
+ * leaves less scattered. */
 static void follow_memory_order(struct lowering *lowering, struct dimension *dimensions, int number)
 {
     const struct dimension given = dimensions[number];
@@ -71,10 +103,14 @@ static void follow_memory_order(struct lowering *lowering, struct dimension *dim
     int least = job_layout(&lowering->job, 0, number).scattered_bytes;
     if (least == 0 || given.count < 2)
         return;
-    for (int i = given.count - 2; i >= 0 && least > 0; i--) {
-        dimensions[number] = given;
-        dimensions[number].slots[i] = given.slots[given.count - 1];
-        dimensions[number].slots[given.count - 1] = given.slots[i];
+    const struct survey loads = *survey_of(lowering, 0);
+    for (size_t i = 0, tried = 0; i < loads.accesses.count && least > 0 && tried < MOST_ORDERS;
+         i++) {
+        const struct term *load = loads.accesses.items[i].load;
+        dimensions[number] = load ? in_order_of(load, given) : given;
+        if (!memcmp(&dimensions[number], &given, sizeof given))
+            continue;
+        tried++;
         prepare_job(lowering, dimensions);
         const int scattered = job_layout(&lowering->job, 0, number).scattered_bytes;
         if (scattered < least) {

@@ -86,7 +86,11 @@ static bool breaks_rows(const kiln_array *node, const int64_t *last_lengths, int
         return true;
     if (node->head.kind == NODE_AFFINE)
         return !keeps_rows(node);
-    for (int i = 0; i < node->head.operand_count && node->head.kind == NODE_ELEMENTWISE; i++) {
+    if (node->head.kind == NODE_EXTEND && node->words[rank] >= rank - 2)
+        return true;
+    const bool keeps_axes = node->head.kind == NODE_ELEMENTWISE || node->head.kind == NODE_UPDATE ||
+                            node->head.kind == NODE_EXTEND;
+    for (int i = 0; i < node->head.operand_count && keeps_axes; i++) {
         if (breaks_rows(node->operands[i], last_lengths, visits))
             return true;
     }

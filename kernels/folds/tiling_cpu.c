@@ -5,6 +5,7 @@ enum {
     CPU_LANES = 16,
     CPU_CHUNKS = 4,
     CPU_FEWEST_LANES = 4,
+    CPU_GATHERED_LANES = 8, /* across lines whose runs are shorter */
     CPU_STRIP_WORDS = 4096,
     CPU_NARROWEST_STRIP = 256,
     CPU_TASKS_PER_UNIT = 4,
@@ -73,8 +74,10 @@ static bool wants_strips(const struct lines *lines)
     if (!is_contiguous_across(lines))
         return run >= CPU_LANES && lines->length < CPU_FEWEST_LANES && !lines->ragged &&
                !stays_plain(lines);
-    /* Even short vectors across are better than a cache line for each lane. */
-    const int64_t reach = lines->along.longest_step > SHORT_STEP ? lines->across.reach : run;
+    /* Gathering across is better than a cache line for each lane, unless guards make it dear. */
+    const bool leaps = lines->along.longest_step > SHORT_STEP && lines->length > CPU_LANES &&
+                       lines->along.cost <= CPU_UNROLLED_COST;
+    const int64_t reach = leaps ? lines->across.reach : run;
     return run >= CPU_LANES / 2 || (reach >= lines->inner_count && !stays_plain(lines));
 }
 
@@ -95,6 +98,8 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
                            run % lanes != 0 && lines->purpose != PURPOSE_SCAN && !lines->ragged &&
                            !stays_plain(lines);
     tiling->lanes = tiling->ends_overlap ? lanes : lanes_before_tail(lines, &lines->across, run);
+    if (run < CPU_GATHERED_LANES && lines->inner_count >= CPU_GATHERED_LANES)
+        tiling->lanes = cpu_lanes(lines, &lines->across, CPU_GATHERED_LANES);
     tiling->chunks = cpu_chunks(lines);
     if (tiling->chunks > 1 && lines->purpose == PURPOSE_FOLD)
         tiling->chunks *= 2; /* each batch reads and writes the accumulators */
