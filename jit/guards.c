@@ -9,6 +9,39 @@
 
 #include "support/integers.h"
 
+#include <stdlib.h>
+
+enum {
+    DEEPEST_PIXEL = 32
+};
+
+/* A test of a pixel's column would need a division in every lane. A GPU tests the element's place
+ * in the row instead, which counts a short last axis too. */
+const struct index *test_of_elements(struct lowering *lowering, const struct index *test)
+{
+    if (!lowering->job.target->is_gpu || test->count != 1 || test->depth > 0 ||
+        llabs(test->parts[0].factor) != 1)
+        return test;
+    struct planner *planner = lowering->planner;
+    const struct atom *tested = test->parts[0].atom;
+    const bool rises = test->parts[0].factor > 0;
+    for (int number = 0; number < JOB_MAX_DIMENSIONS; number++) {
+        const struct dimension *dimension = &lowering->dimensions[number];
+        const int last = dimension->count - 1;
+        if (last < 1 || dimension->slots[last - 1] != tested->bound)
+            continue;
+        const int64_t depth = lowering->stage->extent[dimension->slots[last]];
+        if (depth > DEEPEST_PIXEL)
+            break;
+        const struct index *channel =
+            stage_variable(planner, lowering->stage, dimension->slots[last]);
+        const struct index *scaled =
+            index_line(&planner->indexes, rises ? 0 : depth - 1, depth, test);
+        return index_add(&planner->indexes, scaled, rises ? 1 : -1, channel);
+    }
+    return test;
+}
+
 static bool guard_is_uniform(struct emitter *emitter, const struct guard *guard)
 {
     while (guard && test_is_uniform(emitter, resolve_test(emitter->lowering, guard)))

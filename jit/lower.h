@@ -27,6 +27,7 @@ struct survey {
     LIST_OF(struct access) accesses;
     int cost;
     int widest_bytes;
+    bool reads_twice; /* some array is loaded at two places or more */
 };
 
 struct lowering {
@@ -111,6 +112,20 @@ uint32_t last_variables(const struct stage *stage, uint32_t variables, int64_t p
 /* ---- jit/lower_rows.c ---- */
 
 void lower_rows(struct lowering *lowering, struct job_operand *operands);
+bool finds_positions(const struct job *job);
+/* Whether a job of rows is worth a kernel for its own kind of shape. */
+bool has_large_rows(const struct job *job);
+/* Moves one variable out of a dimension, and gives it as a dimension of its own. */
+struct dimension take_variable(struct dimension *dimension, int place);
+/* Moves a dimension's slowest variables to another, until it is no longer than `run`. Gives its
+ * length. */
+int64_t keep_straight(const struct lowering *lowering, struct dimension *dimension,
+                      struct dimension *slower, int64_t run);
+
+/* ---- jit/strands.c ---- */
+
+/* Takes a job of rows that has these dimensions, and gives it strands if that is faster. */
+void find_strands(struct lowering *lowering, const struct dimension *given);
 
 /* ---- jit/lines.c ---- */
 
@@ -179,10 +194,17 @@ ir_value kernel_check_flag(struct lowering *lowering);
 /* ---- jit/survey.c ---- */
 
 int64_t factor_of_slot(const struct index *index, int slot);
+/* With a permute's depth, where that is part of it. */
+int64_t dimension_extent(const struct lowering *lowering, int number, bool is_operand);
 const struct index *resolve(struct lowering *lowering, const struct index *index);
 const struct survey *survey_of(struct lowering *lowering, int operand);
 /* The resolved index at which all results are stored, or NULL if they differ. */
 const struct index *shared_result_index(struct lowering *lowering);
+/* Whether every index of the job fits in 32 bits. */
+bool indexes_are_narrow(struct lowering *lowering);
+
+/* ---- jit/layout.c ---- */
+
 /* Whether it is read at three places or more, as by a stencil. */
 bool is_reread(const struct vertex *vertex);
 struct layout describe_layout(struct job *job, int operand, int dimension);
@@ -197,8 +219,6 @@ struct neighbours {
 };
 
 struct neighbours find_neighbours(struct lowering *lowering, struct term *load, int64_t reach);
-/* Whether every index of the job fits in 32 bits. */
-bool indexes_are_narrow(struct lowering *lowering);
 
 /* ---- jit/address.c: all of these take resolved indexes ---- */
 
@@ -222,6 +242,8 @@ ir_value emit_regular(struct job *job, int operand, struct position position);
 
 /* ---- jit/guards.c ---- */
 
+/* A test of the stage's variables, in the form that is cheapest along the job's dimensions. */
+const struct index *test_of_elements(struct lowering *lowering, const struct index *test);
 /* Whether a load under it can take all its lanes at once. */
 bool guard_admits_vectors(struct emitter *emitter, const struct guard *guard);
 ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int lane);

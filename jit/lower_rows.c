@@ -9,16 +9,9 @@
 #include <string.h>
 
 enum {
-    /* Shorter axes and rows are served by the caches, whichever way they are read. */
-    FEWEST_STRANDS = 16,
-    SHORTEST_STRANDED_ROW = 1 << 17,
     NARROWEST_CPU_PLANE = 8,
     NARROWEST_GPU_PLANE = 64,
-    MOST_ORDERS = 4, /* that are tried */
-    SHORTEST_PIECE = 8,
-    SHORTEST_GPU_PIECE = 16,
-    SHORTEST_NARROW_PIECE = 256, /* of bytes or halves, other than in a stencil */
-    GPU_PIECES_PER_UNIT = 4,
+    MOST_ORDERS = 4,     /* that are tried */
     LARGE_JOB = 1 << 17, /* fewer elements are not worth another kernel */
 };
 
@@ -56,7 +49,7 @@ static void find_phases(struct lowering *lowering, struct job_operand *operands)
     }
 }
 
-static bool finds_positions(const struct job *job)
+bool finds_positions(const struct job *job)
 {
     for (int i = 0; i < job->operand_count; i++) {
         if (job->operands[i].fold == FOLD_ARGMIN || job->operands[i].fold == FOLD_ARGMAX)
@@ -122,8 +115,7 @@ static void follow_memory_order(struct lowering *lowering, struct dimension *dim
     prepare_job(lowering, dimensions);
 }
 
-/* Moves one variable out of a dimension, and gives it as a dimension of its own. */
-static struct dimension take_variable(struct dimension *dimension, int place)
+struct dimension take_variable(struct dimension *dimension, int place)
 {
     const struct dimension taken = {1, {dimension->slots[place]}};
     dimension->count--;
@@ -147,128 +139,18 @@ static bool prepare_pairs(struct lowering *lowering)
     return pairs_suit(&lowering->job);
 }
 
-/* Tries the row's axis at `place` against its last. The shorter of them counts the strands, since
- * one work-group merges those. */
-static bool prepare_strands(struct lowering *lowering, const struct dimension *given, int place)
-{
-    struct dimension dimensions[JOB_MAX_DIMENSIONS];
-    memcpy(dimensions, given, sizeof dimensions);
-    struct dimension *row = &dimensions[ROWS_STEPS];
-    dimensions[ROWS_STRANDS] = take_variable(row, place);
-    int *strands = &dimensions[ROWS_STRANDS].slots[0];
-    int *last = &row->slots[row->count - 1];
-    if (lowering->stage->extent[*strands] > lowering->stage->extent[*last]) {
-        const int longer = *strands;
-        *strands = *last;
-        *last = longer;
-    }
-    if (lowering->stage->extent[*strands] < FEWEST_STRANDS)
-        return false;
-    prepare_job(lowering, dimensions);
-    struct job *job = &lowering->job;
-    return job_layout(job, JOB_EVERYTHING, ROWS_STEPS).turned_dimensions >> ROWS_STRANDS & 1 &&
-           job_layout(job, JOB_EVERYTHING, ROWS_STRANDS).turned_dimensions >> ROWS_STEPS & 1;
-}
-
-/* In sum(a*b.T), each operand is contiguous along another axis of the row. One of those axes then
- * counts strands, so that work-items can lie along both. */
-static void find_strands(struct lowering *lowering, const struct dimension *given)
-{
-    struct job *job = &lowering->job;
-    if (job->extent[ROWS_STEPS] < SHORTEST_STRANDED_ROW ||
-        job_layout(job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0)
-        return;
-    for (int place = given[ROWS_STEPS].count - 2; place >= 0; place--) {
-        if (prepare_strands(lowering, given, place))
-            return;
-    }
-    prepare_job(lowering, given);
-}
-
-static bool is_large(const struct job *job)
+bool has_large_rows(const struct job *job)
 {
     return job->extent[ROWS_ROWS] >= divide_up(LARGE_JOB, job->extent[ROWS_STEPS]);
 }
 
-/* Moves a dimension's slowest variables to another, until it is no longer than `run`. Gives its
- * length. */
-static int64_t keep_straight(const struct lowering *lowering, struct dimension *dimension,
-                             struct dimension *slower, int64_t run)
+int64_t keep_straight(const struct lowering *lowering, struct dimension *dimension,
+                      struct dimension *slower, int64_t run)
 {
     while (dimension->count > 1 &&
            stage_points(lowering->stage, dimension_variables(dimension)) > run)
         slower->slots[slower->count++] = take_variable(dimension, 0).slots[0];
     return stage_points(lowering->stage, dimension_variables(dimension));
-}
-
-/* A piece is never cut into parts. */
-static bool has_enough_pieces(const struct job *job, int64_t in_row)
-{
-    const int64_t wanted = (int64_t)GPU_PIECES_PER_UNIT * job->target->compute_units;
-    return !job->target->is_gpu || job->extent[ROWS_ROWS] * in_row >= wanted;
-}
-
-/* A GPU has time to divide for each element, unless it has many loads to make, or few bytes. */
-static bool pieces_pay_on_gpu(const struct job *job, const struct layout *along, int64_t piece)
-{
-    if (job->phase_count > 1 || job->storing_phases ||
-        !has_enough_pieces(job, job->extent[ROWS_STEPS] / piece))
-        return false;
-    if (along->reads_twice && along->rereads)
-        return piece >= SHORTEST_GPU_PIECE;
-    return (along->widest_access_bytes <= 2 || finds_positions(job)) &&
-           piece >= SHORTEST_NARROW_PIECE;
-}
-
-/* A row may be made of pieces that lie apart, as when an image is cropped, or one channel of many
- * images is folded. Taken as one, it needs a division for each vector, and those that cross an end
- * are taken apart. */
-static bool prepare_pieces(struct lowering *lowering, const struct dimension *given)
-{
-    const struct job *job = &lowering->job;
-    const struct layout along = job_layout(&lowering->job, JOB_EVERYTHING, ROWS_STEPS);
-    if (along.scattered_bytes > 0 || !is_large(job))
-        return false;
-    struct dimension dimensions[JOB_MAX_DIMENSIONS];
-    memcpy(dimensions, given, sizeof dimensions);
-    const int64_t piece =
-        keep_straight(lowering, &dimensions[ROWS_STEPS], &dimensions[ROWS_STRANDS], along.run);
-    if (piece < SHORTEST_PIECE || piece == job->extent[ROWS_STEPS] ||
-        (job->target->is_gpu && !pieces_pay_on_gpu(job, &along, piece)))
-        return false;
-    prepare_job(lowering, dimensions);
-    if (job_layout(&lowering->job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0)
-        return true;
-    prepare_job(lowering, given);
-    return false;
-}
-
-/* In argmax(a.T), positions count in one order and memory lies in another. Steps then follow
- * whichever axis is contiguous, and the others count strands. */
-static bool prepare_turned_pieces(struct lowering *lowering, const struct dimension *given)
-{
-    struct job *job = &lowering->job;
-    const struct dimension *row = &given[ROWS_STEPS];
-    if (row->count < 2 || !finds_positions(job) || job->phase_count > 1 || job->storing_phases ||
-        !is_large(job) || job_layout(job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0)
-        return false;
-    int64_t faster = 1;
-    for (int place = row->count - 2; place >= 0; place--) {
-        struct dimension dimensions[JOB_MAX_DIMENSIONS];
-        memcpy(dimensions, given, sizeof dimensions);
-        dimensions[ROWS_STRANDS] = *row;
-        dimensions[ROWS_STEPS] = take_variable(&dimensions[ROWS_STRANDS], place);
-        prepare_job(lowering, dimensions);
-        faster *= lowering->stage->extent[row->slots[place + 1]];
-        if (job->extent[ROWS_STEPS] >= SHORTEST_PIECE &&
-            has_enough_pieces(job, job->extent[ROWS_STRANDS]) &&
-            job_layout(job, JOB_EVERYTHING, ROWS_STEPS).scattered_bytes == 0) {
-            job->faster_strands = faster;
-            return true;
-        }
-    }
-    prepare_job(lowering, given);
-    return false;
 }
 
 /* A fold along a middle axis has neighbouring rows only as far as the last axis goes, and vectors
@@ -279,7 +161,7 @@ static bool wants_planes(const struct job *job, const struct layout *across)
         return false;
     if (!job->target->is_gpu)
         return across->run >= NARROWEST_CPU_PLANE && across->run % IR_MAX_LANES != 0 &&
-               is_large(job);
+               has_large_rows(job);
     return job->phase_count == 1 && !job->storing_phases && across->widest_access_bytes <= 1 &&
            across->run >= NARROWEST_GPU_PLANE && across->run % 4 != 0;
 }
@@ -303,15 +185,11 @@ static void prepare_rows(struct lowering *lowering)
     memcpy(dimensions, lowering->stage->dimensions, sizeof dimensions);
     prepare_job(lowering, dimensions);
     /* What loads gained by another order, stores would lose. Positions count in the order given. */
-    const bool reorders_steps = !job->storing_phases && !finds_positions(job);
     if (!job->storing_phases)
         follow_memory_order(lowering, dimensions, ROWS_ROWS);
-    if (reorders_steps)
+    if (!job->storing_phases && !finds_positions(job))
         follow_memory_order(lowering, dimensions, ROWS_STEPS);
-    if (prepare_planes(lowering, dimensions) || prepare_pieces(lowering, dimensions) ||
-        prepare_turned_pieces(lowering, dimensions))
-        return;
-    if (reorders_steps && job->phase_count == 1)
+    if (!prepare_planes(lowering, dimensions))
         find_strands(lowering, dimensions);
 }
 

@@ -8,11 +8,8 @@
 
 #include "support/integers.h"
 
-#include <stdlib.h>
-
 enum {
     ALONG = 1 << MAP_PLACES,
-    DEEPEST_PIXEL = 32,
     MOST_CUTS = 32,
     REPEATED_COST = 2000,
 };
@@ -31,33 +28,6 @@ const struct index *atom_in_section(struct lowering *lowering, struct atom atom)
     if (lowering->section.end == 0 || atom.argument->variables & ~ALONG || atom.has_data)
         return index_of_atom(pool, atom);
     return index_derive(pool, atom.kind, atom.argument, atom.bound);
-}
-
-/* A test of a pixel's column would need a division in every lane. A GPU tests the element's place
- * in the row instead, which counts a short last axis too. */
-static const struct index *test_of_elements(struct lowering *lowering, const struct index *test)
-{
-    if (!lowering->job.target->is_gpu || test->count != 1 || test->depth > 0 ||
-        llabs(test->parts[0].factor) != 1)
-        return test;
-    struct planner *planner = lowering->planner;
-    const struct atom *tested = test->parts[0].atom;
-    const bool rises = test->parts[0].factor > 0;
-    for (int number = 0; number < JOB_MAX_DIMENSIONS; number++) {
-        const struct dimension *dimension = &lowering->dimensions[number];
-        const int last = dimension->count - 1;
-        if (last < 1 || dimension->slots[last - 1] != tested->bound)
-            continue;
-        const int64_t depth = lowering->stage->extent[dimension->slots[last]];
-        if (depth > DEEPEST_PIXEL)
-            break;
-        const struct index *channel =
-            stage_variable(planner, lowering->stage, dimension->slots[last]);
-        const struct index *scaled =
-            index_line(&planner->indexes, rises ? 0 : depth - 1, depth, test);
-        return index_add(&planner->indexes, scaled, rises ? 1 : -1, channel);
-    }
-    return test;
 }
 
 const struct index *resolve_test(struct lowering *lowering, const struct guard *guard)
