@@ -64,7 +64,7 @@ bool node_is_weighted_table(const kiln_array *x, int64_t least_side)
     return is_table && search.has_shared_value;
 }
 
-/* Whether a view takes whole rows of its operand, as they are. */
+/* Whether a view takes whole rows of its operand as they are, or one value for all of them. */
 static bool keeps_rows(const kiln_array *view)
 {
     const kiln_array *operand = view->operands[0];
@@ -72,6 +72,8 @@ static bool keeps_rows(const kiln_array *view)
     const int last = operand->head.rank - 1;
     const int64_t *last_moves = &view->words[rank + 2 * (rank - 2)];
     const int64_t straight[] = {1, last - 1, 1, last};
+    if (last_moves[0] == 0 && last_moves[2] == 0)
+        return true;
     return last > 0 && view->words[rank - 1] == operand->words[last] &&
            !memcmp(last_moves, straight, sizeof straight);
 }
@@ -81,9 +83,11 @@ static bool breaks_rows(const kiln_array *node, const int64_t *last_lengths, int
     if (node->size == 1 || ++*visits > MOST_VISITS)
         return false;
     const int rank = node->head.rank;
-    if (rank < 2 || node->words[rank - 2] != last_lengths[0] ||
-        node->words[rank - 1] != last_lengths[1])
+    if (rank < 2)
         return true;
+    const int64_t *own = &node->words[rank - 2];
+    if (own[0] != last_lengths[0] || own[1] != last_lengths[1])
+        return own[0] * own[1] > 1;
     if (node->head.kind == NODE_AFFINE)
         return !keeps_rows(node);
     if (node->head.kind == NODE_EXTEND && node->words[rank] >= rank - 2)

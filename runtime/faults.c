@@ -1,4 +1,4 @@
-/* Which driver gets what wrong. Each fault has a test that shows the right answer despite it. */
+/* Which driver gets what wrong. Each wrong value has a test that shows the right one. */
 #include "runtime/device.h"
 #include "support/integers.h"
 

@@ -61,12 +61,12 @@ static int64_t members_on_plane(const struct lines *lines, const struct tiling *
     return power_of_two_within(members, 1, lines->length / 2);
 }
 
-/* Whether half of a row program's members could hold the plane. */
+/* Whether half of a row program's members could hold the plane, with the others' registers. */
 static bool fits_with_half(const struct lines *lines, const struct tiling *tiling, int64_t members,
                            int64_t width)
 {
     return lines->purpose == PURPOSE_PROGRAM && members > 1 && tiling->lanes == 1 &&
-           members / 2 * width <= smaller(ROOMY_GROUP, largest_group(lines, 1)) &&
+           members / 2 * width <= ROOMY_GROUP && largest_group(lines, 1) > ROOMY_GROUP &&
            tiling->chunks <= affordable_chunks(&lines->along, 1);
 }
 
