@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define CLOSE_STEP 1.5
+#define LEAST_ONWARD_STEP 0.1
 
 enum {
     DEEPEST_FOLLOWED = 3 /* nested atoms: they share arguments, so the work would multiply */
@@ -165,6 +166,15 @@ static double mean_step(const struct index *index, int dimension)
         step += atom->kind == ATOM_REMAINDER ? 0 : own * (double)index->parts[i].factor;
     }
     return step;
+}
+
+bool moves_onward(const struct job *job, const struct index *index)
+{
+    for (int i = 0; i < JOB_MAX_DIMENSIONS && index->depth <= DEEPEST_FOLLOWED; i++) {
+        if (job->extent[i] > 1 && fabs(mean_step(index, i)) < LEAST_ONWARD_STEP)
+            return false;
+    }
+    return true;
 }
 
 /* Whether no access leaps at the ends of its rows. */

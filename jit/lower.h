@@ -207,6 +207,8 @@ bool indexes_are_narrow(struct lowering *lowering);
 
 /* Whether it is read at three places or more, as by a stencil. */
 bool is_reread(const struct vertex *vertex);
+/* Whether a resolved index comes to new places along every dimension, as a broadcast does not. */
+bool moves_onward(const struct job *job, const struct index *index);
 struct layout describe_layout(struct job *job, int operand, int dimension);
 /* Finds the first few loads that are contiguous along a permuting job's rows, and scattered along
  * its columns. Returns how many. */

@@ -346,13 +346,14 @@ void emit_store(struct emitter *emitter, size_t output)
     }
 }
 
-/* Smaller arrays are read again and again, and so are in the cache anyway. */
+/* What is read again and again is in the cache anyway, and its prefetches would queue for it. */
 static bool is_worth_prefetching(const struct job *job, const struct access *access)
 {
     int64_t points = 1;
     for (int dimension = 0; dimension < JOB_MAX_DIMENSIONS; dimension++)
         points *= job->extent[dimension];
-    return access->load && !access->index->has_data && 2 * access->load->vertex->size >= points;
+    return access->load && !access->index->has_data && 2 * access->load->vertex->size >= points &&
+           moves_onward(job, access->index);
 }
 
 /* Outside its guard a load reads element 0, from the unit's own cache. A prefetch would not, and

@@ -177,8 +177,9 @@ static bool next_without_branch(struct sweep *sweep, int stage)
 {
     if (stage == STAGE_VECTOR)
         return true;
-    if (sweep->strip)
-        ir_end(sweep->seat.ir);
+    if (!sweep->strip)
+        return false;
+    ir_end(sweep->seat.ir);
     if (stage == STAGE_DONE || !sweep->tail)
         return false;
     lines_begin(sweep, sweep->tail, sweep->strip->strip_end, 1);

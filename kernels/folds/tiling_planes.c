@@ -98,16 +98,18 @@ bool fit_to_planes(const struct lines *lines, struct tiling *tiling)
 static bool holds_few_columns(const struct lines *lines, const struct tiling *tiling)
 {
     return lines->purpose == PURPOSE_PROGRAM && batch_length(tiling) >= lines->length &&
-           tiling->team_size >= DEEP_TEAM && tiling->lanes == 1 && tiling->width >= WARP_SIZE &&
+           tiling->team_size >= DEEP_TEAM && tiling->lanes == 1 && tiling->width == WARP_SIZE &&
            tiling->width * tiling->team_size == tiling->group_size;
 }
 
 /* A margin costs about a quarter more work, which a group can afford only if another shares its
- * compute unit. That of narrow elements would take most of the group. */
+ * compute unit. That of narrow elements would take most of the group, and wide ones gain nothing.
+ */
 void overlap_groups(const struct lines *lines, struct tiling *tiling)
 {
     const struct layout *across = &lines->across;
-    const bool affords = tiling->group_size <= 2 * GPU_GROUP_SIZE && across->narrowest_bytes >= 4;
+    const bool affords = tiling->group_size <= 2 * GPU_GROUP_SIZE && across->narrowest_bytes == 4 &&
+                         across->widest_access_bytes == 4;
     if (affords && holds_few_columns(lines, tiling) && has_odd_rows(lines) &&
         across->has_one_address && across->reach >= 2L * WARP_SIZE)
         tiling->margin = GPU_SECTOR_BYTES / across->narrowest_bytes - 1;
