@@ -49,7 +49,7 @@ VENV := build/venv
 PYTHON ?= $(VENV)/bin/python
 VENV_READY := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/ready)
 
-.PHONY: all run test check check-programs check-values clean examples run-examples test-programs
+.PHONY: all run test check check-programs check-values check-non-values clean examples run-examples test-programs
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -109,6 +109,7 @@ runs_of = $(patsubst $(BUILD)/test/%,run-%,$(1))
 check: check-numpy-sample check-programs
 check-programs: $(call runs_of,$(TEST_PROGRAMS))
 check-values: $(call runs_of,$(filter-out $(NON_VALUE_TESTS),$(TEST_PROGRAMS)))
+check-non-values: $(call runs_of,$(NON_VALUE_TESTS))
 
 .PHONY: $(call runs_of,$(TEST_PROGRAMS))
 $(call runs_of,$(TEST_PROGRAMS)): run-%: $(BUILD)/test/% | all

@@ -182,16 +182,21 @@ static void step_on_host(uint32_t *state, int64_t rows, int64_t columns, struct 
     static const int shifts[][2] = {{-1, 1}, {-1, 0}, {0, 1}, {0, 2}};
     const int copied = borders.are_copied;
     uint32_t *next = calloc((size_t)(rows * columns), sizeof *next);
-    for (int64_t i = 0; i < rows * columns; i++) {
-        const int64_t own_row = clamped(i / columns, copied, rows - 1 - copied);
-        const int64_t own_column = smaller(i % columns, columns - 1 - copied);
-        for (size_t k = 0; k < COUNT_OF(shifts); k++) {
-            const kiln_boundary mode = borders.modes[k % 2];
-            const int64_t row = place_inside(mode, own_row + shifts[k][0], rows);
-            const int64_t column = place_inside(mode, own_column + shifts[k][1], columns);
-            next[i] = 3 * next[i] + state[row * columns + column];
+    int64_t *places = calloc((size_t)columns, sizeof *places);
+    for (size_t k = 0; k < COUNT_OF(shifts); k++) {
+        const kiln_boundary mode = borders.modes[k % 2];
+        for (int64_t column = 0; column < columns; column++)
+            places[column] =
+                place_inside(mode, smaller(column, columns - 1 - copied) + shifts[k][1], columns);
+        for (int64_t row = 0; row < rows; row++) {
+            const int64_t own_row = clamped(row, copied, rows - 1 - copied);
+            const uint32_t *read = &state[place_inside(mode, own_row + shifts[k][0], rows) * columns];
+            uint32_t *written = &next[row * columns];
+            for (int64_t column = 0; column < columns; column++)
+                written[column] = 3 * written[column] + read[places[column]];
         }
     }
+    free(places);
     memcpy(state, next, (size_t)(rows * columns) * sizeof *next);
     free(next);
 }
