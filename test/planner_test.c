@@ -190,7 +190,8 @@ static void step_on_host(uint32_t *state, int64_t rows, int64_t columns, struct 
                 place_inside(mode, smaller(column, columns - 1 - copied) + shifts[k][1], columns);
         for (int64_t row = 0; row < rows; row++) {
             const int64_t own_row = clamped(row, copied, rows - 1 - copied);
-            const uint32_t *read = &state[place_inside(mode, own_row + shifts[k][0], rows) * columns];
+            const uint32_t *read =
+                &state[place_inside(mode, own_row + shifts[k][0], rows) * columns];
             uint32_t *written = &next[row * columns];
             for (int64_t column = 0; column < columns; column++)
                 written[column] = 3 * written[column] + read[places[column]];
