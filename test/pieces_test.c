@@ -149,14 +149,14 @@ START_TEST(cropped_bytes_are_summed)
 }
 END_TEST
 
-/* A seam breaks some vectors of each piece. */
+/* A seam breaks some vectors of each piece. A GPU branches round those only in the longer rows. */
 START_TEST(padded_bytes_are_summed)
 {
-    const struct block shape = {1, 601, 1203, KILN_UINT8};
+    const struct block shape = {1, 601, _i == 0 ? 1203 : 2503, KILN_UINT8};
     kiln_array *a = stored(shape);
     for (int64_t column = 0; column < shape.columns + 10; column++)
         expected[column] = 7 * (double)(column < 5 || column >= shape.columns + 5 ? 611 : 10);
-    double total = 7 * (611.0 * 1213 - 601.0 * 1203);
+    double total = 7 * (double)(611 * (shape.columns + 10) - 601 * shape.columns);
     for (int64_t i = 0; i < size_of(shape); i++) {
         expected[i % shape.columns + 5] += values[i];
         total += values[i];
@@ -332,7 +332,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_interior_is_summed);
     tcase_add_loop_test(tests, a_stencil_is_folded, 0, COUNT_OF(grids));
     tcase_add_test(tests, cropped_bytes_are_summed);
-    tcase_add_test(tests, padded_bytes_are_summed);
+    tcase_add_loop_test(tests, padded_bytes_are_summed, 0, 2);
     tcase_add_test(tests, a_position_counts_earlier_pieces);
     tcase_add_test(tests, one_channel_is_summed_down_its_columns);
     tcase_add_test(tests, a_position_counts_in_the_order_of_the_view);

@@ -9,7 +9,7 @@
 enum {
     SMALL_ELEMENTS = 1 << 14, /* fewer do not repay the compiling of unrolled code */
     SPLIT_ELEMENTS = 1 << 17, /* fewer do not repay a second launch */
-    SHORT_STEP = 8,
+    SHORT_STEP = 8,           /* elements: lanes this far apart still share cache lines */
 };
 
 struct tiling choose_for_gpu(const struct lines *lines);
