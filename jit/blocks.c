@@ -33,7 +33,7 @@ static bool takes_blocks(const struct lowering *lowering, int64_t fewest)
 static bool interleaving_pays(const struct job *job, const struct layout *flat,
                               const struct layout *in_fields)
 {
-    return job->extent[MAP_FIELDS] * in_fields->widest_access_bytes <= INTERLEAVED_BYTES ||
+    return job->extent[JOB_FIELDS] * in_fields->widest_access_bytes <= INTERLEAVED_BYTES ||
            flat->cost >= 2 * in_fields->cost;
 }
 
@@ -45,7 +45,7 @@ static bool is_broken(const struct layout *flat)
 /* Records of an odd width leave no vector to one work-item. */
 static bool wants_relay(struct job *job, const struct layout *in_fields)
 {
-    const int64_t count = job->extent[MAP_FIELDS];
+    const int64_t count = job->extent[JOB_FIELDS];
     return job->extent[MAP_PLACES] * count >= LARGE_MAP && power_of_two_in(count) != count &&
            map_records_are_whole(job, in_fields) && map_records_can_interleave(job);
 }
@@ -102,7 +102,7 @@ static bool makes_planes(const struct job *job, const struct layout *flat,
                          const struct layout *in_fields)
 {
     const bool is_short =
-        job->extent[MAP_FIELDS] <= MOST_WIDE_PLANES || in_fields->narrowest_bytes <= NARROW_BYTES;
+        job->extent[JOB_FIELDS] <= MOST_WIDE_PLANES || in_fields->narrowest_bytes <= NARROW_BYTES;
     return is_short && flat->scattered_bytes > 0 && in_fields->scattered_bytes == 0 &&
            in_fields->run >= SHORTEST_PLANE;
 }

@@ -127,7 +127,7 @@ static ir_value stash_of(struct emitter *emitter, const struct term *term)
     struct job *job = &emitter->lowering->job;
     if (!emitter->position.stash_cell || term->last_phase == term->first_phase || !is_dear(term))
         return 0;
-    void **memo = kernel_memo(emitter->lowering, term, "stash", 0);
+    void **memo = kernel_memo(emitter->lowering, term, "stash", field_in_hand(emitter));
     if (!*memo) {
         const enum ir_kind kind = element_value_kind(term->vertex->head.dtype);
         const ir_value array = ir_private_array(job->ir, kind, job->stash_capacity, "stash");

@@ -194,7 +194,7 @@ static struct element emit_unrolled(struct emitter *emitter, struct term *term)
 
 static struct element emit_fold(struct emitter *emitter, struct term *term)
 {
-    return emitter->lowering->given[term->number];
+    return given_fold(emitter, term->number);
 }
 
 static struct element emit_routine(struct emitter *emitter, struct term *term)
@@ -261,4 +261,14 @@ struct element emit_term(struct emitter *emitter, struct term *term)
     }
     term->visit = emitter->visit;
     return term->value;
+}
+
+struct element emit_operand(struct lowering *lowering, int operand, struct position position)
+{
+    struct emitter emitter = emitter_create(lowering, position);
+    emitter.phase = lowering->job.operands[operand].phase;
+    lowering->is_loading = true;
+    const struct element value = emit_term(&emitter, lowering->operands[operand]);
+    lowering->is_loading = false;
+    return element_splat(emitter.ir, value, emitter.position.lanes);
 }

@@ -44,37 +44,44 @@ int cost_spared_by_fields(const struct lowering *lowering, uint32_t fields, uint
 bool walks_records(const struct lowering *lowering, const struct index *index, struct motion motion)
 {
     return lowering->has_fields && motion.is_even &&
-           motion.step == lowering->job.extent[MAP_FIELDS] &&
-           llabs(factor_of_slot(index, MAP_FIELDS)) <= 1;
+           motion.step == lowering->job.extent[JOB_FIELDS] &&
+           llabs(factor_of_slot(index, JOB_FIELDS)) <= 1;
 }
 
-static struct position in_field(const struct job *job, struct position position, int field)
+struct position position_in_field(const struct job *job, struct position position, int field)
 {
-    position.index[MAP_FIELDS] = ir_integer(job->ir, job->index_kind, field);
+    position.index[JOB_FIELDS] = ir_integer(job->ir, job->index_kind, field);
     return position;
+}
+
+int field_in_hand(const struct emitter *emitter)
+{
+    int64_t field = 0;
+    if (emitter->position.index[JOB_FIELDS])
+        ir_is_constant(emitter->ir, emitter->position.index[JOB_FIELDS], &field);
+    return (int)field;
 }
 
 const struct index *index_in_field(struct emitter *emitter, const struct index *index)
 {
     struct lowering *lowering = emitter->lowering;
-    int64_t field;
-    if (!lowering->has_fields ||
-        !ir_is_constant(emitter->ir, emitter->position.index[MAP_FIELDS], &field))
+    if (!lowering->has_fields)
         return index;
     struct index_pool *pool = &lowering->indexes;
-    const int64_t factor = factor_of_slot(index, MAP_FIELDS);
+    const int64_t factor = factor_of_slot(index, JOB_FIELDS);
     const struct index *variable =
-        index_variable(pool, MAP_FIELDS, 0, lowering->job.extent[MAP_FIELDS] - 1);
-    return index_line(pool, factor * field, 1, index_add(pool, index, -factor, variable));
+        index_variable(pool, JOB_FIELDS, 0, lowering->job.extent[JOB_FIELDS] - 1);
+    return index_line(pool, factor * field_in_hand(emitter), 1,
+                      index_add(pool, index, -factor, variable));
 }
 
-ir_value fields_are_regular(struct lowering *lowering, struct position position)
+ir_value fields_are_regular(struct lowering *lowering, int operand, struct position position)
 {
     struct job *job = &lowering->job;
-    ir_value regular = emit_regular(job, JOB_RESULTS, in_field(job, position, 0));
-    for (int field = 1; regular && field < job->extent[MAP_FIELDS]; field++)
+    ir_value regular = emit_regular(job, operand, position_in_field(job, position, 0));
+    for (int field = 1; regular && field < job->extent[JOB_FIELDS]; field++)
         regular = ir_and(job->ir, regular,
-                         emit_regular(job, JOB_RESULTS, in_field(job, position, field)));
+                         emit_regular(job, operand, position_in_field(job, position, field)));
     return regular;
 }
 
@@ -86,8 +93,8 @@ static const struct index *start_of_dense_fields(struct emitter *emitter, size_t
     const struct index *address = resolve(lowering, lowering->stage->outputs.items[output].address);
     const struct index *start = index_in_field(emitter, address);
     const struct motion motion = index_motion(emitter, start);
-    const bool is_dense = factor_of_slot(address, MAP_FIELDS) == 1 && motion.is_even &&
-                          motion.step == lowering->job.extent[MAP_FIELDS];
+    const bool is_dense = factor_of_slot(address, JOB_FIELDS) == 1 && motion.is_even &&
+                          motion.step == lowering->job.extent[JOB_FIELDS];
     return is_dense ? start : NULL;
 }
 
@@ -126,7 +133,7 @@ static int stored_width(const struct job *job, const struct index *start, kiln_d
 {
     if (!job->target->is_gpu || start->count > 1 || start->constant != 0)
         return lanes;
-    const int64_t aligned = lanes * power_of_two_in(job->extent[MAP_FIELDS]);
+    const int64_t aligned = lanes * power_of_two_in(job->extent[JOB_FIELDS]);
     return (int)clamped(job->target->vector_bytes / dtypes[dtype].bytes, lanes, aligned);
 }
 
@@ -134,7 +141,7 @@ static void store_interleaved(struct emitter *first, size_t output, const struct
                               struct element *values)
 {
     const struct job *job = &first->lowering->job;
-    const int count = (int)job->extent[MAP_FIELDS];
+    const int count = (int)job->extent[JOB_FIELDS];
     const int lanes = first->position.lanes;
     const int width = stored_width(job, start, values[0].dtype, lanes);
     for (int field = 0; field < count; field++)
@@ -149,7 +156,7 @@ static void relay_records(struct emitter *first, size_t output, const struct ele
 {
     const struct job *job = &first->lowering->job;
     const struct position *position = &first->position;
-    const int count = (int)job->extent[MAP_FIELDS];
+    const int count = (int)job->extent[JOB_FIELDS];
     const int run = position->lane_step == 1 ? position->lanes * count : count;
     const int most = job->target->vector_bytes / element_local_bytes(values[0].dtype);
     const int width = (int)clamped(power_of_two_in(run), 1, smaller(larger(most, 1), IR_MAX_LANES));
@@ -165,12 +172,13 @@ static void relay_records(struct emitter *first, size_t output, const struct ele
 static void store_output(struct lowering *lowering, struct position position, size_t output)
 {
     const struct job *job = &lowering->job;
-    struct emitter first = emitter_create(lowering, in_field(job, position, 0));
+    struct emitter first = emitter_create(lowering, position_in_field(job, position, 0));
     const struct index *start = position.lanes > 1 ? start_of_dense_fields(&first, output) : NULL;
 
     struct element values[MAP_LONGEST_RECORD] = {0};
-    for (int field = 0; field < job->extent[MAP_FIELDS]; field++) {
-        struct emitter emitter = emitter_create(lowering, in_field(job, position, field));
+    for (int field = 0; field < job->extent[JOB_FIELDS]; field++) {
+        struct emitter emitter = emitter_create(lowering, position_in_field(job, position, field));
+        emitter.phase = lowering->output_phases[output];
         if (start || position.relay.cell)
             values[field] = emit_term(&emitter, lowering->stage->outputs.items[output].value);
         else
@@ -182,11 +190,12 @@ static void store_output(struct lowering *lowering, struct position position, si
         store_interleaved(&first, output, start, values);
 }
 
-void store_fields(struct lowering *lowering, struct position position)
+void store_fields(struct lowering *lowering, int phase, struct position position)
 {
     const struct stage *stage = lowering->stage;
     for (size_t i = stage->outputs.count; i-- > 0;) {
-        if (stores_output(lowering, &stage->outputs.items[i]))
+        if (lowering->output_phases[i] == phase &&
+            stores_output(lowering, &stage->outputs.items[i]))
             store_output(lowering, position, i);
     }
 }

@@ -24,6 +24,11 @@ enum {
     /* What one work-group can be left to do alone, before a second launch would be quicker. */
     LONE_GROUP_ELEMENTS = 1 << 17,
     COLUMNS_PER_GROUP = 32,
+    /* What a GPU keeps on chip, found on an H200. */
+    CACHED_ELEMENTS = 1 << 22,
+    HELD_PLANE = 1 << 14,
+    HELD_COLUMN = 1 << 14,
+    HELD_BYTE_COLUMN = 1 << 10,
 };
 
 static bool folds_axis(const struct vertex *reduction, int axis)
@@ -43,6 +48,17 @@ static bool folds_columns(const struct vertex *reduction)
     while (reduction->operands[0]->shape[axis] == 1)
         axis--;
     return !folds_axis(reduction, axis);
+}
+
+/* The length of the operand's fastest axis among those that are folded, or those that are not. */
+static int64_t fastest_length(const struct vertex *reduction, bool is_folded)
+{
+    const int64_t *shape = reduction->operands[0]->shape;
+    for (int axis = reduction->head.rank - 1; axis >= 0; axis--) {
+        if (shape[axis] > 1 && folds_axis(reduction, axis) == is_folded)
+            return shape[axis];
+    }
+    return 1;
 }
 
 /* The indices may come from another fold of the stage, which would have to be finished first. */
@@ -69,13 +85,35 @@ static bool row_matches(const struct stage *stage, const struct dimension *row,
     return count == row->count;
 }
 
+/* The longest columns that a GPU's groups can hold between them, and be the quicker for it. */
+static int64_t longest_held_column(const struct vertex *reduction)
+{
+    const int bytes = dtypes[reduction->operands[0]->head.dtype].bytes;
+    if (bytes < 4)
+        return (int64_t)bytes * HELD_BYTE_COLUMN;
+    const bool takes_one_word = dtypes[reduction->head.dtype].bytes == 4 && !reduction->has_peak;
+    return takes_one_word ? HELD_COLUMN : HELD_COLUMN / 2;
+}
+
+/* A program would read such columns again for each round, and more slowly than a fold and a map. */
+static bool columns_spill(const struct planner *planner, const struct vertex *reduction)
+{
+    const int64_t length = fold_length(reduction);
+    const int64_t width =
+        folds_columns(reduction) ? fastest_length(reduction, false) : COLUMNS_PER_GROUP;
+    return planner->target->is_gpu && reduction->operands[0]->size > CACHED_ELEMENTS &&
+           length > longest_held_column(reduction) && length * width > HELD_PLANE;
+}
+
 /* Sharing a row out among work-groups takes more launches, unless they can hold it between them. */
 static bool rows_fill_device(const struct planner *planner, int64_t rows,
-                             const struct vertex *reduction)
+                             const struct vertex *reduction, bool goes_across)
 {
-    if (!folds_columns(reduction) && fold_length(reduction) <= rows_longest_held(planner->target))
+    if (!goes_across && fold_length(reduction) <= rows_longest_held(planner->target))
         return true;
-    const int64_t groups = folds_columns(reduction) ? divide_up(rows, COLUMNS_PER_GROUP) : rows;
+    if (goes_across && columns_spill(planner, reduction))
+        return false;
+    const int64_t groups = goes_across ? divide_up(rows, COLUMNS_PER_GROUP) : rows;
     return groups >= planner->target->compute_units ||
            rows * fold_length(reduction) / groups <= LONE_GROUP_ELEMENTS;
 }
@@ -92,7 +130,11 @@ bool rows_admit(const struct planner *planner, const struct term *term,
 
     const struct dimension rest = dimension_of(stage->domain & ~outer);
     const bool feeds_back = term->evaluations > (double)rows;
-    if (feeds_back && !rows_fill_device(planner, rows, reduction))
+    const bool goes_across =
+        rest.count > 0 ? folds_columns(reduction) : fold_keeps_grain(reduction);
+    if (feeds_back && !rows_fill_device(planner, rows, reduction, goes_across))
+        return false;
+    if (rest.count > 0 && fold_crosses_grain(planner, reduction))
         return false;
     if (stage->form == FORM_ROWS)
         return outer == dimension_variables(&stage->dimensions[0]) &&
@@ -229,17 +271,6 @@ static bool crowds_inner_fold(const struct vertex *reduction)
     const struct vertex *inner = reduction->operands[0]->fold;
     return inner && fold_length(inner) <= UNROLLED_LENGTH &&
            fold_length(inner) * fold_length(reduction) > UNROLLED_LENGTH;
-}
-
-/* The length of the operand's fastest axis among those that are folded, or those that are not. */
-static int64_t fastest_length(const struct vertex *reduction, bool is_folded)
-{
-    const int64_t *shape = reduction->operands[0]->shape;
-    for (int axis = reduction->head.rank - 1; axis >= 0; axis--) {
-        if (shape[axis] > 1 && folds_axis(reduction, axis) == is_folded)
-            return shape[axis];
-    }
-    return 1;
 }
 
 /* A CPU's fold fills its vectors from neighbouring columns, or picks one column out of a few. Where

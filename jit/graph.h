@@ -168,12 +168,6 @@ kiln_array *node_gather(kiln_array *x, kiln_array *indices, int axis);
 /* Whether `x` is computed, place by place, from stored arrays of its own size whose elements have
  * at most this many bytes. It looks only a few nodes deep. */
 bool node_streams_elements(const kiln_array *x, int most_bytes);
-/* Whether `x` is computed from arrays at least this many times smaller, by way of a weight that all
- * of its last axis shares. It too gives up on a large graph. */
-bool node_is_weighted_table(const kiln_array *x, int64_t least_side);
-/* Whether `x` is seen to read something that does not run on from one row of its last axis into the
- * next: a weight for each pixel or each channel, say, or only some of the channels. */
-bool node_breaks_rows(const kiln_array *x);
 
 /* Folds the axes in the mask, none of them empty, and keeps them with length 1. The result has
  * the type of `x`, or is the int64 row-major position among the folded axes. */

@@ -19,8 +19,8 @@ enum {
  * in the row instead, which counts a short last axis too. */
 const struct index *test_of_elements(struct lowering *lowering, const struct index *test)
 {
-    if (!lowering->job.target->is_gpu || test->count != 1 || test->depth > 0 ||
-        llabs(test->parts[0].factor) != 1)
+    if (!lowering->job.target->is_gpu || lowering->split_variable || test->count != 1 ||
+        test->depth > 0 || llabs(test->parts[0].factor) != 1)
         return test;
     struct planner *planner = lowering->planner;
     const struct atom *tested = test->parts[0].atom;

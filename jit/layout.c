@@ -81,7 +81,7 @@ static int find_aligned_lanes(struct lowering *lowering, const struct survey *su
 /* How far the index goes along a dimension before a division or a wrap changes its course.
  * Atoms share their arguments, so each is followed only once. */
 static int64_t straight_run(struct emitter *hopeful, const struct index *index, int64_t run,
-                            bool *seen)
+                            bool is_strict, bool *seen)
 {
     for (int i = 0; i < index->count; i++) {
         const struct atom *atom = index->parts[i].atom;
@@ -89,10 +89,20 @@ static int64_t straight_run(struct emitter *hopeful, const struct index *index, 
             continue;
         seen[atom->number] = true;
         if (is_contiguous(index_motion(hopeful, atom->argument)))
-            run = straight_run(hopeful, atom->argument, smaller(run, atom->bound), seen);
-        else if (!hopeful->lowering->job.target->is_gpu) /* whose work-items divide anyway */
-            run = straight_run(hopeful, atom->argument, run, seen);
+            run = straight_run(hopeful, atom->argument, smaller(run, atom->bound), is_strict, seen);
+        else if (is_strict)
+            run = straight_run(hopeful, atom->argument, run, is_strict, seen);
     }
+    return run;
+}
+
+static int64_t shortest_run(struct emitter *hopeful, const struct survey *survey, int64_t run,
+                            bool is_strict)
+{
+    const struct lowering *lowering = hopeful->lowering;
+    bool *seen = ARENA_NEW(lowering->job.arena, bool, (size_t)lowering->indexes.atom_count);
+    for (size_t i = 0; i < survey->accesses.count; i++)
+        run = straight_run(hopeful, survey->accesses.items[i].index, run, is_strict, seen);
     return run;
 }
 
@@ -121,7 +131,7 @@ static void describe_results(struct lowering *lowering, struct emitter *strict,
     const bool may_skew = lowering->is_permuting || lowering->job.storing_phases ||
                           lowering->stage->form == FORM_ROUTINE;
     const struct index *index = may_skew ? shared_result_index(lowering) : NULL;
-    if (!index || lowering->stage->is_in_place)
+    if (!index || lowering->stage->is_in_place || lowering->has_fields)
         return;
     const struct motion motion = index_motion(strict, index);
     layout->has_one_address = true;
@@ -192,9 +202,10 @@ static bool stays_close(const struct survey *survey, int dimension)
 static void describe_access(const struct lowering *lowering, const struct access *access,
                             struct motion motion, struct layout *layout)
 {
-    const bool is_guarded = access->load && access->load->context.guard;
     const bool is_dense =
-        is_contiguous(motion) || (!is_guarded && walks_records(lowering, access->index, motion));
+        is_contiguous(motion) ||
+        (access->load ? loads_records(lowering, access->load, access->index, motion)
+                      : walks_records(lowering, access->index, motion));
     *(is_dense ? &layout->contiguous_bytes : &layout->scattered_bytes) += access->bytes;
     layout->longest_step = larger(layout->longest_step, llabs(motion.step));
     layout->interleaves |= !access->load && walks_records(lowering, access->index, motion);
@@ -217,13 +228,15 @@ struct layout describe_layout(struct job *job, int operand, int dimension)
                             .widest_bytes = survey->widest_bytes,
                             .can_shift = !lowering->stage->is_in_place,
                             .reads_twice = survey->reads_twice,
-                            .cost = survey->cost,
-                            .run = dimension_extent(lowering, dimension, operand >= 0)};
-    bool *seen = ARENA_NEW(job->arena, bool, (size_t)lowering->indexes.atom_count);
+                            .cost = survey->cost};
+    const int64_t extent = dimension_extent(lowering, dimension, operand >= 0);
+    layout.strict_run = shortest_run(&hopeful, survey, extent, true);
+    /* A GPU's work-items divide anyway. */
+    layout.run =
+        job->target->is_gpu ? shortest_run(&hopeful, survey, extent, false) : layout.strict_run;
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const struct access *access = &survey->accesses.items[i];
         const struct motion motion = index_motion(&hopeful, access->index);
-        layout.run = straight_run(&hopeful, access->index, layout.run, seen);
         if (access->bytes > 0 && !is_still(motion))
             describe_access(lowering, access, motion, &layout);
     }

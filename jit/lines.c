@@ -52,7 +52,7 @@ static bool lines_pay(const struct lowering *lowering, const struct layout *flat
     const int64_t length = lowering->job.extent[MAP_PLACES];
     if (length < SHORTEST_LINE)
         return false;
-    if (lowering->job.extent[MAP_FIELDS] > 1)
+    if (lowering->job.extent[JOB_FIELDS] > 1)
         return true;
     if (lowering->job.extent[MAP_LINES] == 1)
         return false;
@@ -102,7 +102,7 @@ static void walk_lines(struct lowering *lowering, struct line_walk *walk)
 {
     struct job *job = &lowering->job;
     const int64_t block = map_block(job, walk->period, walk->lanes);
-    const int64_t vectors = block / walk->lanes * job->extent[MAP_FIELDS];
+    const int64_t vectors = block / walk->lanes * job->extent[JOB_FIELDS];
     walk->peels = is_large(lowering) && walk->section_count == 0 &&
                   job->extent[MAP_PLACES] >= PEELED_BLOCKS * block &&
                   vectors * survey_of(lowering, JOB_RESULTS)->cost <= LIGHT_COST &&

@@ -48,12 +48,9 @@ static ir_value target_buffer(struct job *job, enum ir_kind kind)
 
 static struct element load(struct job *job, int operand, struct position position)
 {
-    struct emitter emitter = emitter_create(lowering_of(job), position);
-    emitter.phase = job->operands[operand].phase;
-    emitter.lowering->is_loading = true;
-    const struct element value = emit_term(&emitter, emitter.lowering->operands[operand]);
-    emitter.lowering->is_loading = false;
-    return element_splat(job->ir, value, emitter.position.lanes);
+    struct lowering *lowering = lowering_of(job);
+    return lowering->has_fields ? load_fields(lowering, operand, position)
+                                : emit_operand(lowering, operand, position);
 }
 
 bool stores_output(const struct lowering *lowering, const struct output *output)
@@ -65,8 +62,8 @@ bool stores_output(const struct lowering *lowering, const struct output *output)
 /* All values are computed before any is stored, so that no load waits behind a store. */
 static void store(struct job *job, int phase, struct position position, struct element result)
 {
-    if (lowering_of(job)->has_fields) {
-        store_fields(lowering_of(job), position);
+    if (phase == JOB_ROW_PHASE ? keeps_fields(lowering_of(job)) : lowering_of(job)->has_fields) {
+        store_fields(lowering_of(job), phase, position);
         return;
     }
     struct emitter emitter = emitter_create(lowering_of(job), position);
@@ -95,7 +92,7 @@ static void store(struct job *job, int phase, struct position position, struct e
 
 static ir_value is_regular(struct job *job, int operand, struct position position)
 {
-    return lowering_of(job)->has_fields ? fields_are_regular(lowering_of(job), position)
+    return lowering_of(job)->has_fields ? fields_are_regular(lowering_of(job), operand, position)
                                         : emit_regular(job, operand, position);
 }
 
@@ -151,6 +148,13 @@ void prepare_job(struct lowering *lowering, const struct dimension *dimensions)
     lowering->indexes = index_pool_create(job->arena);
     forget_resolved(lowering);
     job->index_kind = indexes_are_narrow(lowering) ? IR_I32 : IR_I64;
+}
+
+void reverse_variables(struct lowering *lowering, uint32_t variables)
+{
+    struct stage *turned = arena_copy(lowering->job.arena, lowering->stage, sizeof *turned);
+    turned->reversed |= variables;
+    lowering->stage = turned;
 }
 
 static void lower_routine(struct lowering *lowering, struct job_operand *operands)

@@ -37,12 +37,13 @@ struct lowering {
     const struct stage *stage;
     struct term **operands;
     bool is_permuting;
-    bool is_loading;        /* the indexes at hand are an operand's, and not the results' */
-    bool masks_guards;      /* see jit/guards.c */
-    bool has_fields;        /* see jit/fields.c */
-    int period;             /* see jit/cycles.c */
-    struct section section; /* see jit/sections.c; it ends at 0 if there is none */
-    uint32_t variables;     /* in a map: only the outputs over just these are stored */
+    bool is_loading;         /* the indexes at hand are an operand's, and not the results' */
+    bool masks_guards;       /* see jit/guards.c */
+    bool has_fields;         /* see jit/fields.c */
+    uint32_t split_variable; /* each of its places stands for those of FIELD_SLOT; or 0 */
+    int period;              /* see jit/cycles.c */
+    struct section section;  /* see jit/sections.c; it ends at 0 if there is none */
+    uint32_t variables;      /* in a map: only the outputs over just these are stored */
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     struct index_pool indexes;
     struct table resolved;
@@ -55,7 +56,7 @@ struct lowering {
     int input_count;
     int scalar_count;
     int64_t traffic_bytes;
-    struct element given[STAGE_MAX_FOLDS]; /* by the skeleton, for each operand */
+    struct element given[STAGE_MAX_FOLDS * ROWS_MAX_FIELDS]; /* by the skeleton, for each operand */
 };
 
 /* How an index changes from each lane to the next. */
@@ -97,6 +98,8 @@ void lower_stage(struct arena *arena, struct planner *planner, const struct stag
 bool stores_output(const struct lowering *lowering, const struct output *output);
 /* Says which variables make up each dimension of the job. It may be called again, to try others. */
 void prepare_job(struct lowering *lowering, const struct dimension *dimensions);
+/* Makes the job run through these variables backwards, from when it is next prepared. */
+void reverse_variables(struct lowering *lowering, uint32_t variables);
 /* Drops the resolved indexes and the surveys. Their atoms stay in the pool. */
 void forget_resolved(struct lowering *lowering);
 
@@ -122,10 +125,28 @@ struct dimension take_variable(struct dimension *dimension, int place);
 int64_t keep_straight(const struct lowering *lowering, struct dimension *dimension,
                       struct dimension *slower, int64_t run);
 
+/* ---- jit/order.c: both take a job that has these dimensions ---- */
+
+/* Orders one dimension's axes as a load has them, as in sum(a.T), if that leaves less scattered. */
+void follow_memory_order(struct lowering *lowering, struct dimension *dimensions, int number);
+/* Undoes the flips under a job of rows, but for those along which it counts positions. */
+void walk_forwards(struct lowering *lowering, const struct dimension *dimensions);
+
 /* ---- jit/strands.c ---- */
 
 /* Takes a job of rows that has these dimensions, and gives it strands if that is faster. */
 void find_strands(struct lowering *lowering, const struct dimension *given);
+
+/* ---- jit/row_fields.c ---- */
+
+/* Takes a job of rows that has these dimensions, and gives it fields if it has no other way to fill
+ * its vectors. */
+void find_row_fields(struct lowering *lowering, struct dimension *dimensions);
+/* Whether each field has folds of its own. */
+bool keeps_fields(const struct lowering *lowering);
+struct element load_fields(struct lowering *lowering, int operand, struct position position);
+/* The stage's fold of this number, as the skeleton gave it for the emitter's field. */
+struct element given_fold(const struct emitter *emitter, int number);
 
 /* ---- jit/lines.c ---- */
 
@@ -148,8 +169,11 @@ bool walks_records(const struct lowering *lowering, const struct index *index,
                    struct motion motion);
 /* The resolved index with the emitter's field, if it has one, as a constant. */
 const struct index *index_in_field(struct emitter *emitter, const struct index *index);
-ir_value fields_are_regular(struct lowering *lowering, struct position position);
-void store_fields(struct lowering *lowering, struct position position);
+struct position position_in_field(const struct job *job, struct position position, int field);
+/* The emitter's field; 0 if it has none. */
+int field_in_hand(const struct emitter *emitter);
+ir_value fields_are_regular(struct lowering *lowering, int operand, struct position position);
+void store_fields(struct lowering *lowering, int phase, struct position position);
 
 /* ---- jit/sections.c ---- */
 
@@ -271,6 +295,13 @@ void emit_store_run(struct emitter *emitter, size_t output, const struct index *
                     struct element value);
 void emit_prefetch(struct job *job, struct position position);
 
+/* ---- jit/shuffles.c ---- */
+
+/* Whether a load whose lanes lie apart is picked out of whole vectors, at little more cost than if
+ * they were adjacent. The index is its address, resolved. */
+bool loads_records(const struct lowering *lowering, const struct term *load,
+                   const struct index *index, struct motion motion);
+
 /* ---- jit/relay.c ---- */
 
 int find_relay_bytes(struct job *job, int line_dimension, int step_dimension);
@@ -284,6 +315,8 @@ void emit_from_relay(struct job *job, int phase, struct relay relay, ir_value pl
 
 /* A scalar if it is known to be the same in every lane. */
 struct element emit_term(struct emitter *emitter, struct term *term);
+/* One of the job's, with all the position's lanes. */
+struct element emit_operand(struct lowering *lowering, int operand, struct position position);
 
 /* ---- jit/masks.c ---- */
 

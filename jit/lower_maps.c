@@ -28,7 +28,7 @@ struct layout try_split(struct lowering *lowering, uint32_t along, uint32_t fiel
     const struct dimension dimensions[JOB_MAX_DIMENSIONS] = {
         [MAP_LINES] = dimension_of(lowering->variables & ~along & ~fields),
         [MAP_PLACES] = dimension_of(along),
-        [MAP_FIELDS] = dimension_of(fields)};
+        [JOB_FIELDS] = dimension_of(fields)};
     prepare_job(lowering, dimensions);
     return job_layout(&lowering->job, JOB_RESULTS, MAP_PLACES);
 }
@@ -118,11 +118,8 @@ static bool join_rows(struct lowering *lowering, struct dimension *dimensions, i
 /* Cells lie side by side only if their rows run forwards through memory, as their depth does. */
 static void walk_rows_forwards(struct lowering *lowering, int slot)
 {
-    if (factor_of_slot(lowering->operands[0]->address, slot) >= 0)
-        return;
-    struct stage *turned = arena_copy(lowering->job.arena, lowering->stage, sizeof *turned);
-    turned->reversed |= 1U << slot;
-    lowering->stage = turned;
+    if (factor_of_slot(lowering->operands[0]->address, slot) < 0)
+        reverse_variables(lowering, 1U << slot);
 }
 
 /* Tries `slot` as the variable along which some loads are contiguous, apart from `depth`. */

@@ -5,13 +5,11 @@
 #include "kernels/job_callbacks.h"
 #include "support/integers.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     NARROWEST_CPU_PLANE = 8,
     NARROWEST_GPU_PLANE = 64,
-    MOST_ORDERS = 4,     /* that are tried */
     LARGE_JOB = 1 << 17, /* fewer elements are not worth another kernel */
 };
 
@@ -49,6 +47,17 @@ static void find_phases(struct lowering *lowering, struct job_operand *operands)
     }
 }
 
+static void share_peaks(const struct lowering *lowering, struct job_operand *operands)
+{
+    for (int peak = 0; peak < lowering->job.operand_count; peak++) {
+        for (int sum = 0; sum < lowering->job.operand_count; sum++) {
+            if (operands[peak].fold == FOLD_MAXIMUM && operands[sum].fold == FOLD_EXPONENTIALS &&
+                lowering->operands[peak] == lowering->operands[sum])
+                operands[peak].peak_from = sum - peak;
+        }
+    }
+}
+
 bool finds_positions(const struct job *job)
 {
     for (int i = 0; i < job->operand_count; i++) {
@@ -56,63 +65,6 @@ bool finds_positions(const struct job *job)
             return true;
     }
     return false;
-}
-
-/* Of the parts of an address that a variable moves, rolled or not; INT64_MAX if there are none. */
-static int64_t least_stride(const struct index *address, int slot)
-{
-    int64_t least = INT64_MAX;
-    for (int i = 0; i < address->count; i++) {
-        if (address->parts[i].atom->variables >> slot & 1)
-            least = smaller(least, llabs(address->parts[i].factor));
-    }
-    return least;
-}
-
-/* The dimension's axes in the order in which a load has them in memory, the fastest last. */
-static struct dimension in_order_of(const struct term *load, struct dimension dimension)
-{
-    int64_t strides[KILN_MAX_RANK];
-    for (int i = 0; i < dimension.count; i++) {
-        const int slot = dimension.slots[i];
-        const int64_t stride = least_stride(load->address, slot);
-        int place = i;
-        for (; place > 0 && strides[place - 1] < stride; place--) {
-            strides[place] = strides[place - 1];
-            dimension.slots[place] = dimension.slots[place - 1];
-        }
-        strides[place] = stride;
-        dimension.slots[place] = slot;
-    }
-    return dimension;
-}
-
-/* Orders a dimension's axes as one of the first fold's loads has them, as in sum(a.T), if that
- * leaves less scattered. */
-static void follow_memory_order(struct lowering *lowering, struct dimension *dimensions, int number)
-{
-    const struct dimension given = dimensions[number];
-    struct dimension best = given;
-    int least = job_layout(&lowering->job, 0, number).scattered_bytes;
-    if (least == 0 || given.count < 2)
-        return;
-    const struct survey loads = *survey_of(lowering, 0);
-    for (size_t i = 0, tried = 0; i < loads.accesses.count && least > 0 && tried < MOST_ORDERS;
-         i++) {
-        const struct term *load = loads.accesses.items[i].load;
-        dimensions[number] = load ? in_order_of(load, given) : given;
-        if (!memcmp(&dimensions[number], &given, sizeof given))
-            continue;
-        tried++;
-        prepare_job(lowering, dimensions);
-        const int scattered = job_layout(&lowering->job, 0, number).scattered_bytes;
-        if (scattered < least) {
-            least = scattered;
-            best = dimensions[number];
-        }
-    }
-    dimensions[number] = best;
-    prepare_job(lowering, dimensions);
 }
 
 struct dimension take_variable(struct dimension *dimension, int place)
@@ -130,8 +82,8 @@ static bool prepare_pairs(struct lowering *lowering)
     struct dimension rows = lowering->stage->dimensions[ROWS_ROWS];
     if (rows.count < 2)
         return false;
-    struct dimension dimensions[JOB_MAX_DIMENSIONS];
-    dimensions[PAIRS_STEPS] = lowering->stage->dimensions[ROWS_STEPS];
+    struct dimension dimensions[JOB_MAX_DIMENSIONS] = {[PAIRS_STEPS] =
+                                                           lowering->stage->dimensions[ROWS_STEPS]};
     dimensions[PAIRS_RIGHT] = take_variable(&rows, rows.count - 1);
     dimensions[PAIRS_LEFT] = take_variable(&rows, rows.count - 1);
     dimensions[PAIRS_BATCHES] = rows;
@@ -184,11 +136,16 @@ static void prepare_rows(struct lowering *lowering)
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
     memcpy(dimensions, lowering->stage->dimensions, sizeof dimensions);
     prepare_job(lowering, dimensions);
-    /* What loads gained by another order, stores would lose. Positions count in the order given. */
     if (!job->storing_phases)
+        walk_forwards(lowering, dimensions);
+    /* A dimension along which results are contiguous keeps its order, as do positions. */
+    const bool stores_across = job->storing_phases && (lowering->stage->folds_columns);
+    const bool stores_along = job->storing_phases && (!lowering->stage->folds_columns);
+    if (!stores_across)
         follow_memory_order(lowering, dimensions, ROWS_ROWS);
-    if (!job->storing_phases && !finds_positions(job))
+    if (!stores_along && !finds_positions(job))
         follow_memory_order(lowering, dimensions, ROWS_STEPS);
+    find_row_fields(lowering, dimensions);
     if (!prepare_planes(lowering, dimensions))
         find_strands(lowering, dimensions);
 }
@@ -197,6 +154,7 @@ void lower_rows(struct lowering *lowering, struct job_operand *operands)
 {
     struct job *job = &lowering->job;
     find_phases(lowering, operands);
+    share_peaks(lowering, operands);
     find_carried_terms(lowering);
     if (job->phase_count == 1 && !job->storing_phases && prepare_pairs(lowering)) {
         skeleton_pairs(job);

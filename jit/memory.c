@@ -249,7 +249,7 @@ struct element emit_load(struct emitter *emitter, struct term *term)
         if (llabs(motion.step) == 1 && site.vertex->size >= lanes)
             return load_vector(emitter, &site, term, motion);
     }
-    const struct element shuffled = load_shuffled(emitter, &site, guard, motion);
+    const struct element shuffled = load_shuffled(emitter, &site, term, motion);
     if (shuffled.real)
         return shuffled;
     const struct element spliced = guard ? (struct element){0} : load_spliced(emitter, &site);

@@ -37,6 +37,6 @@ struct element load_in_cycle(struct emitter *emitter, const struct site *site,
 
 /* For lanes that are not adjacent. Gives an all-zero element if they are best loaded one by one. */
 struct element load_shuffled(struct emitter *emitter, const struct site *site,
-                             const struct guard *guard, struct motion motion);
+                             const struct term *load, struct motion motion);
 
 #endif

@@ -15,9 +15,11 @@
 #include "jit/plan.h"
 #include "kernels/tile.h"
 
-/* Slots 0 to 7 are the axes of a stage's first result. The others are its inner loops. */
+/* Slots 0 to 7 are the axes of a stage's first result. The next are its inner loops, and the last
+ * is left for lowering: see jit/row_fields.c. */
 enum {
-    STAGE_MAX_VARIABLES = 2 * KILN_MAX_RANK,
+    FIELD_SLOT = 2 * KILN_MAX_RANK,
+    STAGE_MAX_VARIABLES,
     STAGE_MAX_FOLDS = 16
 };
 
@@ -25,6 +27,12 @@ enum {
 enum {
     KERNEL_COST = 4000,
     REPEATED_CODE_COST = 400, /* beyond this, a value that is read at several places is stored */
+};
+
+/* The axis of a vertex that is contiguous in what it reads, if that is not its last. */
+struct grain {
+    int64_t stride; /* in row-major positions; 0 if there is no such axis */
+    int64_t length;
 };
 
 struct vertex {
@@ -37,17 +45,22 @@ struct vertex {
     int reader_count;
 
     /* Found by vertices_analyse(). */
-    int cost;                        /* of computing one element from stored arrays */
-    const struct vertex *fold;       /* the reduction that it follows element by element, if any */
-    const struct vertex *unreshaped; /* a permuted one that it follows in row-major order, if any */
-    const char *reason;              /* why it is stored; NULL while it may be fused */
-    int64_t source_size;             /* of the largest stored array that it is computed from */
-    bool is_permuted;                /* it is read from some array in another order of axes */
-    bool is_plain;                   /* it takes only elementwise work, slices and reshapes */
-    bool is_join;                    /* updates of an empty array, as by `concat` */
-    bool is_wanted;                  /* stored even if nothing reads it */
-    bool is_in_place;                /* written into the buffer of its operand 0 */
-    bool copies_border; /* an update that became padding: an axis, its first and last own cell */
+    int cost;                  /* of computing one element from stored arrays */
+    const struct vertex *fold; /* the reduction that it follows element by element, if any */
+    /* One that it follows in row-major order, and whose own axes a kernel should run over. */
+    const struct vertex *unreshaped;
+    struct grain grain;
+    const char *reason;   /* why it is stored; NULL while it may be fused */
+    int64_t source_size;  /* of the largest stored array that it is computed from */
+    bool is_permuted;     /* it is read from some array in another order of axes */
+    bool is_interleaved;  /* its last axis is short, and is stacked or repeated */
+    bool is_plain;        /* it takes only elementwise work, slices, joins and reshapes */
+    bool is_join;         /* updates of an empty array, as by `concat` */
+    bool has_peak;        /* a sum of exponentials, or the maximum that is folded with one */
+    bool is_wanted;       /* stored even if nothing reads it */
+    bool is_stored_first; /* by an earlier stage than any that reads it */
+    bool is_in_place;     /* written into the buffer of its operand 0 */
+    bool copies_border;   /* an update that became padding: an axis, its first and last own cell */
 
     struct term *terms;
     int term_count;
@@ -177,12 +190,29 @@ int64_t vertex_bytes(const struct vertex *vertex);
 const char *vertex_name(const struct vertex *vertex);
 bool vertex_is_view(const struct vertex *vertex);
 bool vertex_is_leaf(const struct vertex *vertex);
+bool vertex_is_scan(const struct vertex *vertex);
 struct vertex *vertex_under_reshapes(struct vertex *vertex);
+
+/* ---- jit/grain.c ---- */
+
+/* Whether the vertex takes the elements of an operand of its own size in row-major order. */
+bool vertex_keeps_order(const struct vertex *vertex);
+/* Finds how the vertex lies in memory, once its operands are known. It may decide to store one. */
+void find_grain(const struct planner *planner, struct vertex *vertex);
+/* Whether neighbours in memory go to different results of the reduction. */
+bool fold_keeps_grain(const struct vertex *reduction);
+/* Whether a row program round the reduction could not both load and store whole sectors. */
+bool fold_crosses_grain(const struct planner *planner, const struct vertex *reduction);
 
 /* ---- jit/border_copies.c ---- */
 
 /* If the update only repeats a row of its base in the border beside that, makes it a view. */
 void view_border_copy(struct planner *planner, struct vertex *update);
+
+/* ---- jit/exponentials.c ---- */
+
+/* If the vertex is sum(exp(x - max(x))) along a GPU's long lines, makes it a fold of x. */
+void fold_exponentials_at_once(const struct planner *planner, struct vertex *sum);
 
 /* ---- jit/stage.c ---- */
 

@@ -25,7 +25,9 @@ void enter_section(struct job *job, struct section section)
 const struct index *atom_in_section(struct lowering *lowering, struct atom atom)
 {
     struct index_pool *pool = &lowering->indexes;
-    if (lowering->section.end == 0 || atom.argument->variables & ~ALONG || atom.has_data)
+    const bool is_narrowed = lowering->section.end > 0 && !(atom.argument->variables & ~ALONG);
+    const bool is_split = lowering->split_variable && atom.argument->variables >> JOB_FIELDS & 1;
+    if (!(is_narrowed || is_split) || atom.has_data)
         return index_of_atom(pool, atom);
     return index_derive(pool, atom.kind, atom.argument, atom.bound);
 }
@@ -147,7 +149,7 @@ static bool sections_fit(struct lowering *lowering, int count)
     int64_t arguments = 2;
     for (size_t i = 0; i < survey->accesses.count; i++)
         arguments += !survey->accesses.items[i].is_test;
-    const int64_t fields = lowering->job.extent[MAP_FIELDS];
+    const int64_t fields = lowering->job.extent[JOB_FIELDS];
     const int64_t bytes = count * fields * arguments * planner->index_bytes;
     return count * fields * survey->cost <= REPEATED_COST &&
            lowering->stage->argument_bytes + bytes <= planner->argument_budget;

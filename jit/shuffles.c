@@ -1,6 +1,7 @@
 /* Loads whose lanes lie apart, put together from whole vectors: strides, cycles and records. */
 #include "jit/memory.h"
 
+#include "kernels/stretch.h"
 #include "support/integers.h"
 
 #include <stdlib.h>
@@ -184,15 +185,45 @@ static struct element shuffle_on_cpu(struct emitter *emitter, const struct site 
     return cycle ? load_cycle(emitter, site, cycle) : (struct element){0};
 }
 
-struct element load_shuffled(struct emitter *emitter, const struct site *site,
-                             const struct guard *guard, struct motion motion)
+/* A map takes only records that its fields use up. A fold takes a few times what it needs, if it
+ * has fields, or on a GPU if its elements are narrow. */
+bool loads_records(const struct lowering *lowering, const struct term *load,
+                   const struct index *index, struct motion motion)
 {
-    const struct lowering *lowering = emitter->lowering;
+    if (lowering->stage->folds.count == 0 &&
+        !(lowering->stage->routine && vertex_is_scan(lowering->stage->routine) &&
+          load->vertex->term_count > 1))
+        return !load->context.guard && walks_records(lowering, index, motion);
+    const bool is_narrow =
+        lowering->job.target->is_gpu && dtypes[load->vertex->head.dtype].bytes <= 2;
+    const int longest = lowering->has_fields ? MAP_MAX_FIELDS : is_narrow ? SHORT_STRIDE : 0;
+    return motion.is_even && llabs(motion.step) > 1 && llabs(motion.step) <= longest;
+}
+
+static struct element shuffle_on_gpu(struct emitter *emitter, const struct site *site,
+                                     const struct term *load, struct motion motion)
+{
+    const struct guard *guard = load->context.guard;
+    const int lanes = emitter->position.lanes;
+    if (!loads_records(emitter->lowering, load, site->index, motion))
+        return (struct element){0};
+    const int64_t span = llabs(motion.step) * lanes;
+    const bool fits = lanes > 1 && span <= site->vertex->size &&
+                      guard_admits_vectors(emitter, guard) &&
+                      span * dtypes[site->vertex->head.dtype].bytes <= STRETCH_MAX_BYTES;
+    return fits || emitter->lowering->stage->form == FORM_MAP
+               ? load_strided(emitter, *site, guard, motion)
+               : (struct element){0};
+}
+
+struct element load_shuffled(struct emitter *emitter, const struct site *site,
+                             const struct term *load, struct motion motion)
+{
+    const struct guard *guard = load->context.guard;
     if (emitter->position.cycle)
         return load_in_cycle(emitter, site, guard);
-    if (!lowering->job.target->is_gpu && emitter->position.lanes > SHORT_STRIDE)
-        return shuffle_on_cpu(emitter, site, guard, motion);
-    if (lowering->job.target->is_gpu && !guard && walks_records(lowering, site->index, motion))
-        return load_strided(emitter, *site, guard, motion);
-    return (struct element){0};
+    if (emitter->lowering->job.target->is_gpu)
+        return shuffle_on_gpu(emitter, site, load, motion);
+    return emitter->position.lanes > SHORT_STRIDE ? shuffle_on_cpu(emitter, site, guard, motion)
+                                                  : (struct element){0};
 }

@@ -219,8 +219,9 @@ static bool merges_axes_of(const struct vertex *merged, const struct vertex *fin
     return true;
 }
 
-/* Where a reshape has merged permuted axes, a kernel would divide for each element to part them
- * again. The stage runs over those axes instead. Folds and tiles need the vertex's own. */
+/* Where a reshape has merged permuted or interleaved axes, a kernel would divide for each element
+ * to part them again. The stage runs over those axes instead. Folds and tiles need the vertex's
+ * own. */
 static struct context place_in_new_stage(struct planner *planner, struct vertex *vertex, int round)
 {
     const struct vertex *fine = vertex->unreshaped;
@@ -250,8 +251,9 @@ void store_vertex(struct planner *planner, struct vertex *vertex)
 {
     struct term *reader;
     const int round = round_before_readers(vertex, &reader);
-    if (reader && !vertex->is_in_place && takes_outputs(planner, reader->context.stage) &&
-        can_expand(planner, reader) && stage_covers(planner, reader)) {
+    if (reader && !vertex->is_in_place && !vertex->is_stored_first &&
+        takes_outputs(planner, reader->context.stage) && can_expand(planner, reader) &&
+        stage_covers(planner, reader)) {
         load_terms(planner, vertex, reader);
         add_output(planner, vertex, reader, &reader->context);
         term_expand(planner, reader);

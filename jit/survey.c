@@ -74,6 +74,24 @@ static const struct index *add_dimension(struct lowering *lowering, const struct
     return sum;
 }
 
+static const struct index *with_split_variable(struct lowering *lowering, const struct index *index)
+{
+    if (!(index->variables & lowering->split_variable))
+        return index;
+    struct planner *planner = lowering->planner;
+    const struct stage *stage = lowering->stage;
+    const int slot = __builtin_ctz(lowering->split_variable);
+    const int64_t count = stage->extent[FIELD_SLOT];
+    const struct index *whole =
+        index_variable(&planner->indexes, slot, 0, stage->extent[slot] * count - 1);
+    const struct index *parted =
+        index_add(&planner->indexes, stage_variable(planner, stage, FIELD_SLOT), count,
+                  stage_variable(planner, stage, slot));
+    const int64_t factor = factor_of_slot(index, slot);
+    return index_add(&planner->indexes, index_add(&planner->indexes, index, -factor, whole), factor,
+                     parted);
+}
+
 const struct index *resolve(struct lowering *lowering, const struct index *index)
 {
     const intptr_t key[] = {(intptr_t)index, lowering->is_permuting && lowering->is_loading};
@@ -82,6 +100,7 @@ const struct index *resolve(struct lowering *lowering, const struct index *index
         return *slot;
     struct index_pool *pool = &lowering->indexes;
     index = index_reversed(&lowering->planner->indexes, index, lowering->stage->reversed);
+    index = with_split_variable(lowering, index);
     const struct index *sum = index_constant(pool, index->constant);
     for (int number = 0; number < JOB_MAX_DIMENSIONS; number++)
         sum = add_dimension(lowering, sum, index, number);
@@ -119,7 +138,7 @@ static void note(struct lowering *lowering, struct survey *survey, struct access
 /* A test of the field alone is a constant in each field's code. */
 static bool is_settled(struct lowering *lowering, const struct guard *guard)
 {
-    return lowering->has_fields && resolve(lowering, guard->test)->variables == 1U << MAP_FIELDS;
+    return lowering->has_fields && resolve(lowering, guard->test)->variables == 1U << JOB_FIELDS;
 }
 
 static void note_guard(struct lowering *lowering, struct survey *survey, const struct guard *guard)

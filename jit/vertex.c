@@ -36,8 +36,13 @@ static const struct {
 };
 
 static const char *const fold_names[] = {
-    [FOLD_SUM] = "sum",     [FOLD_PRODUCT] = "prod",  [FOLD_MINIMUM] = "min",
-    [FOLD_MAXIMUM] = "max", [FOLD_ARGMIN] = "argmin", [FOLD_ARGMAX] = "argmax",
+    [FOLD_SUM] = "sum",
+    [FOLD_PRODUCT] = "prod",
+    [FOLD_MINIMUM] = "min",
+    [FOLD_MAXIMUM] = "max",
+    [FOLD_ARGMIN] = "argmin",
+    [FOLD_ARGMAX] = "argmax",
+    [FOLD_EXPONENTIALS] = "sum of exponentials",
 };
 
 const char *vertex_name(const struct vertex *vertex)
@@ -78,6 +83,13 @@ bool vertex_is_view(const struct vertex *vertex)
 bool vertex_is_leaf(const struct vertex *vertex)
 {
     return vertex->head.operand_count == 0;
+}
+
+bool vertex_is_scan(const struct vertex *vertex)
+{
+    const struct node_head head = vertex->head;
+    return head.kind == NODE_ROUTINE &&
+           (head.operation == ROUTINE_SCAN || head.operation == ROUTINE_SEGMENTED_SCAN);
 }
 
 struct vertex *vertex_under_reshapes(struct vertex *vertex)
@@ -238,38 +250,6 @@ static void find_join(struct vertex *vertex)
         vertex->head.kind == NODE_UPDATE && (base->is_join || base->head.kind == NODE_UNSET);
 }
 
-static void find_permutation(struct vertex *vertex)
-{
-    for (int i = 0; i < vertex->head.operand_count; i++)
-        vertex->is_permuted |= vertex->operands[i]->is_permuted && !vertex->operands[i]->reason;
-    int64_t latest_axis = 0;
-    for (size_t i = 0; vertex->head.kind == NODE_AFFINE && i < vertex->head.rank; i++) {
-        if (vertex->parameters[2 * i] == 0)
-            continue;
-        vertex->is_permuted |= vertex->parameters[2 * i + 1] < latest_axis;
-        latest_axis = vertex->parameters[2 * i + 1];
-    }
-}
-
-static void find_unreshaped(struct vertex *vertex)
-{
-    const enum node_kind kind = vertex->head.kind;
-    const bool keeps_order = kind == NODE_ELEMENTWISE || kind == NODE_RESHAPE;
-    vertex->is_plain = keeps_order || kind == NODE_AFFINE || vertex_is_leaf(vertex);
-    for (int i = 0; i < vertex->head.operand_count; i++) {
-        const struct vertex *operand = vertex->operands[i];
-        if (operand->reason)
-            continue;
-        vertex->is_plain &= operand->is_plain;
-        if (!keeps_order || operand->size != vertex->size)
-            continue;
-        if (operand->unreshaped)
-            vertex->unreshaped = operand->unreshaped;
-        else if (kind == NODE_RESHAPE && operand->is_permuted)
-            vertex->unreshaped = operand;
-    }
-}
-
 static bool is_worth_keeping(const struct planner *planner, const struct vertex *vertex)
 {
     return vertex->cost >= REPLAY_COST && !vertex_is_view(vertex) &&
@@ -319,12 +299,12 @@ void vertices_analyse(struct planner *planner)
     }
     for (size_t i = 0; i < count; i++) {
         struct vertex *vertex = &planner->vertices[i];
+        fold_exponentials_at_once(planner, vertex);
         find_cost(vertex);
         find_source_size(vertex);
         find_fold(vertex);
         find_join(vertex);
-        find_permutation(vertex);
-        find_unreshaped(vertex);
+        find_grain(planner, vertex);
         find_reason(planner, vertex, notes);
         free_the_base(vertex, notes);
     }

@@ -7,6 +7,9 @@
  * The space has up to four dimensions, none of them empty. Each may stand for several axes; the
  * callbacks take it apart. Extents may steer a kernel's shape by class, but must reach the kernel
  * through job_size(), so that other sizes reuse it.
+ *
+ * A map or a job of rows may also have fields: a fifth dimension, too short for a vector. No
+ * skeleton walks that, for each callback does all of it. A layout describes one field.
  */
 #ifndef KERNELS_JOB_H
 #define KERNELS_JOB_H
@@ -14,7 +17,8 @@
 #include "kernels/element.h"
 
 enum {
-    JOB_MAX_DIMENSIONS = 4
+    JOB_FIELDS = 4,
+    JOB_MAX_DIMENSIONS
 };
 
 /* Indices are 32 bits wide if all sizes and addresses are below this. */
@@ -81,6 +85,7 @@ struct layout {
     bool has_even_rows;   /* nothing changes course but at the multiples of `run` */
     int cost;             /* about the number of simple instructions */
     int64_t run;          /* how far all accesses go straight, before a row ends or wraps */
+    int64_t strict_run;   /* or before one that stands still moves on; a GPU's `run` ignores that */
     int64_t reach; /* or stay close together, as where one value serves the channels of a pixel */
     /* Of the accesses that move along this dimension: a bit for each other one along which */
     unsigned shared_dimensions;    /* one moves too */
@@ -102,7 +107,14 @@ enum fold {
     FOLD_MAXIMUM, /* for bools, any */
     FOLD_ARGMIN,
     FOLD_ARGMAX,
+    FOLD_EXPONENTIALS, /* the sum of exp(value - the greatest value), for real floats */
 };
+
+struct job;
+
+/* Two values folded into one, by a sum, a product or an extreme. A float16 is left unrounded. */
+struct element fold_pair(const struct job *job, enum fold fold, struct element earlier,
+                         struct element later);
 
 struct job_operand {
     kiln_dtype dtype;
@@ -111,6 +123,7 @@ struct job_operand {
      * earlier phases. */
     enum fold fold;
     int phase;
+    int peak_from; /* if not 0, it is the maximum that the operand so many places on finds anyway */
 };
 
 /* A temporary buffer, which lives until the job's last launch. */

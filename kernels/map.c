@@ -37,7 +37,7 @@ static int gpu_lanes(const struct job *job, const struct layout *layout)
 {
     const int64_t lanes = clamped(
         job->target->vector_bytes / larger(layout->widest_access_bytes, 1), 1, IR_MAX_LANES);
-    const int64_t sharing = layout->interleaves ? power_of_two_in(job->extent[MAP_FIELDS]) : 1;
+    const int64_t sharing = layout->interleaves ? power_of_two_in(job->extent[JOB_FIELDS]) : 1;
     return (int)larger(lanes / sharing, smaller(lanes, GPU_LEAST_LANES));
 }
 
@@ -58,7 +58,7 @@ struct spread {
 /* The most lanes whose code is worth repeating. */
 static int most_lanes(const struct job *job, const struct layout *layout)
 {
-    const int64_t cost = larger(layout->cost, 1) * job->extent[MAP_FIELDS];
+    const int64_t cost = larger(layout->cost, 1) * job->extent[JOB_FIELDS];
     return (int)smaller(power_of_two_at_most(GPU_UNROLLED_COST / cost), IR_MAX_LANES);
 }
 
@@ -74,7 +74,7 @@ static int adjacent_lanes(const struct job *job, const struct layout *layout)
     const int bytes = layout->widest_access_bytes;
     const int lanes = (int)smaller(most, power_of_two_at_most(layout->run / JOB_REGULAR_VECTORS));
     const bool pays = (bytes <= NARROW_BYTES || layout->rereads) && lanes >= GPU_LEAST_LANES &&
-                      lanes * job->extent[MAP_FIELDS] * bytes >= LEAST_SHIFTED_BYTES;
+                      lanes * job->extent[JOB_FIELDS] * bytes >= LEAST_SHIFTED_BYTES;
     return layout->can_shift && pays ? lanes : 0;
 }
 

@@ -17,7 +17,7 @@ enum {
 
 static int64_t record_bytes(struct job *job)
 {
-    return job->extent[MAP_FIELDS] * job_relay_bytes(job, MAP_PLACES, MAP_FIELDS);
+    return job->extent[JOB_FIELDS] * job_relay_bytes(job, MAP_PLACES, JOB_FIELDS);
 }
 
 static int64_t room_for_item(const struct target *target)
@@ -63,7 +63,7 @@ static void empty_relay(struct job *job, const struct layout *layout, int capaci
     const int lanes =
         (int)smaller(vector_lanes(job, layout->widest_access_bytes), power_of_two_in(capacity));
     const ir_value own = ir_with(ir, IR_MULTIPLY, ir_local_id(ir, job->index_kind), lanes);
-    const ir_value first = ir_with(ir, IR_MULTIPLY, start, job->extent[MAP_FIELDS]);
+    const ir_value first = ir_with(ir, IR_MULTIPLY, start, job->extent[JOB_FIELDS]);
     for (int done = 0; done < capacity; done += group_size * lanes) {
         const ir_value cell = ir_with(ir, IR_ADD, own, done);
         const bool is_partial = done + group_size * lanes > capacity;
@@ -91,7 +91,7 @@ void skeleton_map_records(struct job *job, int cost, bool interleaves)
     struct position position = choose_lanes(job, &layout, cost, interleaves);
     const int group_size = walk_group_size(job->target);
     const int span = group_size * position.lanes;
-    const int fields = (int)job->extent[MAP_FIELDS];
+    const int fields = (int)job->extent[JOB_FIELDS];
 
     struct ir *ir = job_begin(job, "map_records", group_size);
     const ir_value count = job_size(job, "count", job->extent[MAP_PLACES]);

@@ -7,7 +7,6 @@
 /* A map stores every position of its space, with all the fields of a position at once. */
 enum {
     MAP_PLACES,
-    MAP_FIELDS,
     MAP_LINES,
     MAP_PLANES
 };
@@ -81,6 +80,9 @@ enum {
     ROWS_STRANDS,
     ROWS_PLANES
 };
+enum {
+    ROWS_MAX_FIELDS = 7
+};
 void skeleton_rows(struct job *job);
 /* The longest row of float32 that it keeps on chip by itself, however few the rows. */
 int64_t rows_longest_held(const struct target *target);
@@ -96,7 +98,12 @@ enum {
 bool pairs_suit(struct job *job);
 void skeleton_pairs(struct job *job);
 
-/* Running folds over (outer, steps, inner). A second operand says where they start again. */
+/* Running folds along the steps. A second operand says where they start again. */
+enum {
+    SCAN_OUTER,
+    SCAN_STEPS,
+    SCAN_INNER
+};
 void skeleton_scan(struct job *job);
 
 /* Folds over (segments, inner, entries), between the starts and ends that two operands give. */

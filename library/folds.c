@@ -17,10 +17,6 @@ enum {
     LEAST_STACKED_SIZE = 1 << 23, /* fewer elements do not repay another launch */
     LEAST_CPU_SIZE = 1 << 17,     /* likewise for a CPU's axes that lie apart */
     LONGEST_CPU_PIECE = 1024,
-    MOST_COMPONENTS = 4,
-    MOST_CHANNELS = 7,
-    LEAST_TABLE_SIDE = 64,
-    LEAST_TABLE_SIZE = 1 << 21,
 };
 
 static kiln_dtype widened(kiln_dtype dtype)
@@ -105,7 +101,9 @@ static int64_t rows_to_stack(enum fold fold, const kiln_array *x, const kiln_lis
     const int64_t rows = power_of_two_at_least(larger(VECTOR_ELEMENTS, WIDE_COLUMNS / inner));
     /* Finding a position leaves no time for idle lanes, however wide the elements are. */
     const int most_bytes = finds_position(fold) ? 8 : 2;
-    const bool is_awkward = inner > 1 && (inner < NARROW_COLUMNS || inner % 4 != 0) &&
+    /* A GPU does better to take a few columns as fields. */
+    const int fewest = device_target(kiln_device_of(x))->is_gpu ? ROWS_MAX_FIELDS + 1 : 2;
+    const bool is_awkward = inner >= fewest && (inner < NARROW_COLUMNS || inner % 4 != 0) &&
                             !dtype_is_complex(kiln_dtype_of(x));
     const bool stays_aligned = lines->items[0] == 1 || length * inner % VECTOR_ELEMENTS == 0;
     const bool is_large = kiln_size(x) >= LEAST_STACKED_SIZE && length >= LEAST_STACKED_ROWS * rows;
@@ -142,7 +140,7 @@ static kiln_array *unrounded(kiln_array *x)
     return kiln_dtype_of(x) == KILN_FLOAT16 ? array_as(x, KILN_FLOAT32) : x;
 }
 
-/* The three channels of an image, say, would be read a byte at a time. */
+/* Rows of 17 bytes, say, would be read a byte at a time. */
 static kiln_array *fold_stacked(enum fold fold, kiln_array *x, const kiln_list *lines, int64_t rows)
 {
     const kiln_dtype dtype = kiln_dtype_of(x);
@@ -212,43 +210,6 @@ static bool pools_narrow_elements(enum fold fold, kiln_array *x, unsigned axes)
            kiln_dtype_size(kiln_dtype_of(x)) <= 2 && node_streams_elements(x, 2);
 }
 
-/* Whether the lines cross a table of weighted vectors, such as the forces between points. */
-static bool folds_vectors_of_table(enum fold fold, kiln_array *x, const kiln_list *lines)
-{
-    return !finds_position(fold) && lines->items[2] > 1 && lines->items[2] <= MOST_COMPONENTS &&
-           lines->items[1] >= LEAST_TABLE_SIDE && kiln_size(x) >= LEAST_TABLE_SIZE &&
-           kiln_length(x, -1) == lines->items[2] && node_is_weighted_table(x, LEAST_TABLE_SIDE);
-}
-
-/* The components' folds then run side by side, and share what each pair has in common. */
-static kiln_array *fold_each_component(enum fold fold, kiln_array *x, unsigned axes)
-{
-    const int last = kiln_ndim(x) - 1;
-    const int64_t count = kiln_length(x, last);
-    kiln_array *components[MOST_COMPONENTS];
-    for (int64_t i = 0; i < count; i++)
-        components[i] = node_reduce(fold, array_part(x, last, i, 1), axes);
-    return kiln_concat(kiln_arrays_of((size_t)count, components), KILN_AXIS(last));
-}
-
-/* A CPU cannot make a vector of whole pixels if its loads change course at each. It can of one
- * channel of many pixels. */
-static bool folds_channels_first(enum fold fold, kiln_array *x, unsigned axes)
-{
-    const int last = kiln_ndim(x) - 1;
-    return !device_target(kiln_device_of(x))->is_gpu && !finds_position(fold) && last > 0 &&
-           axes >> (last - 1) == 3 && kiln_length(x, last) > 1 &&
-           kiln_length(x, last) <= MOST_CHANNELS && kiln_length(x, last - 1) >= VECTOR_ELEMENTS &&
-           node_breaks_rows(x);
-}
-
-static kiln_array *fold_by_pixel(enum fold fold, kiln_array *x, unsigned axes)
-{
-    const unsigned last = 1U << (kiln_ndim(x) - 1);
-    kiln_array *pixels = node_reduce(fold, unrounded(x), last);
-    return array_as(node_reduce(fold, pixels, axes & ~last), kiln_dtype_of(x));
-}
-
 kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
 {
     REQUIRE_ARRAY(x);
@@ -256,16 +217,12 @@ kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
     kiln_list lines;
     if (kiln_size(x) < LEAST_CPU_SIZE)
         return node_reduce(fold, x, axes);
-    if (folds_channels_first(fold, x, axes))
-        return fold_by_pixel(fold, x, axes);
     if (!as_lines(&shape, axes, &lines)) {
         const unsigned first = axes & -axes;
         return pools_narrow_elements(fold, x, axes)
                    ? node_reduce(fold, node_reduce(fold, x, first), axes & ~first)
                    : fold_apart(fold, x, axes);
     }
-    if (folds_vectors_of_table(fold, x, &lines))
-        return fold_each_component(fold, x, axes);
     const int64_t rows = rows_to_stack(fold, x, &lines);
     if (rows == 1)
         return node_reduce(fold, x, axes);

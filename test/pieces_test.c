@@ -205,67 +205,6 @@ START_TEST(a_position_counts_in_the_order_of_the_view)
 }
 END_TEST
 
-/* ---- Pixels, with a weight for each ---- */
-
-static const struct block images[] = {
-    {157, 301, 3, KILN_FLOAT32},
-    {101, 263, 5, KILN_INT16},
-};
-
-START_TEST(weighted_pixels_are_folded)
-{
-    const struct block shape = images[_i];
-    const int64_t row_size = shape.rows * shape.columns;
-    kiln_array *a = stored(shape);
-    double total = 0;
-    for (int64_t i = 0; i < size_of(shape); i++) {
-        const double weighted = values[i] * values[i - i % shape.columns];
-        expected[i % row_size] += weighted;
-        total += weighted;
-    }
-    assert_gives("sum(a*a[..., :1], axis=0)", a, row_size, 0);
-    expected[0] = total;
-    assert_gives("sum(a*a[..., :1])", a, 1, 0);
-}
-END_TEST
-
-/* One value for a whole image breaks no pixel. */
-START_TEST(images_are_standardised_in_one_launch)
-{
-    const struct block shape = {301, 160, 3, KILN_FLOAT32};
-    const int64_t count = shape.rows * shape.columns;
-    kiln_array *a = stored(shape);
-    for (int64_t first = 0; first < size_of(shape); first += count) {
-        double sum = 0;
-        double squares = 0;
-        for (int64_t i = first; i < first + count; i++) {
-            sum += values[i];
-            squares += values[i] * values[i];
-        }
-        const double mean = sum / (double)count;
-        for (int64_t i = first; i < first + count; i++)
-            expected[i] = (values[i] - mean) / sqrt(squares / (double)count - mean * mean) + 3;
-    }
-    mark_launches();
-    assert_gives("d = a - mean(a, axis=(1, 2), keepdims=True);"
-                 "d/sqrt(mean(d*d, axis=(1, 2), keepdims=True)) + 3",
-                 a, size_of(shape), 1e-5);
-    assert_launches(1);
-}
-END_TEST
-
-/* The pixels' totals are 2049, which no half holds, and -2048 by turns. */
-START_TEST(a_pixel_of_halves_is_not_rounded)
-{
-    const struct block shape = {256, 256, 2, KILN_FLOAT16};
-    kiln_array *a = kiln_compute(
-        "a = eval(0*a + 1); a[:, 1::2, 1] = 0; a[:, 1::2, 0] = -1; eval(a)*b",
-        KILN_BIND("a", stored(shape)), KILN_BIND("b", VECTOR_OF(KILN_FLOAT16, 2048, 1)));
-    expected[0] = 256 * 128;
-    assert_gives("sum(a)", a, 1, 0);
-}
-END_TEST
-
 /* ---- Along the middle axis ---- */
 
 START_TEST(small_planes_are_folded)
@@ -336,9 +275,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_position_counts_earlier_pieces);
     tcase_add_test(tests, one_channel_is_summed_down_its_columns);
     tcase_add_test(tests, a_position_counts_in_the_order_of_the_view);
-    tcase_add_loop_test(tests, weighted_pixels_are_folded, 0, COUNT_OF(images));
-    tcase_add_test(tests, images_are_standardised_in_one_launch);
-    tcase_add_test(tests, a_pixel_of_halves_is_not_rounded);
     tcase_add_test(tests, small_planes_are_folded);
     tcase_add_loop_test(tests, dear_values_outlast_their_phase, 0, COUNT_OF(softmaxes));
     return suite;

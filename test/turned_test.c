@@ -2,9 +2,11 @@
  * the device is, and as if it were a GPU. Values are small integers, so sums are exact in any
  * order. */
 #include "test/support/disguise.h"
+#include "test/support/samples.h"
 #include "test/support/test.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     MOST_VALUES = 1 << 19
@@ -178,6 +180,56 @@ START_TEST(the_first_nearest_centre)
 }
 END_TEST
 
+/* ---- Against the grain: a map turns a large array over, before a scan or after a fold ---- */
+
+enum {
+    LARGE_PLANES = 16,
+    LARGE_SIDE = 257,
+    LARGE_PLANE = LARGE_SIDE * LARGE_SIDE,
+    LARGE_SIZE = LARGE_PLANES * LARGE_PLANE,
+};
+
+/* Evaluates a formula of `a`. Also gives the values of that array with each plane turned over. */
+static kiln_array *of_turned_planes(int number, const char *formula, double **turned)
+{
+    double *values = sample_integers(5, LARGE_SIZE, 0, 3);
+    *turned = malloc(LARGE_SIZE * sizeof **turned);
+    for (int i = 0; i < LARGE_SIZE; i++)
+        (*turned)[i] = values[i - i % LARGE_PLANE + i % LARGE_SIDE * LARGE_SIDE +
+                              i % LARGE_PLANE / LARGE_SIDE];
+    kiln_array *a =
+        array_of(values, KILN_FLOAT32, KILN_SHAPE(LARGE_PLANES, LARGE_SIDE, LARGE_SIDE));
+    free(values);
+    return evaluated(number, AS_GPU, formula, a, a);
+}
+
+START_TEST(a_scan_runs_through_turned_planes)
+{
+    double *values;
+    kiln_array *result =
+        of_turned_planes(_i, "cumulative_sum(swapaxes(a, 1, 2).reshape(16, -1), axis=1)", &values);
+    for (int i = 0; i < LARGE_SIZE; i++)
+        values[i] += i % LARGE_PLANE > 0 ? values[i - 1] : 0;
+    assert_close(result, values, LARGE_SIZE, 0);
+    free(values);
+}
+END_TEST
+
+START_TEST(a_fold_feeds_back_over_turned_planes)
+{
+    double *values;
+    kiln_array *result = of_turned_planes(
+        _i, "t = swapaxes(a, 1, 2); t - sum(t, axis=(1, 2), keepdims=True)", &values);
+    double sums[LARGE_PLANES] = {0};
+    for (int i = 0; i < LARGE_SIZE; i++)
+        sums[i / LARGE_PLANE] += values[i];
+    for (int i = 0; i < LARGE_SIZE; i++)
+        values[i] -= sums[i / LARGE_PLANE];
+    assert_close(result, values, LARGE_SIZE, 0);
+    free(values);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("turned");
@@ -186,6 +238,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(turned, both_axes_are_folded, 0, 2 * COUNT_OF(matrices));
     tcase_add_loop_test(turned, a_fold_feeds_back, 0, 2 * COUNT_OF(matrices));
     tcase_add_loop_test(turned, a_scan_runs_backwards, 0, 2 * COUNT_OF(matrices));
+    tcase_add_loop_test(turned, a_scan_runs_through_turned_planes, 0, 2);
+    tcase_add_loop_test(turned, a_fold_feeds_back_over_turned_planes, 0, 2);
     TCase *distances = test_case(suite, "distances");
     tcase_add_checked_fixture(distances, NULL, disguise_take_off);
     tcase_add_loop_test(distances, every_distance, 0, 2 * COUNT_OF(points));

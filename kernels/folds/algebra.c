@@ -1,6 +1,7 @@
 /* What each fold does to two partials. */
 #include "kernels/folds/partial.h"
 
+#include "kernels/folds/exponentials.h"
 #include "kernels/operations.h"
 #include "support/integers.h"
 
@@ -32,7 +33,7 @@ int fold_words(const struct folder *folder)
     const int value_words = (int)divide_up(dtypes[folder->dtype].bytes, 4);
     if (fold_finds_position(folder))
         return value_words + ir_kind_bytes(folder->job->index_kind) / 4;
-    return value_words + folder->segmented;
+    return folder->fold == FOLD_EXPONENTIALS ? 2 * value_words : value_words + folder->segmented;
 }
 
 static struct element value_of(const struct folder *folder, struct partial partial)
@@ -80,6 +81,8 @@ static struct element identity_value(struct ir *ir, const struct folder *folder)
 
 struct partial fold_identity(struct ir *ir, const struct folder *folder, int lanes)
 {
+    if (folder->fold == FOLD_EXPONENTIALS)
+        return exponentials_identity(ir, folder, lanes);
     /* Position 0 is right: the identity wins a tie only if every element equals it. */
     const ir_value tag = ir_integer(ir, folder->segmented ? IR_BOOL : folder->job->index_kind, 0);
     return fold_element(ir, folder, element_splat(ir, identity_value(ir, folder), lanes), tag);
@@ -88,6 +91,8 @@ struct partial fold_identity(struct ir *ir, const struct folder *folder, int lan
 struct partial fold_element(struct ir *ir, const struct folder *folder, struct element value,
                             ir_value tag)
 {
+    if (folder->fold == FOLD_EXPONENTIALS)
+        return exponentials_of_one(ir, value.real);
     if (!folder->segmented && !fold_finds_position(folder))
         return partial_of(value, 0);
     return partial_of(value, ir_splat(ir, tag, ir_type_of(ir, value.real).lanes));
@@ -106,7 +111,14 @@ struct element fold_result(struct ir *ir, const struct folder *folder, struct pa
 {
     if (fold_finds_position(folder))
         return widened_position(ir, folder->job, partial.parts[PART_TAG]);
+    if (folder->fold == FOLD_EXPONENTIALS)
+        partial.parts[PART_REAL] = exponentials_total(ir, partial);
     return element_convert(ir, folder->job->target, value_of(folder, partial), folder->dtype);
+}
+
+struct element fold_peak(const struct folder *folder, struct partial partial)
+{
+    return (struct element){folder->dtype, .real = partial.parts[PART_TAG]};
 }
 
 /* ---- Combining ---- */
@@ -187,12 +199,27 @@ struct partial fold_combine(struct ir *ir, const struct folder *folder, struct p
         return earlier;
     if (fold_finds_position(folder))
         return partial_select(ir, second_wins(ir, folder, earlier, later), later, earlier);
+    if (folder->fold == FOLD_EXPONENTIALS) {
+        exponentials_align(ir, folder, &earlier, &later);
+        earlier.parts[PART_REAL] = ir_add(ir, earlier.parts[PART_REAL], later.parts[PART_REAL]);
+        return earlier;
+    }
     const struct element both = combine_values(ir, folder, earlier, later);
     if (!folder->segmented)
         return partial_of(both, 0);
     const ir_value head = later.parts[PART_TAG];
     return partial_of(element_select(ir, head, value_of(folder, later), both),
                       either(ir, earlier.parts[PART_TAG], head));
+}
+
+struct element fold_pair(const struct job *job, enum fold fold, struct element earlier,
+                         struct element later)
+{
+    const struct folder folder = {.job = job, .fold = fold, .dtype = earlier.dtype};
+    struct element both =
+        combine_values(job->ir, &folder, partial_of(earlier, 0), partial_of(later, 0));
+    both.dtype = earlier.dtype;
+    return both;
 }
 
 /* ---- Batches of small integers ---- */
@@ -224,7 +251,8 @@ struct partial fold_widened(struct ir *ir, const struct folder *folder, struct p
 
 static bool is_compensated(const struct folder *folder)
 {
-    return folder->fold == FOLD_SUM && dtype_is_inexact(folder->dtype);
+    return folder->fold == FOLD_EXPONENTIALS ||
+           (folder->fold == FOLD_SUM && dtype_is_inexact(folder->dtype));
 }
 
 struct partial fold_accumulator(struct ir *ir, const struct folder *folder, struct partial start)
@@ -254,6 +282,8 @@ struct partial fold_accumulate(struct ir *ir, const struct folder *folder,
 {
     if (!is_compensated(folder))
         return fold_combine(ir, folder, accumulator, later);
+    if (folder->fold == FOLD_EXPONENTIALS)
+        exponentials_align(ir, folder, &accumulator, &later);
     ir_value *parts = accumulator.parts;
     add_compensated(ir, &parts[PART_REAL], &parts[PART_REAL_ERROR], later.parts[PART_REAL]);
     if (parts[PART_IMAGINARY])

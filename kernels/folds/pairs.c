@@ -99,7 +99,7 @@ bool pairs_suit(struct job *job)
     int words = 0;
     for (int operand = 0; operand < job->operand_count; operand++) {
         const struct folder folder = folder_of(job, operand);
-        if (fold_finds_position(&folder) || !is_paired(job, operand))
+        if (folder.fold > FOLD_MAXIMUM || !is_paired(job, operand))
             return false;
         words += fold_words(&folder);
     }

@@ -8,7 +8,8 @@
 enum partial_part {
     PART_REAL,
     PART_IMAGINARY,
-    PART_TAG,        /* the position of an argmin or argmax; whether a segment has begun */
+    PART_TAG, /* the position of an argmin or argmax; whether a segment has begun; the peak of a sum
+                 of exponentials */
     PART_REAL_ERROR, /* only in accumulators: what rounding has taken from a float sum */
     PART_IMAGINARY_ERROR,
     PART_COUNT,
@@ -40,6 +41,8 @@ struct partial fold_combine(struct ir *ir, const struct folder *folder, struct p
                             struct partial later);
 /* The folded value in its own type, or the int64 position. */
 struct element fold_result(struct ir *ir, const struct folder *folder, struct partial partial);
+/* The greatest value that a fold of exponentials has met. */
+struct element fold_peak(const struct folder *folder, struct partial partial);
 bool fold_is_arithmetic(const struct folder *folder);
 bool fold_finds_position(const struct folder *folder);
 /* The 32-bit words that one lane of a partial takes in memory. */

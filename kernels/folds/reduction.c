@@ -11,6 +11,7 @@
 
 #include "kernels/folds/backlog.h"
 #include "kernels/folds/board.h"
+#include "kernels/folds/exponentials.h"
 #include "kernels/folds/relay.h"
 #include "support/integers.h"
 
@@ -74,13 +75,20 @@ static struct partial total_of(const struct pass *pass, const struct seat *seat,
     return tally->value;
 }
 
+static struct element result_of(const struct pass *pass, const struct seat *seat, int operand)
+{
+    const int peak_from = pass->reduction->operands[operand].peak_from;
+    const struct tally *tally = &pass->tallies[operand + peak_from];
+    const struct partial total = total_of(pass, seat, tally);
+    return peak_from ? fold_peak(&tally->folder, total)
+                     : fold_result(seat->ir, &tally->folder, total);
+}
+
 static void give_earlier_folds(const struct pass *pass, const struct seat *seat, int phase)
 {
     for (int operand = 0; operand < pass->reduction->operand_count; operand++) {
-        const struct tally *tally = &pass->tallies[operand];
-        if (tally->phase < phase && !pass->parts_in)
-            job_give_fold(seat->lines->job, operand,
-                          fold_result(seat->ir, &tally->folder, total_of(pass, seat, tally)));
+        if (pass->reduction->operands[operand].phase < phase && !pass->parts_in)
+            job_give_fold(seat->lines->job, operand, result_of(pass, seat, operand));
     }
 }
 
@@ -106,10 +114,8 @@ static void hand_over(const struct pass *pass, const struct seat *seat)
 
     struct job *job = seat->lines->job;
     struct element *folds = ARENA_NEW(job->arena, struct element, reduction->operand_count);
-    for (int operand = 0; operand < reduction->operand_count; operand++) {
-        const struct tally *tally = &pass->tallies[operand];
-        folds[operand] = fold_result(seat->ir, &tally->folder, total_of(pass, seat, tally));
-    }
+    for (int operand = 0; operand < reduction->operand_count; operand++)
+        folds[operand] = result_of(pass, seat, operand);
     reduction->finish(job, seat->at, folds);
 }
 
@@ -165,6 +171,21 @@ static struct partial best_chunk(const struct seat *seat, const struct tally *ta
     return best;
 }
 
+/* One peak serves the whole batch. */
+static struct partial batch_of_exponentials(const struct seat *seat, const struct tally *tally,
+                                            ir_value batch)
+{
+    ir_value values[MAX_CHUNKS];
+    ir_value counts[MAX_CHUNKS];
+    for (int number = 0; number < seat->tiling.chunks; number++) {
+        const struct chunk chunk = chunk_of_batch(seat, batch, number);
+        values[number] = chunk_load(seat, tally->operand, chunk.at).real;
+        counts[number] = chunk.counts;
+    }
+    return exponentials_of(seat->ir, &tally->folder, values, counts, seat->tiling.chunks,
+                           accumulator_lanes(seat));
+}
+
 static struct partial fold_batch(const struct pass *pass, const struct seat *seat,
                                  const struct tally *tally, ir_value batch)
 {
@@ -172,6 +193,8 @@ static struct partial fold_batch(const struct pass *pass, const struct seat *sea
     if (seat->whole_batch && seat->tiling.across && seat->lines->job->target->is_gpu &&
         fold_packs_positions(&tally->folder))
         return best_chunk(seat, tally, batch);
+    if (tally->folder.fold == FOLD_EXPONENTIALS && !pass->parts_in)
+        return batch_of_exponentials(seat, tally, batch);
     const bool is_small = !pass->parts_in && pass->reduction->operands[tally->operand].is_small;
     struct folder folder = folder_for_batch(&tally->folder, is_small);
     folder.in_order = !pass->parts_in;
@@ -486,6 +509,8 @@ void reduce(struct reduction *reduction, const char *name)
                         .last_phase = reduction->phase_count};
     for (int operand = reduction->operand_count - 1; operand >= 0; operand--) {
         const struct job_operand *given = &reduction->operands[operand];
+        if (given->peak_from)
+            continue;
         struct tally *tally = &pass.tallies[operand];
         *tally = (struct tally){
             .folder = {.job = lines->job, .fold = given->fold, .dtype = given->dtype},

@@ -14,6 +14,10 @@ static void store_row(struct job *job, struct position row, const struct element
 static struct layout layout_along(struct job *job, int dimension)
 {
     struct layout layout = job_layout(job, JOB_EVERYTHING, dimension);
+    const int fields = (int)job->extent[JOB_FIELDS];
+    layout.contiguous_bytes *= fields;
+    layout.loaded_bytes *= fields;
+    layout.cost *= fields;
     if (job->storing_phases)
         return layout;
     layout.scattered_bytes = 0;

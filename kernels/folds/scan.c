@@ -12,12 +12,6 @@
 #include "support/integers.h"
 
 enum {
-    OUTER,
-    STEPS,
-    INNER
-};
-
-enum {
     VALUES,
     HEADS
 };
@@ -387,7 +381,7 @@ static void launch_with_look_back(struct scan scan, const struct lines *lines,
                                   const struct tiling *tiling)
 {
     if (tiling->docks)
-        job_merge(lines->job, STEPS, INNER);
+        job_merge(lines->job, SCAN_STEPS, SCAN_INNER);
     struct seat seat = seat_begin(lines, tiling, "scan");
     const struct board board = board_begin(&seat, LOOK_BACK_PAGES);
     if (tiling->docks) {
@@ -410,18 +404,18 @@ void skeleton_scan(struct job *job)
                                    .segmented = job->operand_count > HEADS}};
     /* Lanes can lie across inner lines only. In a scan of a.T, the outer ones are the neighbours.
      */
-    const struct layout along = job_layout(job, JOB_EVERYTHING, STEPS);
-    const bool swaps = job->extent[INNER] == 1 && along.turned_dimensions >> OUTER & 1;
-    const int outer = swaps ? INNER : OUTER;
-    const int inner = swaps ? OUTER : INNER;
+    const struct layout along = job_layout(job, JOB_EVERYTHING, SCAN_STEPS);
+    const bool swaps = job->extent[SCAN_INNER] == 1 && along.turned_dimensions >> SCAN_OUTER & 1;
+    const int outer = swaps ? SCAN_INNER : SCAN_OUTER;
+    const int inner = swaps ? SCAN_OUTER : SCAN_INNER;
     const struct lines lines = {.job = job,
                                 .purpose = PURPOSE_SCAN,
                                 .outer_dimension = outer,
                                 .inner_dimension = inner,
-                                .step_dimension = STEPS,
+                                .step_dimension = SCAN_STEPS,
                                 .outer_count = job->extent[outer],
                                 .inner_count = job->extent[inner],
-                                .length = job->extent[STEPS],
+                                .length = job->extent[SCAN_STEPS],
                                 .along = along,
                                 .across = job_layout(job, JOB_EVERYTHING, inner),
                                 .widest_words = fold_words(&scan.folder),

@@ -11,8 +11,6 @@ enum {
     CPU_TASKS_PER_UNIT = 4,
     CPU_CACHE_WAYS = 8,
     CPU_CACHED_ELEMENTS = 1 << 20, /* fewer do not repay the compiling of long batches */
-    CPU_INTERLEAVED_LINES = 7,
-    CPU_INTERLEAVED_PART = 1 << 13,
     CPU_CHEAP_RESULTS = 12,
     CPU_WRITTEN_SUM = 8,
     CPU_WRITTEN_EXTREME = 15,
@@ -54,19 +52,9 @@ static int cpu_chunks(const struct lines *lines)
     return is_dear || stays_plain(lines) ? 1 : CPU_CHUNKS;
 }
 
-/* A few interleaved lines, such as the channels of an image, would make a vector of only a few
- * lanes. Each is rather picked out of whole vectors, while the others wait in the cache. */
-static bool are_interleaved(const struct lines *lines)
-{
-    return lines->inner_count <= CPU_INTERLEAVED_LINES && is_contiguous_across(lines) &&
-           lines->purpose != PURPOSE_SCAN && !lines->job->storing_phases && !lines->ragged &&
-           !lines->strand_count && !stays_plain(lines) &&
-           lines->along.run >= CPU_CHUNKS * CPU_LANES;
-}
-
 static bool wants_strips(const struct lines *lines)
 {
-    if (lines->strand_count || are_interleaved(lines))
+    if (lines->strand_count)
         return false;
     const int64_t run = smaller(lines->inner_count, lines->across.run);
     if (lies_both_ways(lines) && run >= CPU_LANES)
@@ -245,9 +233,7 @@ struct tiling choose_for_cpu(const struct lines *lines)
     const int64_t tasks = cores * CPU_TASKS_PER_UNIT;
     const bool too_few = units < (lines->purpose == PURPOSE_FOLD ? tasks : cores);
     const bool splits = too_few && tiling.looped && may_split(lines) && repays_launches(lines);
-    int64_t parts = splits ? divide_up(tasks, units) : 1;
-    if (splits && are_interleaved(lines))
-        parts = larger(parts, lines->length * lines->inner_count / CPU_INTERLEAVED_PART);
+    const int64_t parts = splits ? divide_up(tasks, units) : 1;
     if (lines->strand_count)
         split_strands(lines, &tiling, parts);
     else

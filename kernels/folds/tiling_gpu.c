@@ -23,8 +23,12 @@ int gpu_lanes(const struct lines *lines, const struct layout *layout)
 {
     const int vector_bytes = lines->job->target->vector_bytes;
     /* A vector that took two stores would write half of each sector with each. */
-    const int bytes = keeps_elements(lines) ? layout->widest_access_bytes : layout->narrowest_bytes;
-    const int64_t most = smaller(vector_bytes / larger(1, bytes), IR_MAX_LANES);
+    const int bytes = keeps_elements(lines) || lines->job->extent[JOB_FIELDS] > 1
+                          ? layout->widest_access_bytes
+                          : layout->narrowest_bytes;
+    const int64_t sharing =
+        lines->job->storing_phases ? power_of_two_in(lines->job->extent[JOB_FIELDS]) : 1;
+    const int64_t most = smaller(vector_bytes / larger(1, bytes * sharing), IR_MAX_LANES);
     const int register_bytes = (keeps_elements(lines) ? 2 : 8) * vector_bytes;
     return power_of_two_within(smaller(layout->aligned_lanes, most), 1,
                                register_bytes / larger(1, layout->widest_bytes));
@@ -47,10 +51,10 @@ int held_chunks(const struct lines *lines, int lanes, int registers)
     const struct layout *layout = &lines->along;
     const bool is_scan = lines->purpose == PURPOSE_SCAN;
     /* A row program keeps about one value, and one more for each further three that it reads. */
-    const int64_t words = is_scan
-                              ? lines->widest_words
-                              : larger(divide_up(layout->widest_bytes, 4),
-                                       (layout->contiguous_bytes + layout->scattered_bytes) / 12);
+    const int64_t words =
+        is_scan ? lines->widest_words
+                : larger(divide_up(layout->widest_bytes, 4) * lines->job->extent[JOB_FIELDS],
+                         (layout->contiguous_bytes + layout->scattered_bytes) / 12);
     const int64_t most =
         smaller(is_scan ? GPU_CHUNKS : GPU_HELD_WORDS, 2L * affordable_chunks(layout, lanes));
     return power_of_two_within(registers / (lanes * larger(1, words)), 1, most);

@@ -51,12 +51,13 @@ static void deepen_team(const struct lines *lines, struct tiling *tiling)
     tiling->team_size = (int)larger(tiling->team_size, members);
 }
 
-/* A row program's team holds its line. */
+/* A row program's team holds its line, and takes up to a warp's worth of a narrow plane at once. */
 static int64_t members_on_plane(const struct lines *lines, const struct tiling *tiling,
                                 int64_t width)
 {
     if (lines->purpose == PURPOSE_PROGRAM)
-        return power_of_two_at_least(divide_up(lines->length, tiling->chunks));
+        return larger(power_of_two_at_least(divide_up(lines->length, tiling->chunks)),
+                      power_of_two_within(WARP_SIZE / lines->across.reach, 1, lines->length / 2));
     const int64_t members = power_of_two_at_least(larger(2, divide_up(SCAN_ITEMS, width)));
     return power_of_two_within(members, 1, lines->length / 2);
 }

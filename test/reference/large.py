@@ -30,6 +30,15 @@ FOLDS = (
         "f = x.astype(float32); r = sqrt(sqrt(f * f * f * f)); "
         "r - sum(r, axis={axis}, keepdims=True)"
     ),
+    (
+        "f = x.astype(float32) * 200; e = exp(f - max(f, axis={axis}, keepdims=True)); "
+        "sum(e, axis={axis}), max(f, axis={axis})"
+    ),
+    (
+        "f = x.astype(float32) * 200; e = exp(f - max(f, axis={axis}, keepdims=True)); "
+        "e * sum(e, axis={axis}, keepdims=True)"
+    ),
+    "cumsum(transpose(x).reshape(-1), axis=0)",
     "s = x[1:, 2:] * x[:-1, 1:-1] * x[1:, :-2]; sum(s), any(s > 1, axis=(-2, -1))",
     "s = x * roll(x, 1, axis=0) * roll(x, -1, axis=-1); sum(s, axis=(0, -1))",
     "s = maximum(x[1:], x[:-1]); s, count_nonzero(s)",
@@ -70,6 +79,37 @@ VIEWS = (
     "swapaxes(a, -1, -2)",
     "maximum(a, a[..., :1])",
     "maximum(a[::3, ..., None], a.reshape(-1)[:3])",
+    "maximum(a[..., 1::2], a[..., :-1:2])",
+)
+
+# Of images whose last axis is a pixel's channels. Their folds take a tuple of axes.
+PIXEL_VIEWS = (
+    "a",
+    "a[:, 1:, 2:-1]",
+    "a[:, :, ::-1]",
+    "a[..., ::-1]",
+    "a[..., 1:]",
+    "a * a[..., :1]",
+    "a * a[:, :1, :1]",
+    "maximum(a[:, :, 1::2], a[:, :, :-1:2])",
+    "roll(a, 1, axis=2)",
+    "pad(a, ((0, 0), (1, 1), (2, 1), (0, 0)))",
+    "transpose(a, (0, 3, 1, 2))",
+    "repeat(a[..., 0], 3, axis=2)[:, None]",
+    "stack((a[..., 0], a[:, ::-1, :, 1]), axis=-1).reshape(a.shape[0], 1, a.shape[1], -1)",
+)
+PIXEL_FOLDS = (
+    "sum(x, axis={axes})",
+    "min(x, axis={axes}), count_nonzero(x, axis={axes})",
+    "argmax(x, axis={axis}), max(x, axis={axis})",
+    "where(x == max(x, axis={axes}, keepdims=True), 0, x), max(x, axis={axes})",
+    "count_nonzero(x == max(x, axis={axes}, keepdims=True), axis={axes})",
+    (
+        "f = x.astype(float32); r = sqrt(sqrt(f * f * f * f)); "
+        "r - sum(r, axis={axes}, keepdims=True)"
+    ),
+    "cumsum(x, axis={axis})",
+    "x * x",
 )
 
 
@@ -122,6 +162,18 @@ def make_case(seed: int, most_elements: int) -> Case:
         viewed = eval(view, vars(np).copy(), inputs)
         inputs["y"] = choose_values(seed + 1, list(viewed.shape[::-1]), dtype)
     return Case(f"x = {view}; {body}", inputs)
+
+
+def make_image(seed: int, most_elements: int) -> Case:
+    choose = random.Random(seed)
+    pixel = [choose_length(choose, 600) + choose.choice((0, 16)), choose.choice((2, 3, 3, 4, 5, 7))]
+    rows = round(most_elements / 2 ** choose.uniform(1, 4)) // math.prod(pixel)
+    height = choose_length(choose, rows)
+    shape = [max(rows // height, 1), height, max(pixel[0], 4), pixel[1]]
+    axes = tuple(sorted(choose.sample(range(4), choose.randint(1, 4))))
+    body = choose.choice(PIXEL_FOLDS).format(axes=axes, axis=choose.randrange(4))
+    inputs = {"a": choose_values(seed, shape, choose_dtype(choose))}
+    return Case(f"x = {choose.choice(PIXEL_VIEWS)}; {body}", inputs)
 
 
 def make_chain(seed: int, most_elements: int) -> Case:
@@ -186,6 +238,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser.set_defaults(make=make_case)
     for name, make, meaning in (
         ("--chains", make_chain, "of views, in place of folds"),
+        ("--pixels", make_image, "folds of images with a few channels"),
         ("--blocks", make_block, "stacks and tables, in place of folds"),
     ):
         parser.add_argument(name, dest="make", action="store_const", const=make, help=meaning)

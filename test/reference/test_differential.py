@@ -52,6 +52,11 @@ def test_large_cases_agree_with_numpy(request):
     assert large.run(large.parse_options(["--cases", count, "--elements", "1000000"])) == 0
 
 
+def test_large_cases_of_pixels_agree_with_numpy(request):
+    count = "2" if request.config.getoption("sample") else "12"
+    assert large.run(large.parse_options(["--pixels", "--cases", count])) == 0
+
+
 def test_chains_of_views_agree_with_numpy(request):
     count = "4" if request.config.getoption("sample") else "24"
     assert large.run(large.parse_options(["--chains", "--cases", count])) == 0
