@@ -71,16 +71,21 @@ static bool lower_narrow_fields(struct lowering lowering, const struct layout *f
     return true;
 }
 
-/* Whether a join or a pad changes course along the variable. */
-static bool is_joined_along(struct lowering *lowering, int slot)
+/* At how many of its first 64 places a join or a pad changes course along the variable. */
+static int count_seams(struct lowering *lowering, int slot)
 {
     const struct survey *survey = survey_of(lowering, JOB_RESULTS);
+    uint64_t seams = 0;
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const struct term *load = survey->accesses.items[i].load;
-        if (load && guard_follows(load->context.guard, 1U << slot))
-            return true;
+        for (const struct guard *guard = load ? load->context.guard : NULL; guard;
+             guard = guard->outer) {
+            const int64_t constant = guard->test->constant;
+            if (guard->test->variables >> slot & 1)
+                seams |= UINT64_C(1) << (constant < 0 ? -constant : constant + 1) % 64;
+        }
     }
-    return false;
+    return __builtin_popcountll(seams);
 }
 
 /* Whether whole records of wide elements are picked from anywhere. Neighbouring work-items of a
@@ -127,8 +132,11 @@ static bool lower_records(struct lowering lowering, const struct layout *flat, i
     const int spared = cost_spared_by_fields(&lowering, fields, fields);
     const struct layout layout = try_split(&lowering, lowering.variables & ~fields, fields);
     const int64_t cost = spared + count * larger(layout.cost - spared, 1);
+    /* Along a slower axis, a flat walk does better with a few parts that are each several fields.
+     */
+    const int seams = count_seams(&lowering, slot);
     const bool pays =
-        is_joined_along(&lowering, slot) ||
+        seams >= (is_last ? 1 : count - 1) ||
         (is_last ? shares_more(&lowering, flat, spared) : makes_planes(job, flat, &layout));
     if (!pays || cost > DEAREST_RECORD || (is_last && !map_records_can_interleave(job)))
         return false;

@@ -10,9 +10,7 @@
 enum {
     LONG_ROW = 1 << 14,
     LONG_COLUMN = 256,
-    /* Exponentials that have another reader are then computed twice. */
-    LONG_REUSED_ROW = 1 << 16,
-    LONG_REUSED_COLUMN = 1 << 12,
+    SHARED_ROW = 1 << 16, /* among several groups */
 };
 
 static bool is_operation(const struct vertex *vertex, enum operation operation)
@@ -35,30 +33,29 @@ static bool lines_up(const struct vertex *peak, const struct vertex *sum)
     return matches;
 }
 
-/* The reduction under `peak`, if that is the maximum of `x` along the axes of `sum`. Else NULL. */
-static struct vertex *maximum_under(struct vertex *peak, const struct vertex *x,
-                                    const struct vertex *sum)
+static bool is_maximum_of(const struct vertex *peak, const struct vertex *x,
+                          const struct vertex *sum)
 {
     if (x->size != sum->operands[0]->size || x->head.rank != sum->head.rank || !lines_up(peak, sum))
-        return NULL;
+        return false;
     while (vertex_is_view(peak) && vertex_keeps_order(peak) &&
            peak->operands[0]->size == peak->size)
         peak = peak->operands[0];
-    const bool matches = is_fold(peak, FOLD_MAXIMUM) && peak->operands[0] == x &&
-                         peak->parameters[0] == sum->parameters[0];
-    return matches ? peak : NULL;
+    return is_fold(peak, FOLD_MAXIMUM) && peak->operands[0] == x &&
+           peak->parameters[0] == sum->parameters[0];
 }
 
-/* Only float32 has time for a second exponential while its lines stay on chip. */
-static bool has_long_lines(const struct target *target, const struct vertex *sum)
+/* Exponentials that have another reader are computed twice. Only float32 has time for that while
+ * its lines stay on chip. */
+static bool pays(const struct planner *planner, const struct vertex *sum)
 {
     const int64_t length = sum->operands[0]->size / sum->size;
-    const bool is_reused = sum->operands[0]->reader_count > 1;
-    if (fold_keeps_grain(sum))
-        return length > (is_reused ? LONG_REUSED_COLUMN : LONG_COLUMN);
-    if (!is_reused)
-        return length > LONG_ROW;
-    return length > (sum->head.dtype == KILN_FLOAT32 ? LONG_REUSED_ROW : rows_longest_held(target));
+    const bool goes_across = fold_keeps_grain(sum);
+    if (sum->operands[0]->reader_count == 1)
+        return length > (goes_across ? LONG_COLUMN : LONG_ROW);
+    return !rows_fill_device(planner, sum->size, sum, goes_across) ||
+           fold_crosses_grain(planner, sum) ||
+           (sum->head.dtype == KILN_FLOAT32 && length > SHARED_ROW);
 }
 
 void fold_exponentials_at_once(const struct planner *planner, struct vertex *sum)
@@ -67,13 +64,11 @@ void fold_exponentials_at_once(const struct planner *planner, struct vertex *sum
         dtypes[sum->head.dtype].kind != KIND_FLOAT || !is_operation(sum->operands[0], OP_EXP))
         return;
     const struct vertex *difference = sum->operands[0]->operands[0];
-    if (!is_operation(difference, OP_SUBTRACT) || !has_long_lines(planner->target, sum))
+    if (!is_operation(difference, OP_SUBTRACT) || !pays(planner, sum))
         return;
     struct vertex *x = difference->operands[0];
-    struct vertex *maximum = maximum_under(difference->operands[1], x, sum);
-    if (!maximum)
+    if (!is_maximum_of(difference->operands[1], x, sum))
         return;
-    sum->has_peak = maximum->has_peak = true;
     sum->head.operation = FOLD_EXPONENTIALS;
     sum->operands[0]->reader_count--;
     sum->operands[0] = x;

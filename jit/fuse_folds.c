@@ -26,9 +26,12 @@ enum {
     COLUMNS_PER_GROUP = 32,
     /* What a GPU keeps on chip, found on an H200. */
     CACHED_ELEMENTS = 1 << 22,
-    HELD_PLANE = 1 << 14,
-    HELD_COLUMN = 1 << 14,
-    HELD_BYTE_COLUMN = 1 << 10,
+    HELD_PLANE = 1 << 15,
+    HELD_WORDS = 8192,
+    HELD_HALVES = 2048,
+    HELD_BYTES = 512,
+    HELD_ODD_COLUMN = 1024,
+    SECTOR_BYTES = 32,
 };
 
 static bool folds_axis(const struct vertex *reduction, int axis)
@@ -86,35 +89,51 @@ static bool row_matches(const struct stage *stage, const struct dimension *row,
 }
 
 /* The longest columns that a GPU's groups can hold between them, and be the quicker for it. */
-static int64_t longest_held_column(const struct vertex *reduction)
+static int64_t longest_held_column(int bytes, int64_t width)
 {
-    const int bytes = dtypes[reduction->operands[0]->head.dtype].bytes;
-    if (bytes < 4)
-        return (int64_t)bytes * HELD_BYTE_COLUMN;
-    const bool takes_one_word = dtypes[reduction->head.dtype].bytes == 4 && !reduction->has_peak;
-    return takes_one_word ? HELD_COLUMN : HELD_COLUMN / 2;
+    const int64_t longest = bytes == 1 ? HELD_BYTES : bytes == 2 ? HELD_HALVES : HELD_WORDS;
+    const bool shares_sectors = width > COLUMNS_PER_GROUP && width * bytes % SECTOR_BYTES != 0;
+    return shares_sectors ? smaller(longest, HELD_ODD_COLUMN) : longest;
 }
 
-/* A program would read such columns again for each round, and more slowly than a fold and a map. */
-static bool columns_spill(const struct planner *planner, const struct vertex *reduction)
+/* How many neighbouring elements go to one result. */
+static int64_t piece_length(const struct vertex *reduction)
 {
+    const int64_t *shape = reduction->operands[0]->shape;
+    int64_t length = 1;
+    for (int axis = reduction->head.rank - 1; axis >= 0 && reduction->shape[axis] == 1; axis--)
+        length *= shape[axis];
+    return length;
+}
+
+/* A program would read such columns again for each round, and more slowly than a fold and a map.
+ * Lines in short pieces are as bad. */
+static bool columns_spill(const struct vertex *reduction, bool goes_across)
+{
+    const struct vertex *operand = reduction->operands[0];
+    if (operand->size <= CACHED_ELEMENTS || operand->source_bytes == 0 ||
+        (!goes_across && piece_length(reduction) >= COLUMNS_PER_GROUP))
+        return false;
     const int64_t length = fold_length(reduction);
-    const int64_t width =
-        folds_columns(reduction) ? fastest_length(reduction, false) : COLUMNS_PER_GROUP;
-    return planner->target->is_gpu && reduction->operands[0]->size > CACHED_ELEMENTS &&
-           length > longest_held_column(reduction) && length * width > HELD_PLANE;
+    const int64_t width = goes_across && !folds_columns(reduction)
+                              ? operand->grain.length
+                              : fastest_length(reduction, false) * piece_length(reduction);
+    return length > longest_held_column(operand->source_bytes, width) &&
+           length * width > HELD_PLANE;
 }
 
 /* Sharing a row out among work-groups takes more launches, unless they can hold it between them. */
-static bool rows_fill_device(const struct planner *planner, int64_t rows,
-                             const struct vertex *reduction, bool goes_across)
+bool rows_fill_device(const struct planner *planner, int64_t rows, const struct vertex *reduction,
+                      bool goes_across)
 {
-    if (!goes_across && fold_length(reduction) <= rows_longest_held(planner->target))
-        return true;
-    if (goes_across && columns_spill(planner, reduction))
+    const struct target *target = planner->target;
+    if (target->is_gpu && columns_spill(reduction, goes_across))
         return false;
+    const int64_t words = divide_up(dtypes[reduction->operands[0]->head.dtype].bytes, 4);
+    if (!goes_across && fold_length(reduction) <= rows_longest_held(target) / words)
+        return true;
     const int64_t groups = goes_across ? divide_up(rows, COLUMNS_PER_GROUP) : rows;
-    return groups >= planner->target->compute_units ||
+    return groups >= target->compute_units ||
            rows * fold_length(reduction) / groups <= LONE_GROUP_ELEMENTS;
 }
 

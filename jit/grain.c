@@ -119,7 +119,7 @@ static int64_t longest_turned_line(const struct planner *planner, const struct v
 {
     if (!planner->target->is_gpu)
         return CPU_TURNED_LINE;
-    const int bytes = dtypes[operand->head.dtype].bytes;
+    const int bytes = operand->source_bytes;
     return bytes == 1 ? TURNED_BYTES : bytes == 2 ? TURNED_HALVES : TURNED_WORDS;
 }
 

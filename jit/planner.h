@@ -52,11 +52,11 @@ struct vertex {
     struct grain grain;
     const char *reason;   /* why it is stored; NULL while it may be fused */
     int64_t source_size;  /* of the largest stored array that it is computed from */
+    int source_bytes;     /* of that array's elements; 0 if there is none */
     bool is_permuted;     /* it is read from some array in another order of axes */
     bool is_interleaved;  /* its last axis is short, and is stacked or repeated */
     bool is_plain;        /* it takes only elementwise work, slices, joins and reshapes */
     bool is_join;         /* updates of an empty array, as by `concat` */
-    bool has_peak;        /* a sum of exponentials, or the maximum that is folded with one */
     bool is_wanted;       /* stored even if nothing reads it */
     bool is_stored_first; /* by an earlier stage than any that reads it */
     bool is_in_place;     /* written into the buffer of its operand 0 */
@@ -251,6 +251,9 @@ void term_add_operand(struct planner *planner, struct term *term, struct vertex 
 
 /* ---- jit/fuse_folds.c ---- */
 
+/* Whether one launch is the quickest way to feed a fold of so many rows back. */
+bool rows_fill_device(const struct planner *planner, int64_t rows, const struct vertex *reduction,
+                      bool goes_across);
 /* Whether the stage can fold `reduction` once for each element of the term, which follows it. */
 bool rows_admit(const struct planner *planner, const struct term *term,
                 const struct vertex *reduction);

@@ -219,13 +219,24 @@ static void find_cost(struct vertex *vertex)
     vertex->cost = (int)smaller(cost, GREATEST_COST);
 }
 
-static void find_source_size(struct vertex *vertex)
+static void note_source(struct vertex *vertex, int64_t size, int bytes)
 {
-    vertex->source_size = vertex->head.kind == NODE_STORED ? vertex->size : 0;
+    if (size > vertex->source_size) {
+        vertex->source_size = size;
+        vertex->source_bytes = bytes;
+    }
+}
+
+static void find_source(struct vertex *vertex)
+{
+    if (vertex->head.kind == NODE_STORED)
+        note_source(vertex, vertex->size, dtypes[vertex->head.dtype].bytes);
     for (int i = 0; i < vertex->head.operand_count; i++) {
         const struct vertex *operand = vertex->operands[i];
-        vertex->source_size =
-            larger(vertex->source_size, operand->reason ? operand->size : operand->source_size);
+        if (operand->reason)
+            note_source(vertex, operand->size, dtypes[operand->head.dtype].bytes);
+        else
+            note_source(vertex, operand->source_size, operand->source_bytes);
     }
 }
 
@@ -301,7 +312,7 @@ void vertices_analyse(struct planner *planner)
         struct vertex *vertex = &planner->vertices[i];
         fold_exponentials_at_once(planner, vertex);
         find_cost(vertex);
-        find_source_size(vertex);
+        find_source(vertex);
         find_fold(vertex);
         find_join(vertex);
         find_grain(planner, vertex);

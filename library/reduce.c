@@ -100,17 +100,21 @@ static kiln_array *sum_of(kiln_array *x, const struct request *request)
     return fold_keeping_axes(FOLD_SUM, x, request);
 }
 
-/* Whether a second pass over each line would find it still in registers or in a cache. */
+/* Whether a second pass over each line would find it still in registers or in a cache. Several
+ * groups of a GPU gain by sharing a line only if it is in one piece, and its elements are not
+ * narrow. */
 static bool stays_on_chip(const kiln_array *x, const struct request *request)
 {
     if (kiln_size(x) < CACHED_ELEMENTS)
         return true;
-    int last = kiln_ndim(x) - 1;
-    while (kiln_length(x, last) == 1)
-        last--;
-    const int64_t longest_row =
-        larger(CACHED_ROW, rows_longest_held(device_target(kiln_device_of(x))));
-    return request->count <= (double)(request->axes >> last & 1 ? longest_row : CACHED_COLUMN);
+    int64_t piece = 1;
+    for (int axis = kiln_ndim(x) - 1;
+         axis >= 0 && (request->axes >> axis & 1 || kiln_length(x, axis) == 1); axis--)
+        piece *= kiln_length(x, axis);
+    if (request->count <= (piece > 1 ? CACHED_ROW : CACHED_COLUMN))
+        return true;
+    return (double)piece == request->count && !node_streams_elements(x, 2) &&
+           piece <= rows_longest_held(device_target(kiln_device_of(x)));
 }
 
 /* The axis to cut a sample from: the slowest that is long enough, so that it is read in long runs.

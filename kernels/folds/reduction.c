@@ -171,19 +171,27 @@ static struct partial best_chunk(const struct seat *seat, const struct tally *ta
     return best;
 }
 
-/* One peak serves the whole batch. */
+/* One peak serves many values, but they must all wait for it unpacked. */
 static struct partial batch_of_exponentials(const struct seat *seat, const struct tally *tally,
                                             ir_value batch)
 {
-    ir_value values[MAX_CHUNKS];
-    ir_value counts[MAX_CHUNKS];
-    for (int number = 0; number < seat->tiling.chunks; number++) {
-        const struct chunk chunk = chunk_of_batch(seat, batch, number);
-        values[number] = chunk_load(seat, tally->operand, chunk.at).real;
-        counts[number] = chunk.counts;
+    const struct tiling *tiling = &seat->tiling;
+    const int most = tiling->packs ? 1 : tiling->chunks;
+    struct partial total = {0};
+    for (int first = 0; first < tiling->chunks; first += most) {
+        ir_value values[MAX_CHUNKS];
+        ir_value counts[MAX_CHUNKS];
+        const int count = (int)smaller(most, tiling->chunks - first);
+        for (int i = 0; i < count; i++) {
+            const struct chunk chunk = chunk_of_batch(seat, batch, first + i);
+            values[i] = chunk_load(seat, tally->operand, chunk.at).real;
+            counts[i] = chunk.counts;
+        }
+        total = fold_combine(seat->ir, &tally->folder, total,
+                             exponentials_of(seat->ir, &tally->folder, values, counts, count,
+                                             accumulator_lanes(seat)));
     }
-    return exponentials_of(seat->ir, &tally->folder, values, counts, seat->tiling.chunks,
-                           accumulator_lanes(seat));
+    return total;
 }
 
 static struct partial fold_batch(const struct pass *pass, const struct seat *seat,

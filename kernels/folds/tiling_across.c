@@ -4,6 +4,7 @@
 
 enum {
     GROUP_ELEMENTS = 1 << 14, /* that a group holds, if two are to share a compute unit */
+    SHORTEST_SHARE = 16,      /* the steps that repay a member's exchanges */
     LIGHT_COST = 16,          /* instructions for each element */
 };
 
@@ -87,6 +88,13 @@ static bool has_long_runs(const struct lines *lines, int lanes, int64_t run)
     return run >= WARP_SIZE || (is_narrow && run * lanes >= (int64_t)WARP_SIZE * bytes);
 }
 
+/* A fold then needs only enough members for half a warp to read on from one row into the next. More
+ * would spend their time in exchanges. */
+static int64_t team_on_short_runs(const struct lines *lines, int64_t run)
+{
+    return smaller(divide_up(WARP_SIZE / 2, run), lines->length / SHORTEST_SHARE);
+}
+
 /* Such a row program affords twice the elements, and needs them: it has half the time for each. */
 static bool is_narrow_program(const struct lines *lines)
 {
@@ -156,8 +164,11 @@ struct tiling gpu_across(const struct lines *lines)
     /* Plenty of long runs need no teams, unless a team could hold its line in registers. */
     const int64_t deepest = larger(1, group / narrowest);
     int64_t team = divide_up(lines->length, chunks);
+    const int64_t filling = divide_up(resident_items(lines), line_count(lines) / lanes);
     if (has_long_runs(lines, lanes, run) && (lines->purpose != PURPOSE_PROGRAM || team > deepest))
-        team = smaller(team, divide_up(resident_items(lines), line_count(lines) / lanes));
+        team = smaller(team, filling);
+    else if (lines->purpose == PURPOSE_FOLD)
+        team = smaller(team, larger(filling, team_on_short_runs(lines, run)));
     team = smaller(power_of_two_at_least(team), deepest);
     /* Narrow elements leave no time for masks. */
     const bool peels =
