@@ -175,9 +175,10 @@ static struct job_operand describe_operand(const struct vertex *vertex)
     if (source->head.kind == NODE_ELEMENTWISE && source->head.operation == OP_ASTYPE)
         source = source->operands[0];
     const kiln_dtype dtype = source->head.dtype;
-    return (struct job_operand){.dtype = vertex->head.dtype,
-                                .is_small = !dtype_is_inexact(vertex->head.dtype) &&
-                                            !dtype_is_inexact(dtype) && dtypes[dtype].bytes <= 2};
+    const bool is_small = !dtype_is_inexact(vertex->head.dtype) && !dtype_is_inexact(dtype) &&
+                          dtypes[dtype].bytes <= 2;
+    return (struct job_operand){vertex->head.dtype,
+                                .small_bytes = is_small ? dtypes[dtype].bytes : 0};
 }
 
 void lower_stage(struct arena *arena, struct planner *planner, const struct stage *stage,

@@ -118,7 +118,7 @@ struct element fold_pair(const struct job *job, enum fold fold, struct element e
 
 struct job_operand {
     kiln_dtype dtype;
-    bool is_small; /* an integer that fits in 16 bits, whatever its type */
+    int small_bytes; /* 1 or 2 for an integer that fits in so many, whatever its type; else 0 */
     /* In a job of rows, each operand is folded along the row. It may depend on the folds of
      * earlier phases. */
     enum fold fold;

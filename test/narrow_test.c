@@ -128,8 +128,9 @@ END_TEST
 
 static const struct matrix many_columns[] = {
     {2003, 203, KILN_UINT8, AS_GPU}, /* the last vector of columns overlaps its neighbour */
-    {1501, 128, KILN_INT8, AS_SMALL_GPU},
-    {1001, 67, KILN_INT16, AS_GPU},
+    {1501, 128, KILN_INT8, AS_SMALL_GPU}, {1001, 67, KILN_INT16, AS_GPU},
+    {1001, 208, KILN_UINT8, AS_IT_IS}, /* a CPU packs a byte and its place in 16 bits */
+    {7, 30000, KILN_INT8, AS_IT_IS},   /* in one sweep */
 };
 
 START_TEST(the_first_extreme_of_each_column)
@@ -144,6 +145,33 @@ START_TEST(the_first_extreme_of_each_column)
     kiln_array *a = stored(shape);
     assert_gives("argmax(a, axis=0)", a, shape.columns);
     assert_gives("argmin(~a, axis=0)", a, shape.columns);
+}
+END_TEST
+
+START_TEST(the_first_extreme_of_each_row)
+{
+    const struct matrix shape = {67, 3001, _i ? KILN_INT16 : KILN_INT8, AS_IT_IS};
+    for (int64_t row = 0; row < shape.rows; row++) {
+        int64_t best = 0;
+        for (int64_t column = 1; column < shape.columns; column++)
+            best = value_at(shape, row, column) > value_at(shape, row, best) ? column : best;
+        expected[row] = (double)best;
+    }
+    assert_gives("argmin(~a, axis=1)", stored(shape), shape.rows);
+}
+END_TEST
+
+/* A CPU sums each batch in as few bits as hold it. Here every batch is as large as it can be. */
+START_TEST(extreme_bytes_are_summed)
+{
+    const kiln_dtype dtype = _i ? KILN_INT8 : KILN_UINT8;
+    const double extreme = _i ? INT8_MIN : UINT8_MAX;
+    kiln_array *a = kiln_full(KILN_SHAPE(32, 2048, 7), extreme, .dtype = dtype);
+    assert_ok(kiln_eval(a));
+    assert_values(kiln_sum(a), extreme * 32 * 2048 * 7);
+    for (int row = 0; row < 32; row++)
+        expected[row] = extreme * 2048 * 7;
+    assert_gives("sum(minimum(a, a[..., :1]), axis=(1, 2))", a, 32);
 }
 END_TEST
 
@@ -438,6 +466,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_turned_operand_is_scanned, 0, COUNT_OF(turned));
     tcase_add_loop_test(tests, a_scan_is_turned, 0, COUNT_OF(turned));
     tcase_add_loop_test(tests, the_first_extreme_of_each_column, 0, COUNT_OF(many_columns));
+    tcase_add_loop_test(tests, the_first_extreme_of_each_row, 0, 2);
+    tcase_add_loop_test(tests, extreme_bytes_are_summed, 0, 2);
     tcase_add_loop_test(tests, the_first_extreme_of_few_columns, 0, 2);
     tcase_add_loop_test(tests, odd_rows_are_folded_and_scanned, 0, COUNT_OF(odd_rows));
     tcase_add_loop_test(tests, a_row_outlasts_its_folds, 0, COUNT_OF(long_rows));

@@ -224,10 +224,16 @@ struct element fold_pair(const struct job *job, enum fold fold, struct element e
 
 /* ---- Batches of small integers ---- */
 
-struct folder folder_for_batch(const struct folder *folder, bool is_small)
+/* A GPU's registers have 32 bits anyway. */
+struct folder folder_for_batch(const struct folder *folder, int small_bytes, int64_t count)
 {
     struct folder narrow = *folder;
-    if (is_small && folder->fold == FOLD_SUM && dtypes[folder->dtype].bytes == 8)
+    if (small_bytes == 0 || folder->fold != FOLD_SUM || dtypes[folder->dtype].bytes < 8)
+        return narrow;
+    const int64_t bound = count << 8 * small_bytes;
+    if (bound <= INT16_MAX + 1 && !folder->job->target->is_gpu && !folder->is_scan)
+        narrow.dtype = KILN_INT16;
+    else if (bound <= INT32_MAX + 1L)
         narrow.dtype = KILN_INT32;
     return narrow;
 }
@@ -339,9 +345,12 @@ struct partial fold_best_packed(struct ir *ir, const struct folder *folder, cons
                                 int count)
 {
     const int flip = seeks_least(folder) ? 0 : UINT8_MAX;
+    enum ir_kind kind = IR_I32;
+    if (!folder->job->target->is_gpu && dtypes[folder->dtype].bytes == 1)
+        kind = folder->dtype == KILN_INT8 ? IR_I16 : IR_U16;
     ir_value best = 0;
     for (int number = 0; number < count; number++) {
-        const ir_value value = ir_convert(ir, values[number], IR_I32);
+        const ir_value value = ir_convert(ir, values[number], kind);
         const ir_value key =
             ir_with(ir, IR_ADD, ir_with(ir, IR_MULTIPLY, value, UINT8_MAX + 1), number ^ flip);
         best = best ? ir_binary(ir, seeks_least(folder) ? IR_MINIMUM : IR_MAXIMUM, best, key) : key;

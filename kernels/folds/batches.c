@@ -208,6 +208,11 @@ static ir_value place_in_line(const struct seat *seat, ir_value step)
     return ir_add(ir, ir_multiply(ir, row, seat->faster_strands.value), place.remainder);
 }
 
+ir_value lane_places(const struct seat *seat, struct position at, ir_value steps)
+{
+    return place_in_line(seat, ir_add(seat->ir, chunk_steps(seat, at), steps));
+}
+
 struct partial chunk_partial(const struct seat *seat, const struct folder *folder, int operand,
                              struct chunk chunk, int lanes)
 {

@@ -40,6 +40,7 @@ struct lines {
     int64_t strand_count;
     int strand_dimension;
     bool packs_positions; /* some fold is served by fold_best_packed() */
+    bool has_wide_values; /* some operand of a reduction is no small integer */
     bool ragged;          /* each line has bounds of its own, and `length` is only their mean */
     struct layout along;
     struct layout across;
@@ -168,6 +169,8 @@ struct batches {
 struct batches batches_of(const struct seat *seat);
 bool batches_next(struct batches *batches);
 struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number);
+/* Where in the line, strands included, each lane of a chunk would be after so many more steps. */
+ir_value lane_places(const struct seat *seat, struct position at, ir_value steps);
 /* What counts of an operand's chunk, as a partial. If it has more than `lanes` lanes, they are
  * folded into one. */
 struct partial chunk_partial(const struct seat *seat, const struct folder *folder, int operand,

@@ -48,8 +48,8 @@ bool fold_finds_position(const struct folder *folder);
 /* The 32-bit words that one lane of a partial takes in memory. */
 int fold_words(const struct folder *folder);
 
-/* The folder for one batch. If the values are small integers, their sum there fits in 32 bits. */
-struct folder folder_for_batch(const struct folder *folder, bool is_small);
+/* The folder for a batch of so many values. If they are small integers, it sums in fewer bits. */
+struct folder folder_for_batch(const struct folder *folder, int small_bytes, int64_t count);
 /* An element as that folder takes it, and one of its partials as `folder` does. */
 struct element fold_narrowed(struct ir *ir, const struct folder *for_batch, struct element value);
 struct partial fold_widened(struct ir *ir, const struct folder *folder, struct partial partial);

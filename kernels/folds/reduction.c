@@ -156,7 +156,7 @@ static struct partial load_chunk(const struct pass *pass, const struct seat *sea
     return partial_select(ir, chunk.counts, value, fold_identity(ir, folder, 1));
 }
 
-/* The winning chunk of a whole batch whose lanes lie across lines. */
+/* Lane by lane, the winning chunk of a whole batch. */
 static struct partial best_chunk(const struct seat *seat, const struct tally *tally, ir_value batch)
 {
     struct ir *ir = seat->ir;
@@ -165,9 +165,10 @@ static struct partial best_chunk(const struct seat *seat, const struct tally *ta
         values[number] =
             chunk_load(seat, tally->operand, chunk_of_batch(seat, batch, number).at).real;
     struct partial best = fold_best_packed(ir, &tally->folder, values, seat->tiling.chunks);
-    const ir_value first = chunk_of_batch(seat, batch, 0).at.index[seat->lines->step_dimension];
     ir_value *tag = &best.parts[PART_TAG];
-    *tag = ir_add(ir, first, ir_with(ir, IR_MULTIPLY, *tag, seat->tiling.wave));
+    const int64_t chunk_length = (int64_t)seat->tiling.wave * lanes_along(&seat->tiling);
+    *tag = lane_places(seat, chunk_of_batch(seat, batch, 0).at,
+                       ir_with(ir, IR_MULTIPLY, *tag, chunk_length));
     return best;
 }
 
@@ -194,17 +195,37 @@ static struct partial batch_of_exponentials(const struct seat *seat, const struc
     return total;
 }
 
+/* Every chunk must count, and each lane must have an accumulator of its own. */
+static bool suits_best_chunk(const struct seat *seat)
+{
+    const struct tiling *tiling = &seat->tiling;
+    if (tiling->chunks == 1)
+        return false;
+    if (seat->lines->job->target->is_gpu)
+        return seat->whole_batch && tiling->across;
+    return seat->whole_batch || (tiling->across && tiling->certain_chunks == tiling->chunks);
+}
+
+static struct folder batch_folder(const struct pass *pass, const struct seat *seat,
+                                  const struct tally *tally)
+{
+    if (pass->parts_in)
+        return tally->folder;
+    const int64_t values = (int64_t)seat->tiling.chunks * seat->tiling.lanes /
+                           accumulator_lanes(seat) * seat->lines->job->extent[JOB_FIELDS];
+    return folder_for_batch(&tally->folder, pass->reduction->operands[tally->operand].small_bytes,
+                            values);
+}
+
 static struct partial fold_batch(const struct pass *pass, const struct seat *seat,
                                  const struct tally *tally, ir_value batch)
 {
     struct ir *ir = seat->ir;
-    if (seat->whole_batch && seat->tiling.across && seat->lines->job->target->is_gpu &&
-        fold_packs_positions(&tally->folder))
+    if (!pass->parts_in && fold_packs_positions(&tally->folder) && suits_best_chunk(seat))
         return best_chunk(seat, tally, batch);
     if (tally->folder.fold == FOLD_EXPONENTIALS && !pass->parts_in)
         return batch_of_exponentials(seat, tally, batch);
-    const bool is_small = !pass->parts_in && pass->reduction->operands[tally->operand].is_small;
-    struct folder folder = folder_for_batch(&tally->folder, is_small);
+    struct folder folder = batch_folder(pass, seat, tally);
     folder.in_order = !pass->parts_in;
     struct partial total = {0};
     for (int number = 0; number < seat->tiling.chunks; number++) {
@@ -529,6 +550,7 @@ void reduce(struct reduction *reduction, const char *name)
         pass.phases[given->phase] = tally;
         lines->widest_words = (int)larger(lines->widest_words, fold_words(&tally->folder));
         lines->total_words += fold_words(&tally->folder);
+        lines->has_wide_values |= given->small_bytes == 0;
         lines->packs_positions |= fold_packs_positions(&tally->folder);
     }
 

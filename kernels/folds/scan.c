@@ -421,8 +421,8 @@ void skeleton_scan(struct job *job)
                                 .widest_words = fold_words(&scan.folder),
                                 .total_words = fold_words(&scan.folder)};
     const struct tiling tiling = choose_tiling(&lines);
-    const bool is_small = job->operands[VALUES].is_small && batch_length(&tiling) <= 1 << 15;
-    scan.for_batch = folder_for_batch(&scan.folder, is_small);
+    scan.for_batch =
+        folder_for_batch(&scan.folder, job->operands[VALUES].small_bytes, batch_length(&tiling));
     if (tiling.uses_board) {
         launch_with_look_back(scan, &lines, &tiling);
         return;

@@ -4,6 +4,8 @@
 enum {
     CPU_LANES = 16,
     CPU_CHUNKS = 4,
+    CPU_SMALL_CHUNKS = 16, /* of small integers, whose batches are dear to widen */
+    CPU_SMALL_COST = 12,
     CPU_FEWEST_LANES = 4,
     CPU_GATHERED_LANES = 8, /* across lines whose runs are shorter */
     CPU_STRIP_WORDS = 4096,
@@ -12,6 +14,7 @@ enum {
     CPU_CACHE_WAYS = 8,
     CPU_CACHED_ELEMENTS = 1 << 20, /* fewer do not repay the compiling of long batches */
     CPU_CHEAP_RESULTS = 12,
+    CPU_WRITTEN_COLUMN = 8,
     CPU_WRITTEN_SUM = 8,
     CPU_WRITTEN_EXTREME = 15,
     CPU_WRITTEN_FOLD = 31,
@@ -23,11 +26,20 @@ enum {
     CPU_NARROWEST_STASH = 64,  /* a strip that narrow reads too little at each step */
 };
 
+/* Then a batch works in few bits, and only its total is widened, or given a position. */
+static bool folds_small_integers(const struct lines *lines)
+{
+    return lines->purpose == PURPOSE_FOLD && !lines->has_wide_values &&
+           !lines->job->storing_phases && !lines->ragged;
+}
+
 static int cpu_lanes(const struct lines *lines, const struct layout *layout, int64_t extent)
 {
+    int bytes = layout->widest_bytes;
+    if (folds_small_integers(lines))
+        bytes = (int)smaller(bytes, larger(sizeof(int32_t), lines->along.widest_access_bytes));
     const int register_bytes = 2 * lines->job->target->vector_bytes;
-    return power_of_two_within(smaller(extent, register_bytes / larger(1, layout->widest_bytes)), 1,
-                               CPU_LANES);
+    return power_of_two_within(smaller(extent, register_bytes / larger(1, bytes)), 1, CPU_LANES);
 }
 
 /* The lanes that cover a run in the fewest vectors and left-over scalars. */
@@ -76,6 +88,14 @@ static int64_t even_strips(const struct lines *lines, int64_t widest)
                     CPU_LANES);
 }
 
+/* With every step written out, a strip needs no accumulators in memory. */
+static bool fits_one_sweep(const struct lines *lines)
+{
+    return lines->length <= CPU_WRITTEN_COLUMN && lines->purpose != PURPOSE_SCAN &&
+           !lines->ragged && !stays_plain(lines) &&
+           lines->length * lines->along.cost <= CPU_WRITTEN_COST;
+}
+
 static void choose_strips(const struct lines *lines, struct tiling *tiling)
 {
     const int64_t run = smaller(lines->inner_count, lines->across.run);
@@ -98,6 +118,10 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
             tiling->chunks = CPU_LANES;
     }
     tiling->chunks = power_of_two_within(lines->length, 1, tiling->chunks);
+    if (fits_one_sweep(lines)) {
+        tiling->chunks = tiling->certain_chunks = (int)lines->length;
+        tiling->looped = false;
+    }
     tiling->strip_capacity =
         power_of_two_within(CPU_STRIP_WORDS / lines->total_words, CPU_LANES, CPU_STRIP_WORDS);
 
@@ -192,6 +216,9 @@ static void choose_runs(const struct lines *lines, struct tiling *tiling)
         tiling->looped = lines->strand_count > 0;
     } else {
         tiling->chunks = vectors >= 2L * CPU_CHUNKS ? cpu_chunks(lines) : 1;
+        if (tiling->chunks > 1 && folds_small_integers(lines) && vectors >= 4L * CPU_SMALL_CHUNKS &&
+            lines->along.cost <= CPU_SMALL_COST)
+            tiling->chunks = CPU_SMALL_CHUNKS;
     }
 }
 
