@@ -98,6 +98,9 @@ static struct element emit_operation(struct emitter *emitter, struct term *term)
         if (term->operands[i]->first_phase < term->first_phase)
             operands[i] = as_carried(emitter, term->operands[i], term->first_phase);
     }
+    const struct element divided = narrow_division(emitter, term, operands);
+    if (divided.real)
+        return divided;
     narrow_comparison(emitter, term, operands);
     return operation_emit(emitter->ir, target, operation_of(emitter->lowering->stage, term),
                           operands, term->vertex->head.dtype);

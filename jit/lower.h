@@ -318,10 +318,15 @@ struct element emit_term(struct emitter *emitter, struct term *term);
 /* One of the job's, with all the position's lanes. */
 struct element emit_operand(struct lowering *lowering, int operand, struct position position);
 
-/* ---- jit/masks.c ---- */
+/* ---- jit/positions.c ---- */
 
 /* If the term compares positions, its operands may be replaced by narrower ones. */
 void narrow_comparison(struct emitter *emitter, const struct term *term, struct element *operands);
+
+/* If the term divides a position by a scalar, its value, found in 32 bits. Else an all-zero
+ * element. */
+struct element narrow_division(struct emitter *emitter, const struct term *term,
+                               const struct element *operands);
 
 /* ---- jit/dump.c ---- */
 

@@ -173,6 +173,32 @@ START_TEST(wide_quotients_are_exact_beside_multiples)
 }
 END_TEST
 
+/* Positions are divided in 32 bits, though a divisor or a remainder may need 64. */
+START_TEST(positions_divide_by_any_number)
+{
+    enum {
+        SIDE = 48
+    };
+    static const int64_t divisors[] = {0,         -1,        7,         -7,       INT32_MAX,
+                                       INT32_MIN, INT64_MAX, 1LL << 32, INT64_MIN};
+    kiln_array *difference = kiln_compute("i = arange(48); i[:, None] - i");
+    for (size_t i = 0; i < COUNT_OF(divisors); i++) {
+        const int64_t divisor = divisors[i];
+        int64_t quotients[SIDE * SIDE], remainders[SIDE * SIDE];
+        for (int k = 0; k < SIDE * SIDE; k++) {
+            const wide x = k / SIDE - k % SIDE;
+            quotients[k] = (int64_t)floor_quotient(x, divisor);
+            remainders[k] = divisor ? (int64_t)(x - divisor * floor_quotient(x, divisor)) : 0;
+        }
+        kiln_array *results[] = {kiln_floor_divide(difference, divisor),
+                                 kiln_remainder(difference, divisor)};
+        assert_ok(kiln_eval_arrays(kiln_arrays_of(COUNT_OF(results), results)));
+        assert_bits(results[0], KILN_INT64, quotients, SIDE * SIDE);
+        assert_bits(results[1], KILN_INT64, remainders, SIDE * SIDE);
+    }
+}
+END_TEST
+
 START_TEST(negative_powers_are_errors)
 {
     kiln_array *x = kiln_from_host((const int32_t[]){2, -1, 3}, KILN_INT32, KILN_SHAPE(3));
@@ -213,6 +239,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, operations_wrap_and_are_always_defined, KILN_INT8, KILN_UINT64 + 1);
     tcase_add_test(tests, every_byte_divides_by_every_number);
     tcase_add_test(tests, wide_quotients_are_exact_beside_multiples);
+    tcase_add_test(tests, positions_divide_by_any_number);
     tcase_add_test(tests, negative_powers_are_errors);
     tcase_add_test(tests, comparisons_are_by_value);
     return suite;

@@ -1,7 +1,8 @@
-/* Masks made from positions, as in `arange(n) < length` or `abs(i - j) <= window`.
+/* Arithmetic on positions, as in `arange(n) < length`, `abs(i - j) <= window` or `i // width`.
  *
- * Positions are int64 by the rules of promotion, and a CPU takes twice as many instructions over
- * those, and more to pack the outcomes. Where shapes bound them, they are compared in 32 bits.
+ * Positions are int64 by the rules of promotion. A CPU takes twice as many instructions to compare
+ * those, and any device several times as many to divide them. Where shapes bound them, both are
+ * done in 32 bits.
  */
 #include "jit/lower.h"
 
@@ -77,6 +78,30 @@ static bool can_narrow(struct emitter *emitter, const struct term *term,
         has_vectors |= is_vector;
     }
     return has_vectors;
+}
+
+/* A quotient is the same for a saturated divisor. So is a remainder, but for what saturating took
+ * from the divisor, where the quotient is -1. */
+struct element narrow_division(struct emitter *emitter, const struct term *term,
+                               const struct element *operands)
+{
+    struct ir *ir = emitter->ir;
+    const struct target *target = emitter->lowering->job.target;
+    const enum operation operation = term->vertex->head.operation;
+    if ((operation != OP_FLOOR_DIVIDE && operation != OP_REMAINDER) ||
+        operands[0].dtype != KILN_INT64 || !is_bounded(term->operands[0]) ||
+        element_lanes(ir, operands[1]) > 1)
+        return (struct element){0};
+    const struct element narrow[] = {emit_bounded(emitter, term->operands[0]),
+                                     saturated(ir, operands[1])};
+    const struct element result = operation_emit(ir, target, operation, narrow, KILN_INT32);
+    struct element wide = element_convert(ir, target, result, KILN_INT64);
+    if (operation == OP_FLOOR_DIVIDE)
+        return wide;
+    const ir_value lost = ir_subtract(ir, operands[1].real, ir_convert(ir, narrow[1].real, IR_I64));
+    const ir_value has_wrapped = ir_binary(ir, IR_NOT_EQUAL, result.real, narrow[0].real);
+    wide.real = ir_select(ir, has_wrapped, ir_add(ir, wide.real, lost), wide.real);
+    return wide;
 }
 
 void narrow_comparison(struct emitter *emitter, const struct term *term, struct element *operands)
