@@ -12,7 +12,8 @@ enum {
      * leave most of a block idle. They are multiplied and summed instead, which fuses both ways. */
     THIN_SIDE = 2,
     FEW_RESULTS = 32,
-    CPU_THIN_DEPTH = 4, /* such a sum is written out */
+    CPU_THIN_DEPTH = 4,  /* such a sum is written out */
+    CPU_NARROW_SIDE = 7, /* or one as long as this, where a side is too */
     GPU_THIN_DEPTH = 8,
     GPU_THIN_SIDE = 4,
     GPU_NARROW_SIDE = 16, /* half of its smallest block, so it affords a longer sum */
@@ -117,7 +118,7 @@ static bool is_thin(const struct stacks *stacks)
     if (shorter <= THIN_SIDE || stacks->rows * stacks->columns <= FEW_RESULTS)
         return true;
     if (!target->is_gpu)
-        return stacks->depth <= CPU_THIN_DEPTH;
+        return stacks->depth <= (shorter <= CPU_NARROW_SIDE ? CPU_NARROW_SIDE : CPU_THIN_DEPTH);
     const bool is_narrow =
         shorter < GPU_NARROW_SIDE || larger(stacks->rows, stacks->columns) == GPU_NARROW_SIDE;
     return shorter <= GPU_THIN_SIDE ||
