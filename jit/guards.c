@@ -35,15 +35,16 @@ static const struct index *place_after(struct lowering *lowering, int slot)
     return place;
 }
 
-/* A test of a pixel's column would need a division in every lane. A GPU tests the element's place
- * in the row instead, which counts the short axes after it too. */
+/* A test of a pixel's column would need a division in every lane. The element's place in the row
+ * is tested instead, which counts the axes after it too. */
 const struct index *test_of_elements(struct lowering *lowering, const struct index *test)
 {
-    if (!lowering->job.target->is_gpu || lowering->split_variable || test->count != 1 ||
-        test->depth > 0 || llabs(test->parts[0].factor) != 1)
+    if (lowering->split_variable || test->count != 1 || test->depth > 0 ||
+        llabs(test->parts[0].factor) != 1)
         return test;
     const struct index *channel = place_after(lowering, (int)test->parts[0].atom->bound);
-    if (!channel || channel->high == 0 || channel->high >= DEEPEST_PIXEL)
+    if (!channel || channel->high == 0 ||
+        (channel->high >= DEEPEST_PIXEL && lowering->job.target->is_gpu))
         return test;
     struct index_pool *pool = &lowering->planner->indexes;
     const bool rises = test->parts[0].factor > 0;

@@ -150,23 +150,38 @@ static void choose_planes(struct lowering *lowering)
     prepare_job(lowering, dimensions);
 }
 
+/* One line, whose accesses go straight but for a few joins, edges or seams. */
+static bool lower_in_sections(struct lowering lowering, const struct layout *flat)
+{
+    const int lanes = map_cpu_lanes(&lowering.job, flat);
+    struct line_walk walk = {lanes, 1, .is_aligned = streams_results(&lowering)};
+    if (!is_large(&lowering))
+        return false;
+    cut_into_sections(&lowering, &walk);
+    if (walk.section_count > 0)
+        skeleton_map_lines(&lowering.job, &walk);
+    return walk.section_count > 0;
+}
+
 bool lower_in_lines(struct lowering lowering)
 {
     struct job *job = &lowering.job;
     const struct layout flat = job_layout(job, JOB_RESULTS, 0);
-    if (job->target->is_gpu || flat.run >= job->extent[0])
+    if (job->target->is_gpu)
         return false;
+    if (flat.run >= job->extent[MAP_PLACES])
+        return lower_in_sections(lowering, &flat);
 
     const uint32_t fields = choose_fields(&lowering, &flat);
     if (!(fields && fields_spare_work(&lowering, fields)) && lower_in_cycles(lowering, &flat))
         return true;
     const uint32_t others = lowering.variables & ~fields;
     const int64_t run = fields ? try_split(&lowering, others, fields).run : flat.run;
-    try_split(&lowering, last_variables(lowering.stage, others, larger(run, SHORTEST_LINE)),
-              fields);
+    const uint32_t along = last_variables(lowering.stage, others, larger(run, SHORTEST_LINE));
+    const struct layout split = try_split(&lowering, along, fields);
 
     const int64_t length = job->extent[MAP_PLACES];
-    const int lanes = (int)smaller(map_cpu_lanes(job, &flat), power_of_two_at_most(length));
+    const int lanes = (int)smaller(map_cpu_lanes(job, &split), power_of_two_at_most(length));
     if (!lines_pay(&lowering, &flat, lanes))
         return false;
     lowering.has_fields = fields != 0;

@@ -185,8 +185,6 @@ static bool streaming_pays_more(struct lowering *lowering)
 void cut_into_sections(const struct lowering *original, struct line_walk *walk)
 {
     const int64_t length = original->job.extent[MAP_PLACES];
-    if (length > MAP_LONGEST_PIECE)
-        return;
     /* Sections are tried on a copy, with a pool of indexes of its own. */
     struct lowering lowering = *original;
     prepare_job(&lowering, original->dimensions);

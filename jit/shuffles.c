@@ -159,12 +159,27 @@ static struct element load_field(struct emitter *emitter, struct site site, stru
     const int width = (int)smaller(power_of_two_at_most(field.count), lanes);
     const int first = (int)smaller(field.number / width * width, field.count - width);
     site.index = field.record;
+    site.owner = site.vertex;
     struct element rows[IR_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)
         rows[lane] = element_load(ir, site.vertex->head.dtype, site.buffer.memory,
                                   ir_with(ir, IR_ADD, address_in_lane(emitter, &site, lane), first),
                                   width, 0);
     return column_of(ir, rows, lanes, field.number - first);
+}
+
+/* The field of a record as wide as the stride, if the array's terms read half of them. */
+static struct field field_among_terms(struct emitter *emitter, const struct site *site,
+                                      int64_t stride)
+{
+    const struct index *index = index_in_field(emitter, site->index);
+    const struct site settled = {.index = index, .vertex = site->vertex};
+    if (stride > LONGEST_RECORD || 2 * site->vertex->term_count < stride ||
+        !shares_records(emitter, &settled, (int)stride))
+        return (struct field){0};
+    const int number = (int)modulo(index->constant, stride);
+    return (struct field){index_line(&emitter->lowering->indexes, -number, 1, index), number,
+                          (int)stride};
 }
 
 /* A CPU puts a vector together from scalars at more cost than it loads them. */
@@ -175,7 +190,9 @@ static struct element shuffle_on_cpu(struct emitter *emitter, const struct site 
     const int64_t step = llabs(motion.step);
     const bool is_near = motion.is_even && step <= lanes / 2;
     if (!guard && (!motion.is_even || step > SHORT_STRIDE)) {
-        const struct field field = field_of(emitter, site->index);
+        struct field field = field_of(emitter, site->index);
+        if (field.count == 0 && motion.is_even)
+            field = field_among_terms(emitter, site, step);
         if (field.count >= (is_near ? SHORT_STRIDE : 2))
             return load_field(emitter, *site, field);
     }

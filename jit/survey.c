@@ -157,6 +157,13 @@ static void note_width(struct survey *survey, const struct term *term)
     survey->widest_bytes = (int)larger(survey->widest_bytes, dtypes[part].bytes);
 }
 
+/* Such a term is a scalar in each field, so its type does not narrow the vectors. */
+static bool follows_only_fields(const struct lowering *lowering, const struct term *term)
+{
+    const uint32_t fields = dimension_variables(&lowering->dimensions[JOB_FIELDS]);
+    return fields && !(term_variables(term) & ~fields);
+}
+
 static void note_term(struct lowering *lowering, struct survey *survey, struct term *term)
 {
     if (term->visit == lowering->planner->visit)
@@ -164,7 +171,8 @@ static void note_term(struct lowering *lowering, struct survey *survey, struct t
     term->visit = lowering->planner->visit;
     const struct vertex *vertex = term->vertex;
     const struct dtype_info *dtype = &dtypes[vertex->head.dtype];
-    note_width(survey, term);
+    if (!follows_only_fields(lowering, term))
+        note_width(survey, term);
     if (term->kind != TERM_SELECT || !is_settled(lowering, term->condition))
         survey->cost += term->kind == TERM_LOAD ? 1 : vertex_own_cost(vertex);
 

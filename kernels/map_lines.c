@@ -98,10 +98,10 @@ int map_block(const struct job *job, int period, int lanes)
     return (int)larger(smaller(common_multiple(period, lanes), job->extent[MAP_PLACES]), 1);
 }
 
-/* Opens a loop over the blocks of a range, and gives the place of each. */
-static ir_value loop_over_blocks(struct ir *ir, struct range along, int block)
+/* Opens a loop over the blocks of a range, and gives the place of each. None passes `limit`. */
+static ir_value loop_over_blocks(struct ir *ir, struct range along, ir_value limit, int block)
 {
-    const ir_value last = ir_name(ir, ir_with(ir, IR_SUBTRACT, along.end, block), "last");
+    const ir_value last = ir_name(ir, ir_with(ir, IR_SUBTRACT, limit, block), "last");
     const ir_value step =
         ir_for(ir, "step", along.start, along.end, ir_integer_like(ir, last, block));
     return ir_name(ir, block > 1 ? ir_binary(ir, IR_MINIMUM, step, last) : step, "i");
@@ -125,7 +125,7 @@ static void store_piece(struct job *job, const struct line_walk *walk, struct po
     const ir_value last = ir_name(ir, ir_with(ir, IR_SUBTRACT, along.end, block), "last");
     const ir_value place =
         walk->peels ? ir_for(ir, "i", along.start, last, ir_integer_like(ir, last, block))
-                    : loop_over_blocks(ir, along, block);
+                    : loop_over_blocks(ir, along, along.end, block);
     store_block(job, walk, position, place);
     ir_end(ir);
     if (walk->peels)
@@ -139,20 +139,27 @@ static bool has_thin_border(const struct line_walk *walk)
     return walk->sections[0].end == 1 && last->end - last->start == 1;
 }
 
-static void store_sections(struct job *job, const struct line_walk *walk, struct position position)
+/* Of a line in several pieces, only the vectors that begin in this one. */
+static void store_sections(struct job *job, const struct line_walk *walk, struct position position,
+                           const struct range *piece)
 {
-    struct range along = {.end = ir_integer(job->ir, job->index_kind, 0)};
+    struct ir *ir = job->ir;
+    struct range along = {.end = ir_integer(ir, job->index_kind, 0)};
     for (int i = 0; i < walk->section_count; i++) {
         const struct section section = walk->sections[i];
         job_enter_section(job, section);
         along = (struct range){along.end, job_size(job, "section_end", section.end)};
         position.lanes = section.lanes;
-        if (has_thin_border(walk) && section.end - section.start == 1) {
+        if (!piece && has_thin_border(walk) && section.end - section.start == 1) {
             store_block(job, walk, position, along.start);
-        } else {
-            store_block(job, walk, position, loop_over_blocks(job->ir, along, section.lanes));
-            ir_end(job->ir);
+            continue;
         }
+        struct range own = along;
+        if (piece)
+            own = (struct range){ir_binary(ir, IR_MAXIMUM, along.start, piece->start),
+                                 ir_binary(ir, IR_MINIMUM, along.end, piece->end)};
+        store_block(job, walk, position, loop_over_blocks(ir, own, along.end, section.lanes));
+        ir_end(ir);
     }
 }
 
@@ -173,7 +180,7 @@ void skeleton_map_lines(struct job *job, const struct line_walk *walk)
     position.index[MAP_LINES] =
         ir_for(ir, "line", lines.start, lines.end, ir_integer_like(ir, lines.start, 1));
     if (walk->section_count > 0)
-        store_sections(job, walk, position);
+        store_sections(job, walk, position, tasks.pieces > 1 ? &along : NULL);
     else
         store_piece(job, walk, position, along);
     ir_end(ir);

@@ -41,8 +41,8 @@ void map_store(struct job *job, struct position position, void *context);
 int map_block(const struct job *job, int period, int lanes);
 
 /* A CPU's map, line by line, in such blocks. A line holds whole periods too, at least one vector,
- * and if `is_aligned` whole vectors. A line of one piece may instead be taken in sections, of which
- * the same holds. Lines may come in planes. */
+ * and if `is_aligned` whole vectors. It may instead be taken in sections, of which the same holds.
+ * Lines may come in planes. */
 struct line_walk {
     int lanes;
     int period;

@@ -176,6 +176,20 @@ START_TEST(a_cut_lies_under_another)
 }
 END_TEST
 
+static double long_join(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return field < x->fields ? 2 * at(x, line, place, field)
+                             : at_or_zero(x, line, place, field - x->fields - 3);
+}
+
+/* Tasks share such lines. Their pieces begin inside sections, and one section is a few places. */
+START_TEST(long_lines_are_cut_too)
+{
+    const struct image image = {_i, 1, 20011, .dtype = KILN_INT16};
+    image_check(image, "concat([2*x, pad(x, ((0, 0), (0, 0), (3, 40)))], 2)", long_join);
+}
+END_TEST
+
 static double turned_and_merged(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     return 2 * at(x, field % x->lines, field / x->lines, line * 5 + place);
@@ -186,6 +200,21 @@ START_TEST(merged_axes_are_turned_over)
 {
     const struct image image = {5, 13, 10, .dtype = KILN_FLOAT32};
     image_check(image, "2*permute_dims(x, (2, 1, 0)).reshape(2, 5, -1)", turned_and_merged);
+}
+END_TEST
+
+static double mixed_fields(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at(x, line, place, 0) * at(x, line, place, 8) +
+           at(x, line, place, 2) * at(x, line, place, 4) - at(x, line, place, field + 7);
+}
+
+/* The terms share one load of each record. */
+START_TEST(most_fields_of_a_record_are_read)
+{
+    const struct image image = {3, 4001, 9, .dtype = KILN_FLOAT32};
+    image_check(image, "x[..., :1]*x[..., 8:] + x[..., 2:3]*x[..., 4:5] - x[..., 7:8]",
+                mixed_fields);
 }
 END_TEST
 
@@ -258,7 +287,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_short_row_is_one_block, 0, COUNT_OF(cycling));
     tcase_add_loop_test(tests, seams_and_edges_cut_a_line, 0, COUNT_OF(sectioned));
     tcase_add_test(tests, a_cut_lies_under_another);
+    tcase_add_loop_test(tests, long_lines_are_cut_too, 1, 3);
     tcase_add_test(tests, merged_axes_are_turned_over);
+    tcase_add_test(tests, most_fields_of_a_record_are_read);
     tcase_add_loop_test(tests, ties_go_to_the_first, 0, COUNT_OF(tables));
     tcase_add_loop_test(tests, a_fold_feeds_the_next_over_part_of_each_row, 0, COUNT_OF(tables));
     tcase_add_test(tests, each_channel_has_its_own_total);
