@@ -6,18 +6,42 @@ ir_value routine_rsqrt(const struct maths *m, ir_value x)
     return one_over(m, ir_unary(m->ir, IR_SQRT, x));
 }
 
-/* One step of Newton's method, with an exact residue, makes exp(log(x) / 3) right. */
+/* A float's bits are nearly linear in its logarithm, so a third of them is within 4% of the root.
+ * Each step then cubes the error, and none divides. */
+static ir_value reciprocal_cube_root(const struct maths *m, ir_value x)
+{
+    struct ir *ir = m->ir;
+    const int dropped = is_double(m) ? 32 : 0;
+    const double unit = ldexp(1, m->precision->fraction_bits - dropped);
+    const double offset = (m->precision->exponent_bias - 0.0497) * unit * 4 / 3;
+    const ir_value high =
+        ir_convert(ir, ir_with(ir, IR_SHIFT_RIGHT, to_bits(m, x), dropped), IR_I32);
+    const ir_value third =
+        fused(m, ir_convert(ir, high, m->precision->kind), number(m, -1.0 / 3), number(m, offset));
+    const ir_value bits = ir_convert(ir, ir_convert(ir, third, IR_I32), m->precision->bits_kind);
+    ir_value root = from_bits(m, ir_with(ir, IR_SHIFT_LEFT, bits, dropped));
+    for (int step = 0; step < 2; step++) {
+        const ir_value error = named(
+            m, fused(m, negated(m, multiply(m, x, root)), squared(m, root), number(m, 1)), "error");
+        const ir_value series = fused(m, error, number(m, 2.0 / 9), number(m, 1.0 / 3));
+        root = fused(m, multiply(m, root, error), series, root);
+    }
+    return root;
+}
+
+/* One step of Newton's method, with an exact residue, makes the guess right. */
 ir_value routine_cbrt(const struct maths *m, ir_value x)
 {
     const ir_value is_small = named(m, below(m, magnitude(m, x), 1), "is_small");
     const ir_value size =
         named(m, multiply(m, magnitude(m, x), except(m, number(m, 1), is_small, 0x1p96)), "size");
-    const ir_value guess =
-        named(m, routine_exp(m, times(m, routine_log(m, size), 1.0 / 3)), "guess");
+    const ir_value inverse_square =
+        named(m, squared(m, reciprocal_cube_root(m, size)), "inverse_square");
+    const ir_value guess = named(m, multiply(m, size, inverse_square), "guess");
     const struct pair square = exact_product(m, guess, guess);
     const ir_value residue =
         fused(m, square.low, guess, fused(m, square.high, guess, negated(m, size)));
-    const ir_value root = subtract(m, guess, divide(m, residue, times(m, square.high, 3)));
+    const ir_value root = fused(m, residue, times(m, inverse_square, -1.0 / 3), guess);
 
     const ir_value result = multiply(m, root, except(m, number(m, 1), is_small, 0x1p-32));
     return choose(m, either(m, equals(m, x, 0), is_infinite(m, x)), x, with_sign_of(m, result, x));
