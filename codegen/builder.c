@@ -160,7 +160,7 @@ ir_value ir_private_array(struct ir *ir, enum ir_kind kind, int count, const cha
 static unsigned effective_flags(unsigned flags, int lanes)
 {
     if (lanes == 1)
-        return flags & IR_VOLATILE;
+        return flags & (IR_VOLATILE | IR_SINGLE);
     return flags & IR_ALIGNED ? flags : flags & ~(unsigned)IR_STREAMING;
 }
 

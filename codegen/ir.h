@@ -203,6 +203,8 @@ enum ir_memory_flags {
     IR_ALIGNED = 1 << 0,   /* the index is a multiple of the number of lanes */
     IR_VOLATILE = 1 << 1,  /* another work-group may write or be waiting to read it; scalars only */
     IR_STREAMING = 1 << 2, /* a hint on an aligned store: it need not pass through the caches */
+    IR_SINGLE =
+        1 << 3, /* a hint on a scalar load: it is not to be joined with others in a gather */
 };
 
 ir_value ir_load(struct ir *ir, ir_value memory, ir_value index, int lanes, unsigned flags);

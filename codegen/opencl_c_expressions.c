@@ -395,16 +395,23 @@ static const char *pointer(const struct c_printer *printer, struct access access
                            ? as_words(printer, access)
                            : type_name(printer, access.memory->kind, access.lanes);
     return arena_format(printer->arena, "(%s %s%s%s *)%s", c_address_space(access.memory),
-                        qualifier, access.flags & IR_VOLATILE ? "volatile " : "", type,
-                        within(printer, access.address, PRECEDENCE_PREFIX));
+                        qualifier, access.flags & (IR_VOLATILE | IR_SINGLE) ? "volatile " : "",
+                        type, within(printer, access.address, PRECEDENCE_PREFIX));
+}
+
+static void mend_half_conversions(struct c_printer *printer, int lanes)
+{
+    if (lanes == 1)
+        c_helper(printer, HELPER_SINGLE_HALF);
+    if (lanes == 16)
+        c_helper(printer, HELPER_SIXTEEN_HALVES);
 }
 
 static struct expression load_halves(struct c_printer *printer, struct access access)
 {
-    if (access.lanes == 1) {
-        c_helper(printer, HELPER_SINGLE_HALF);
+    mend_half_conversions(printer, access.lanes);
+    if (access.lanes == 1)
         return CALL(printer, "vload_half(%s, %s)", access.index, access.name);
-    }
     if (!(access.flags & IR_ALIGNED))
         return CALL(printer, "%s(%d, %s)", c_helper(printer, HELPER_LOAD_ODD_HALVES), access.lanes,
                     access.address.text);
@@ -433,10 +440,9 @@ static struct expression load(struct c_printer *printer, const struct instructio
 static struct expression store_halves(struct c_printer *printer, struct access access,
                                       const char *value)
 {
-    if (access.lanes == 1) {
-        c_helper(printer, HELPER_SINGLE_HALF);
+    mend_half_conversions(printer, access.lanes);
+    if (access.lanes == 1)
         return CALL(printer, "vstore_half(%s, %s, %s)", value, access.index, access.name);
-    }
     if (!(access.flags & IR_ALIGNED))
         return CALL(printer, "%s(%d, %s, %s)", c_helper(printer, HELPER_STORE_ODD_HALVES),
                     access.lanes, access.address.text, value);
@@ -502,8 +508,7 @@ static struct expression conversion(const struct c_printer *printer,
 static struct expression helper_for_lanes(struct c_printer *printer, enum helper scalar_helper,
                                           const struct instruction *value)
 {
-    if (value->lanes == 1)
-        c_helper(printer, HELPER_SINGLE_HALF);
+    mend_half_conversions(printer, value->lanes);
     return CALL(printer, "%s(%s)", c_helper(printer, scalar_helper + __builtin_ctz(value->lanes)),
                 operand(printer, value, 0).text);
 }

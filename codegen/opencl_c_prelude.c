@@ -92,6 +92,18 @@ static const struct {
         "       __builtin_memcpy((p) + (i), &B, 2); })\n"
         "#endif\n"},
 
+    /* PoCL converts sixteen halves as two eights. The 8 silences exceptions: without it, clang sees
+     * through the conversion, and goes on to compute in halves, in software. */
+    [HELPER_SIXTEEN_HALVES] = {NULL,
+        "#if defined(__clang__) && defined(__AVX512F__)\n"
+        "#undef vload_half16\n"
+        "#define vload_half16(i, p) \\\n"
+        "    __builtin_ia32_vcvtph2ps512_mask(((private short16 *)(p))[i], (float16)0, -1, 8)\n"
+        "#undef vstore_half16\n"
+        "#define vstore_half16(v, i, p) \\\n"
+        "    (((private short16 *)(p))[i] = __builtin_ia32_vcvtps2ph512_mask(v, 0, (short16)0, -1))\n"
+        "#endif\n"},
+
     /* PoCL's vload_halfn and vstore_halfn take the whole vector to be aligned, and can crash. */
     [HELPER_LOAD_ODD_HALVES] = {"LOAD_ODD_HALVES",
         IF_CLANG_FOR_CPU

@@ -104,6 +104,14 @@ static int record_width(const struct emitter *emitter, const struct site *site)
     return 1 << __builtin_ctzll(multiples);
 }
 
+/* Gathers of indices that are data break even, and narrower elements have none. */
+static bool tempts_gather(struct emitter *emitter, const struct site *site)
+{
+    const struct motion motion = index_motion(emitter, site->index);
+    return emitter->lowering->job.target->faults & FAULT_STRIDED_GATHERS && motion.is_even &&
+           motion.step != 0 && dtypes[site->vertex->head.dtype].bytes >= 4;
+}
+
 /* A GPU loads the whole record, and the IR keeps one load for all the terms that read it. */
 struct element load_scalar(struct emitter *emitter, struct site site, const struct guard *guard,
                            int lane)
@@ -114,9 +122,10 @@ struct element load_scalar(struct emitter *emitter, struct site site, const stru
         site.index = index_line(&emitter->lowering->indexes, -field, 1, site.index);
         site.owner = site.vertex;
     }
-    const struct element record = element_load(
-        emitter->ir, site.vertex->head.dtype, site.buffer.memory,
-        guarded_address(emitter, &site, guard, lane), width, width > 1 ? IR_ALIGNED : 0);
+    const unsigned flags = width > 1 ? IR_ALIGNED : tempts_gather(emitter, &site) ? IR_SINGLE : 0;
+    const struct element record =
+        element_load(emitter->ir, site.vertex->head.dtype, site.buffer.memory,
+                     guarded_address(emitter, &site, guard, lane), width, flags);
     return element_lane(emitter->ir, record, field);
 }
 

@@ -47,6 +47,50 @@ static bool shares_records(const struct emitter *emitter, const struct site *sit
     return shares && site->vertex->size % width == 0;
 }
 
+static ir_value joined(struct ir *ir, ir_value low, ir_value high)
+{
+    const int lanes = 2 * ir_type_of(ir, low).lanes;
+    int picks[IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        picks[lane] = lane;
+    return ir_shuffle(ir, low, high, picks, lanes);
+}
+
+/* A CPU shuffles only 16 bytes at a time, but shifts a whole register of words. Narrowing those
+ * again costs as much as that saves, unless they needed no shuffle and are not joined again. */
+static bool suits_words(struct emitter *emitter, const struct site *site, struct motion motion)
+{
+    struct lowering *lowering = emitter->lowering;
+    if (lowering->job.target->is_gpu || site->vertex->head.dtype != KILN_UINT8 ||
+        emitter->position.lanes < IR_MAX_LANES || motion.step < 3 || motion.step > 4)
+        return false;
+    return survey_of(lowering, JOB_EVERYTHING)->widest_bytes > 1 ||
+           (motion.step == 4 && !(lowering->has_fields && lowering->stage->form == FORM_MAP));
+}
+
+/* One channel of sixteen pixels, by way of a word for each pixel. The IR shares those words. */
+static struct element load_channel(struct emitter *emitter, const struct site *site, ir_value first,
+                                   int depth, int channel)
+{
+    struct ir *ir = emitter->ir;
+    ir_value quarters[4];
+    for (int quarter = 0; quarter < 4; quarter++) {
+        const int wanted = 4 * depth * quarter;
+        const int start = (int)smaller(wanted, IR_MAX_LANES * (depth - 1));
+        int picks[IR_MAX_LANES];
+        for (int byte = 0; byte < IR_MAX_LANES; byte++)
+            picks[byte] = wanted - start + byte / 4 * depth + (int)smaller(byte % 4, depth - 1);
+        const ir_value bytes =
+            ir_load(ir, site->buffer.memory, ir_with(ir, IR_ADD, first, start), IR_MAX_LANES, 0);
+        quarters[quarter] =
+            ir_bitcast(ir, ir_shuffle(ir, bytes, bytes, picks, IR_MAX_LANES), IR_U32);
+    }
+    const ir_value words =
+        joined(ir, joined(ir, quarters[0], quarters[1]), joined(ir, quarters[2], quarters[3]));
+    const ir_value shifted = ir_with(ir, IR_SHIFT_RIGHT, words, 8L * channel);
+    return (struct element){KILN_UINT8, .real = ir_convert(ir, shifted, IR_U8)};
+}
+
 /* A short stride, as through one channel of an image: loads all that the lanes span, and picks.
  * Whole records are loaded where they can be, since the IR then keeps one load for all fields. */
 static struct element load_strided(struct emitter *emitter, struct site site,
@@ -71,6 +115,8 @@ static struct element load_strided(struct emitter *emitter, struct site site,
         site.owner = site.vertex;
     }
     const ir_value first = guarded_address(emitter, &site, guard, motion.step > 0 ? 0 : lanes - 1);
+    if (span == lanes * step && suits_words(emitter, &site, motion))
+        return load_channel(emitter, &site, first, step, field);
     struct motion run = run_from(emitter, site.index);
     if (motion.step < 0 || span % lanes != 0)
         run.residue = -1;

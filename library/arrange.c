@@ -272,6 +272,8 @@ kiln_array *index_checked(kiln_array *indices, int64_t length, int64_t reach)
     /* A uint64 past the range of int64 turns negative, and so fails the check. */
     const kiln_dtype dtype = kiln_can_cast(given, KILN_INT32) ? index_dtype(reach) : KILN_INT64;
     kiln_array *index = array_as(indices, dtype);
+    if (dtypes[given].kind == KIND_UNSIGNED && kiln_iinfo(given).max < (uint64_t)length)
+        return index; /* as in a table with an entry for every byte */
     kiln_array *zero = literal_like(index, 0);
     kiln_array *end = operand_as(kiln_operand_int(length), dtype, kiln_device_of(indices));
     if (dtypes[given].kind == KIND_SIGNED)

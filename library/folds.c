@@ -13,9 +13,10 @@ enum {
     WIDE_COLUMNS = 2048,
     NARROW_COLUMNS = 512,
     LEAST_STACKED_ROWS = 64,
-    LEAST_LEADING_ROWS = 256,     /* so that their totals are small beside them */
+    LEAST_LEADING_ROWS = 256,
     LEAST_STACKED_SIZE = 1 << 23, /* fewer elements do not repay another launch */
     LEAST_CPU_SIZE = 1 << 17,     /* likewise for a CPU's axes that lie apart */
+    SHORT_CPU_PIECE = 512,
     LONGEST_CPU_PIECE = 1024,
 };
 
@@ -179,6 +180,15 @@ static bool minds_pieces(kiln_array *x, int64_t piece)
            node_streams_elements(x, 2);
 }
 
+/* So that their totals are small beside them. A CPU has most to gain from short pieces of floats.
+ */
+static int64_t least_leading_rows(const kiln_array *x, int64_t piece)
+{
+    const bool gains_most = !device_target(kiln_device_of(x))->is_gpu &&
+                            dtype_is_inexact(kiln_dtype_of(x)) && piece <= SHORT_CPU_PIECE;
+    return gains_most ? LEAST_LEADING_ROWS / 8 : LEAST_LEADING_ROWS;
+}
+
 /* Axes that lie apart make a line of many pieces. Where that is slow, the leading axes are folded
  * first, as columns. */
 static kiln_array *fold_apart(enum fold fold, kiln_array *x, unsigned axes)
@@ -191,7 +201,8 @@ static kiln_array *fold_apart(enum fold fold, kiln_array *x, unsigned axes)
         trailing--;
     const int64_t piece = list_product(&shape, trailing, shape.count);
     if (finds_position(fold) || piece == 1 ||
-        list_product(&shape, 0, leading_count) < LEAST_LEADING_ROWS || !minds_pieces(x, piece))
+        list_product(&shape, 0, leading_count) < least_leading_rows(x, piece) ||
+        !minds_pieces(x, piece))
         return node_reduce(fold, x, axes);
     kiln_array *totals = fold_axes(fold, unrounded(x), leading);
     return array_as(node_reduce(fold, totals, axes & ~leading), kiln_dtype_of(x));

@@ -10,6 +10,7 @@ static const struct {
 } known_faults[] = {
     {"Portable Computing Language", FAULT_VECTOR_TRIGONOMETRY},
     {"Portable Computing Language", FAULT_VECTORISED_INDICES},
+    {"Portable Computing Language", FAULT_STRIDED_GATHERS},
     {"Intel(R) OpenCL", FAULT_RESTRICTED_LOOPS},
     {"Intel(R) OpenCL", FAULT_CONSTANT_MASKS},
     {"Intel(R) OpenCL", FAULT_SHARED_NEGATION},

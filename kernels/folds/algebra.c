@@ -258,7 +258,7 @@ struct partial fold_widened(struct ir *ir, const struct folder *folder, struct p
 static bool is_compensated(const struct folder *folder)
 {
     return folder->fold == FOLD_EXPONENTIALS ||
-           (folder->fold == FOLD_SUM && dtype_is_inexact(folder->dtype));
+           (folder->fold == FOLD_SUM && dtype_is_inexact(folder->dtype) && !folder->is_brief);
 }
 
 struct partial fold_accumulator(struct ir *ir, const struct folder *folder, struct partial start)

@@ -69,6 +69,7 @@ struct tiling {
     int strip_capacity; /* 0 unless a work-item takes a strip */
     bool ends_overlap;  /* a strip's last vector is moved back, and has partials of its own */
     bool looped;        /* otherwise one batch covers a part, which stays in registers */
+    bool is_brief;      /* each lane of a member folds few values, which need no compensation */
     bool peels;         /* whole batches have a loop of their own, with no masks */
     bool relays;        /* results are stored by way of local memory: see relay.h */
     bool packs;         /* the job's halves are packed between phases */

@@ -28,6 +28,7 @@ struct folder {
     kiln_dtype dtype;
     bool is_scan;   /* partials are combined in order */
     bool in_order;  /* a later partial never has an earlier position, so ties need no test */
+    bool is_brief;  /* an accumulator takes so few partials that it needs no compensation */
     bool segmented; /* a head cuts off what came before it */
 };
 

@@ -555,6 +555,8 @@ void reduce(struct reduction *reduction, const char *name)
     }
 
     const struct tiling tiling = choose_tiling(lines);
+    for (int operand = 0; operand < reduction->operand_count; operand++)
+        pass.tallies[operand].folder.is_brief = tiling.is_brief;
     lines->job->packs_halves = tiling.packs;
     lines->job->stash_capacity = tiling.stash_capacity;
     if (reduction->folds_inner || (tiling.parts > 1 && !tiling.uses_board))

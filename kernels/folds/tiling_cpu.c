@@ -6,6 +6,7 @@ enum {
     CPU_CHUNKS = 4,
     CPU_SMALL_CHUNKS = 16, /* of small integers, whose batches are dear to widen */
     CPU_SMALL_COST = 12,
+    CPU_BRIEF_VECTORS = 16,
     CPU_FEWEST_LANES = 4,
     CPU_GATHERED_LANES = 8, /* across lines whose runs are shorter */
     CPU_STRIP_WORDS = 4096,
@@ -266,5 +267,8 @@ struct tiling choose_for_cpu(const struct lines *lines)
     else
         split_lines(lines, &tiling, parts);
     choose_stash(lines, &tiling);
+    tiling.is_brief = tiling.looped && !lines->ragged && !lines->strand_count &&
+                      !stays_plain(lines) &&
+                      vector_count(&tiling, lines->length) <= CPU_BRIEF_VECTORS;
     return tiling;
 }
