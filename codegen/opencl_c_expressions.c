@@ -403,8 +403,8 @@ static void mend_half_conversions(struct c_printer *printer, int lanes)
 {
     if (lanes == 1)
         c_helper(printer, HELPER_SINGLE_HALF);
-    if (lanes == 16)
-        c_helper(printer, HELPER_SIXTEEN_HALVES);
+    if (lanes != 2)
+        c_helper(printer, HELPER_FOUR_HALVES + __builtin_ctz((unsigned)larger(lanes, 4) / 4));
 }
 
 static struct expression load_halves(struct c_printer *printer, struct access access)

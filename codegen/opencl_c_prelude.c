@@ -24,6 +24,14 @@
      "{\n"                                                                                         \
      "    return vload_half" n "(0, (private half *)&bits);\n"                                     \
      "}\n"}
+#define HIDDEN_HALVES(n, bits, width)                                                              \
+    {NULL,                                                                                         \
+     "#if defined(__clang__) && defined(__F16C__)\n"                                               \
+     "#undef vload_half" n "\n"                                                                    \
+     "#define vload_half" n "(i, p) \\\n"                                                          \
+     "    ({ float" n " F = __builtin_ia32_vcvtph2ps" width "(" bits "); \\\n"                     \
+     "       __asm__(\"\" : \"+x\"(F)); F; })\n"                                                   \
+     "#endif\n"}
 #define WARP_SHUFFLE(name, mode, clamp)                                                            \
     {name,                                                                                         \
      "static inline uint " name "(uint value, uint place)\n"                                       \
@@ -92,8 +100,10 @@ static const struct {
         "       __builtin_memcpy((p) + (i), &B, 2); })\n"
         "#endif\n"},
 
-    /* PoCL converts sixteen halves as two eights. The 8 silences exceptions: without it, clang sees
-     * through the conversion, and goes on to compute in halves, in software. */
+    /* If clang can see that floats came from halves, it compares them as halves, in software. */
+    [HELPER_FOUR_HALVES] = HIDDEN_HALVES("4", "(short8)(((private short4 *)(p))[i], (short4)0)", ""),
+    [HELPER_EIGHT_HALVES] = HIDDEN_HALVES("8", "((private short8 *)(p))[i]", "256"),
+    /* PoCL converts sixteen as two eights. Here the 8, which silences exceptions, hides them. */
     [HELPER_SIXTEEN_HALVES] = {NULL,
         "#if defined(__clang__) && defined(__AVX512F__)\n"
         "#undef vload_half16\n"

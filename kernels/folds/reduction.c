@@ -217,6 +217,19 @@ static struct folder batch_folder(const struct pass *pass, const struct seat *se
                             values);
 }
 
+/* A CPU folds them as a tree, or would wait for each link of the chain. A GPU has other work. */
+static struct partial fold_chunks(const struct pass *pass, const struct seat *seat,
+                                  const struct tally *tally, const struct folder *folder,
+                                  ir_value batch, int first, int end)
+{
+    if (end - first == 1)
+        return load_chunk(pass, seat, tally, folder, chunk_of_batch(seat, batch, first));
+    const int middle = seat->lines->job->target->is_gpu ? end - 1 : (first + end) / 2;
+    const struct partial earlier = fold_chunks(pass, seat, tally, folder, batch, first, middle);
+    const struct partial later = fold_chunks(pass, seat, tally, folder, batch, middle, end);
+    return fold_combine(seat->ir, folder, earlier, later);
+}
+
 static struct partial fold_batch(const struct pass *pass, const struct seat *seat,
                                  const struct tally *tally, ir_value batch)
 {
@@ -227,12 +240,8 @@ static struct partial fold_batch(const struct pass *pass, const struct seat *sea
         return batch_of_exponentials(seat, tally, batch);
     struct folder folder = batch_folder(pass, seat, tally);
     folder.in_order = !pass->parts_in;
-    struct partial total = {0};
-    for (int number = 0; number < seat->tiling.chunks; number++) {
-        const struct chunk chunk = chunk_of_batch(seat, batch, number);
-        total = fold_combine(ir, &folder, total, load_chunk(pass, seat, tally, &folder, chunk));
-    }
-    return fold_widened(ir, &tally->folder, total);
+    return fold_widened(ir, &tally->folder,
+                        fold_chunks(pass, seat, tally, &folder, batch, 0, seat->tiling.chunks));
 }
 
 static void store_chunk(const struct seat *seat, int phase, struct chunk chunk)

@@ -101,11 +101,10 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
 {
     const int64_t run = smaller(lines->inner_count, lines->across.run);
     tiling->across = true;
-    /* Planes have so many ends that scalars there would take much of the time. */
+    /* Scalars at the end of each row would take much of the time. */
     const int lanes = cpu_lanes(lines, &lines->across, run);
-    tiling->ends_overlap = lines->outer_count > 1 && run == lines->inner_count &&
-                           run % lanes != 0 && lines->purpose != PURPOSE_SCAN && !lines->ragged &&
-                           !stays_plain(lines);
+    tiling->ends_overlap = run == lines->inner_count && run % lanes != 0 &&
+                           lines->purpose != PURPOSE_SCAN && !lines->ragged && !stays_plain(lines);
     tiling->lanes = tiling->ends_overlap ? lanes : lanes_before_tail(lines, &lines->across, run);
     if (run < CPU_GATHERED_LANES && lines->inner_count >= CPU_GATHERED_LANES)
         tiling->lanes = cpu_lanes(lines, &lines->across, CPU_GATHERED_LANES);
