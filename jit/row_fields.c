@@ -13,6 +13,7 @@
 
 enum {
     DEAREST_PIXEL = 1500,
+    DEAREST_WRITTEN_STEP = 32,
     FEWEST_CPU_ELEMENTS = 1 << 14, /* that are worth a kernel for each number of fields */
     NARROW_BYTES = 2,
 };
@@ -32,6 +33,16 @@ static bool fills_vectors(struct job *job, int dimension)
 static bool has_way_for_vectors(struct job *job)
 {
     return fills_vectors(job, ROWS_STEPS) || fills_vectors(job, ROWS_ROWS);
+}
+
+/* Where a plane's steps are too few for a vector, a CPU writes them out, with a plane in each lane.
+ */
+static bool turns_small_planes(struct job *job)
+{
+    const struct layout along = job_layout(job, JOB_EVERYTHING, ROWS_STEPS);
+    return !job->target->is_gpu && along.cost <= DEAREST_WRITTEN_STEP && !job->storing_phases &&
+           along.scattered_bytes == 0 && along.strict_run == job->extent[ROWS_STEPS] &&
+           job_layout(job, JOB_EVERYTHING, ROWS_ROWS).strict_run >= IR_MAX_LANES;
 }
 
 /* A GPU's row program needs whole, aligned vectors. Even then its stores lie apart, which only
@@ -115,7 +126,8 @@ static bool try_fields(struct lowering *lowering, struct dimension *dimensions, 
     if (are_kept)
         repeat_operands(lowering, count);
     prepare_job(lowering, finer);
-    if (!has_way_for_vectors(job) || !program_gains(job, &flat)) {
+    if (!(has_way_for_vectors(job) || (are_kept && turns_small_planes(job))) ||
+        !program_gains(job, &flat)) {
         *lowering = before;
         return false;
     }

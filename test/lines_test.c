@@ -240,6 +240,38 @@ START_TEST(ties_go_to_the_first)
 }
 END_TEST
 
+static double first_greatest_place(const struct image *x, int64_t line, int64_t place,
+                                   int64_t field)
+{
+    for (int64_t other = 1; other < x->places; other++)
+        place = at(x, line, other, field) > at(x, line, place, field) ? other : place;
+    return (double)place;
+}
+
+/* A plane in each lane; then rows whose last vector of columns overlaps its neighbour. */
+START_TEST(ties_go_to_the_first_place)
+{
+    static const struct image planes[] = {{1003, 5, 7, .dtype = KILN_FLOAT32},
+                                          {1, 20011, 11, .dtype = KILN_FLOAT16}};
+    image_check(planes[_i], "argmax(x, axis=1, keepdims=True)", first_greatest_place);
+}
+END_TEST
+
+static double weighed_channels(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at(x, line, place, field) + 100 * at(x, line, place, 1) +
+           10000 * at(x, line, place, x->fields - 1);
+}
+
+/* A CPU gives each pixel of bytes a word. */
+START_TEST(channels_of_bytes_are_widened)
+{
+    image_check((struct image){3, 1001, _i, .dtype = KILN_UINT8},
+                "f = astype(x, int32); f[..., :1] + 100*f[..., 1:2] + 10000*f[..., -1:]",
+                weighed_channels);
+}
+END_TEST
+
 static double total_excess(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     double least = INFINITY, total = 0;
@@ -291,6 +323,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, merged_axes_are_turned_over);
     tcase_add_test(tests, most_fields_of_a_record_are_read);
     tcase_add_loop_test(tests, ties_go_to_the_first, 0, COUNT_OF(tables));
+    tcase_add_loop_test(tests, ties_go_to_the_first_place, 0, 2);
+    tcase_add_loop_test(tests, channels_of_bytes_are_widened, 3, 5);
     tcase_add_loop_test(tests, a_fold_feeds_the_next_over_part_of_each_row, 0, COUNT_OF(tables));
     tcase_add_test(tests, each_channel_has_its_own_total);
     return suite;
