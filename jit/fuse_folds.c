@@ -107,15 +107,22 @@ static int64_t piece_length(const struct vertex *reduction)
     return length;
 }
 
+/* How many results have their elements side by side: those of the axes after the last folded one.
+ */
+static int64_t plane_width(const struct vertex *reduction)
+{
+    int64_t width = reduction->size;
+    for (int axis = 0; reduction->parameters[0] >> axis > 0; axis++)
+        width /= reduction->shape[axis];
+    return width;
+}
+
 /* A CPU's strip is wide, but stays within one plane. */
 static int64_t columns_of_group(const struct target *target, const struct vertex *reduction)
 {
     if (target->is_gpu || !folds_columns(reduction))
         return COLUMNS_PER_GROUP;
-    int64_t plane_width = reduction->size;
-    for (int axis = 0; reduction->parameters[0] >> axis > 0; axis++)
-        plane_width /= reduction->shape[axis];
-    return smaller(plane_width, CPU_STRIP);
+    return smaller(plane_width(reduction), CPU_STRIP);
 }
 
 /* A program would read such columns again for each round, and more slowly than a fold and a map.
@@ -127,9 +134,10 @@ static bool columns_spill(const struct vertex *reduction, bool goes_across)
         (!goes_across && piece_length(reduction) >= COLUMNS_PER_GROUP))
         return false;
     const int64_t length = fold_length(reduction);
-    const int64_t width = goes_across && !folds_columns(reduction)
-                              ? operand->grain.length
-                              : fastest_length(reduction, false) * piece_length(reduction);
+    int64_t width = plane_width(reduction);
+    if (!folds_columns(reduction))
+        width = goes_across ? operand->grain.length
+                            : fastest_length(reduction, false) * piece_length(reduction);
     return length > longest_held_column(operand->source_bytes, width) &&
            length * width > HELD_PLANE;
 }
