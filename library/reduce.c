@@ -100,9 +100,8 @@ static kiln_array *sum_of(kiln_array *x, const struct request *request)
     return fold_keeping_axes(FOLD_SUM, x, request);
 }
 
-/* Whether a second pass over each line would find it still in registers or in a cache. Several
- * groups of a GPU gain by sharing a line only if it is in one piece, and its elements are not
- * narrow. */
+/* Whether a second pass over each line would find it still in registers or in a cache. A GPU's
+ * group holds the longest rows of float32, for which it has most time and room. */
 static bool stays_on_chip(const kiln_array *x, const struct request *request)
 {
     if (kiln_size(x) < CACHED_ELEMENTS)
@@ -111,10 +110,11 @@ static bool stays_on_chip(const kiln_array *x, const struct request *request)
     for (int axis = kiln_ndim(x) - 1;
          axis >= 0 && (request->axes >> axis & 1 || kiln_length(x, axis) == 1); axis--)
         piece *= kiln_length(x, axis);
-    if (request->count <= (piece > 1 ? CACHED_ROW : CACHED_COLUMN))
-        return true;
-    return (double)piece == request->count && !node_streams_elements(x, 2) &&
-           piece <= rows_longest_held(device_target(kiln_device_of(x)));
+    if (piece == 1)
+        return request->count <= CACHED_COLUMN;
+    const bool holds_less = device_target(kiln_device_of(x))->is_gpu &&
+                            (kiln_dtype_of(x) != KILN_FLOAT32 || node_streams_elements(x, 2));
+    return request->count <= (holds_less ? CACHED_ROW / 4 : CACHED_ROW);
 }
 
 /* The axis to cut a sample from: the slowest that is long enough, so that it is read in long runs.

@@ -5,7 +5,9 @@
 enum {
     GROUP_ELEMENTS = 1 << 14, /* that a group holds, if two are to share a compute unit */
     SHORTEST_SHARE = 16,      /* the steps that repay a member's exchanges */
-    LIGHT_COST = 16,          /* instructions for each element */
+    MERGED_AT_ONCE = 2048,    /* the totals that a group loads in one batch */
+    PACKED_CHUNKS = 32,
+    LIGHT_COST = 16, /* instructions for each element */
 };
 
 /* How many lines lie side by side in memory. */
@@ -22,6 +24,8 @@ static int narrowest_width(const struct lines *lines, int lanes, int64_t run)
     int64_t width = smaller(items, WARP_SIZE);
     if (lines->purpose == PURPOSE_FOLD)
         width = WARP_SIZE; /* it can be split cheaply, so has no need of deep teams */
+    else if (lines->purpose == PURPOSE_MERGE) /* each further batch is a trip to memory */
+        width = power_of_two_within(MERGED_AT_ONCE / lines->length, 2, width);
     else if (lines->purpose == PURPOSE_SCAN &&
              lines->inner_count * element_bytes % GPU_SECTOR_BYTES != 0)
         width = larger(WARP_SIZE, 2 * width); /* the sectors at its edges are written twice */
@@ -47,16 +51,25 @@ static int most_lanes_across(const struct lines *lines)
     return power_of_two_within(words / lines->widest_words, 1, 4);
 }
 
+/* Several folds of a few columns do better to fill a warp with fewer lanes each. */
+static bool leaves_warp_short(const struct lines *lines, int lanes)
+{
+    return lines->purpose == PURPOSE_FOLD && lines->total_words > 1 && lanes > 2 &&
+           lines->inner_count >= WARP_SIZE && lines->inner_count / lanes < WARP_SIZE;
+}
+
 static int lanes_across_lines(const struct lines *lines)
 {
     if (shifts_across(lines)) {
         /* In a batch, a packed position shares one word with its value. */
         const bool is_light = lines->total_words - lines->packs_positions == 1;
         const bool has_bytes = lines->along.widest_access_bytes == 1;
-        return is_light && has_bytes ? GPU_BYTE_LANES : most_lanes_across(lines);
+        const bool has_whole_words = lines->across.aligned_lanes == 4; /* which need no shift */
+        return is_light && has_bytes && !has_whole_words ? GPU_BYTE_LANES
+                                                         : most_lanes_across(lines);
     }
     int lanes = (int)smaller(gpu_lanes(lines, &lines->across), most_lanes_across(lines));
-    while (lines->inner_count % lanes != 0)
+    while (lines->inner_count % lanes != 0 || leaves_warp_short(lines, lanes))
         lanes /= 2;
     return lanes;
 }
@@ -73,6 +86,12 @@ static int chunks_across_lines(const struct lines *lines, int lanes)
         const bool has_room = lines->across.aligned_lanes >= lanes &&
                               2 * chunks <= affordable_chunks(&lines->along, lanes);
         return has_room ? 2 * chunks : chunks;
+    }
+    if (lines->packs_positions && lanes > 1 && lines->across.aligned_lanes >= lanes &&
+        lines->length >= 2L * PACKED_CHUNKS) {
+        const int64_t fitting = 4 * PACKED_CHUNKS / (lanes * larger(1, lines->across.loaded_bytes));
+        return power_of_two_within(smaller(fitting, PACKED_CHUNKS), chunks,
+                                   affordable_chunks(&lines->along, lanes));
     }
     if (lanes == GPU_BYTE_LANES)
         return (int)smaller(chunks, 8);
@@ -149,6 +168,17 @@ static bool try_holding_columns(const struct lines *lines, struct tiling *tiling
     return true;
 }
 
+/* Narrow elements leave no time for masks. Among wide ones, NVIDIA's compiler stops issuing a
+ * batch's loads together. */
+static bool sheds_masks(const struct lines *lines, int lanes)
+{
+    if (lines->purpose != PURPOSE_FOLD)
+        return false;
+    if (lines->across.narrowest_bytes < 4)
+        return lanes > 1;
+    return !lines->ragged && !has_fewer_elements(lines, SPLIT_ELEMENTS);
+}
+
 struct tiling gpu_across(const struct lines *lines)
 {
     struct tiling holding;
@@ -170,14 +200,11 @@ struct tiling gpu_across(const struct lines *lines)
     else if (lines->purpose == PURPOSE_FOLD)
         team = smaller(team, larger(filling, team_on_short_runs(lines, run)));
     team = smaller(power_of_two_at_least(team), deepest);
-    /* Narrow elements leave no time for masks. */
-    const bool peels =
-        lines->purpose == PURPOSE_FOLD && lanes > 1 && lines->across.narrowest_bytes < 4;
     return (struct tiling){.group_size = group,
                            .team_size = (int)team,
                            .width = (int)smaller(power_of_two_at_least(run), group / team),
                            .lanes = lanes,
                            .chunks = chunks,
-                           .peels = peels,
+                           .peels = sheds_masks(lines, lanes),
                            .across = true};
 }

@@ -3,6 +3,7 @@
 
 enum {
     UNALIGNED_LANES = 4,
+    STEPS_PER_WORD = 3,  /* that repay a member's exchanges */
     CROWDED_WORDS = 52,  /* that a work-item can hold if its group has a compute unit to itself */
     CROWDED_HALVES = 80, /* likewise, once packed */
     /* The vectors of a line that repay its skewing. A scan takes the ends one step at a time, but
@@ -87,11 +88,26 @@ static int plain_lanes(const struct lines *lines)
 
 /* ---- Teams ---- */
 
+/* A fold can take several batches instead of a larger team. */
+static int64_t largest_folding_team(const struct lines *lines, int64_t wanted)
+{
+    /* Each word of each field's total is exchanged by itself. */
+    if (lines->job->extent[JOB_FIELDS] > 1 && lines->total_words >= 4)
+        return power_of_two_within(lines->length / STEPS_PER_WORD / lines->total_words, 1,
+                                   GPU_GROUP_SIZE);
+    /* The largest group's second batch would be partly empty, and cost as much as its first. */
+    const bool spills = wanted > GPU_GROUP_SIZE && wanted < 2L * GPU_GROUP_SIZE;
+    const bool fills_device = 2 * line_count(lines) * WARP_SIZE >= resident_items(lines);
+    return spills && fills_device ? 2L * WARP_SIZE : wanted;
+}
+
 /* Gives each member at most a batch's chunks of a line's vectors. */
 static int team_along_line(const struct lines *lines, const struct tiling *tiling)
 {
     const int64_t vectors = vector_count(tiling, lines->length);
     int64_t team = divide_up(vectors, tiling->chunks);
+    if (lines->purpose == PURPOSE_FOLD && !lines->ragged)
+        team = smaller(team, largest_folding_team(lines, team));
     /* Lines too few to fill the device get more members. */
     team = larger(team, smaller(resident_items(lines) / 8 / line_count(lines), vectors / 4));
     /* Members side by side share sectors of memory; one alone would use a part of each. A fold of

@@ -170,13 +170,24 @@ static bool try_look_back(const struct lines *lines, struct tiling *tiling)
 
 /* ---- The choice ---- */
 
-/* A wide group leaves many totals to merge, and needs no company to keep the memory bus busy. */
-static int64_t groups_for_fold(const struct tiling *tiling, int64_t resident)
+/* Whether a step across lines does more than fold what it loads into one value. */
+static bool is_laden(const struct lines *lines)
+{
+    return lines->along.loaded_bytes > lines->across.loaded_bytes ||
+           4 * lines->total_words > lines->across.widest_access_bytes;
+}
+
+/* A wide group leaves many totals to merge, and needs no company to keep the memory bus busy,
+ * unless it loads single elements and has much to do with them. */
+static int64_t groups_for_fold(const struct lines *lines, const struct tiling *tiling,
+                               int64_t resident)
 {
     if (!tiling->across)
         return 2 * resident;
-    if (tiling->width < WARP_SIZE)
+    if (tiling->lanes == 1 && tiling->peels && is_laden(lines))
         return resident;
+    if (tiling->width < WARP_SIZE)
+        return tiling->lanes > 1 && lines->total_words > 1 ? resident / 2 : resident;
     return resident / (tiling->lanes == GPU_BYTE_LANES ? 4 : 2);
 }
 
@@ -191,7 +202,7 @@ static int64_t parts_for_groups(int64_t wanted, int64_t groups)
 static int64_t parts_for_fold(const struct lines *lines, const struct tiling *tiling,
                               int64_t groups, int64_t resident)
 {
-    const int64_t parts = parts_for_groups(groups_for_fold(tiling, resident), groups);
+    const int64_t parts = parts_for_groups(groups_for_fold(lines, tiling, resident), groups);
     if (tiling->across || !lines->along.reads_twice)
         return parts;
     return larger(parts, lines->length * lines->along.widest_access_bytes / SHARED_PART_BYTES);
