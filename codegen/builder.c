@@ -32,6 +32,11 @@ void ir_avoid_faults(struct ir *ir, unsigned faults)
     ir->faults = faults;
 }
 
+void ir_allow_registers(struct ir *ir, int registers)
+{
+    ir->registers = registers;
+}
+
 struct arena *ir_arena(const struct ir *ir)
 {
     return ir->arena;

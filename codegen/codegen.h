@@ -14,6 +14,7 @@ struct ir_parameter {
 struct ir_summary {
     const char *name;
     int group_size;
+    int registers;       /* see ir_allow_registers() */
     int parameter_count; /* those that the kernel uses, in the order that it takes them */
     const struct ir_parameter *parameters;
     /* The instructions themselves. Equal keys mean the same kernel, so no fact can be left out. */

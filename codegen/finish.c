@@ -97,12 +97,13 @@ static void add_key(struct ir_summary *summary, const struct ir *ir)
     for (size_t i = 0; i < ir->program.count; i++)
         most_bytes += identity_bytes(ir->program.items[i]);
     const size_t name_bytes = strlen(ir->name) + 1;
+    const int sizes[] = {ir->group_size, ir->registers};
     struct key key = {
-        .bytes = arena_allocate(ir->arena, name_bytes + sizeof ir->group_size + most_bytes),
+        .bytes = arena_allocate(ir->arena, name_bytes + sizeof sizes + most_bytes),
         .numbers = ARENA_NEW(ir->arena, ir_value, ir->instructions.count),
     };
     write_bytes(&key, ir->name, name_bytes);
-    write_bytes(&key, &ir->group_size, sizeof ir->group_size);
+    write_bytes(&key, sizes, sizeof sizes);
     for (size_t i = 0; i < ir->program.count; i++) {
         const struct instruction *instruction = ir->program.items[i];
         if (instruction->opcode != OP_CONSTANT && instruction->opcode != OP_COMMENT)
@@ -177,6 +178,7 @@ struct ir_summary ir_finish(struct ir *ir)
     struct ir_summary summary = {
         .name = ir->name,
         .group_size = ir->group_size,
+        .registers = ir->registers,
         .parameter_count = (int)ir->parameters.count,
         .parameters = parameters,
     };

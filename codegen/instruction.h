@@ -91,6 +91,7 @@ struct ir {
     struct arena *arena;
     const char *name;
     int group_size;
+    int registers;
     LIST_OF(struct instruction *) instructions; /* by value; the first stands for the kernel */
     ir_value block;                             /* the innermost open one */
     struct table numbering;                     /* from identity to the latest such instruction */

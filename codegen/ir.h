@@ -123,6 +123,9 @@ enum ir_op {
 struct ir *ir_create(struct arena *arena, const char *name, int group_size);
 /* Builds and prints the kernel so as to avoid these, from enum target_fault. Call it first. */
 void ir_avoid_faults(struct ir *ir, unsigned faults);
+/* Only for a target with PTX: the registers that each work-item is to have, in place of the
+ * compiler's own guess. 0 leaves it to guess. */
+void ir_allow_registers(struct ir *ir, int registers);
 struct arena *ir_arena(const struct ir *ir);
 struct ir_type ir_type_of(const struct ir *ir, ir_value value);
 int ir_kind_bytes(enum ir_kind kind);

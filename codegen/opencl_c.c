@@ -345,8 +345,14 @@ static void write_head(struct writer *writer)
         text_append(&writer->body, "%s ", c_helper(&writer->printer, HELPER_WIDE_VECTORS));
     if (ir->faults & FAULT_VECTORISED_GROUPS)
         text_append(&writer->body, "__attribute__((vec_type_hint(float4)))\n");
-    text_append(&writer->body, "__attribute__((reqd_work_group_size(%d, 1, 1)))\nkernel void %s(",
-                ir->group_size, ir->name);
+    /* Told a group's size, NVIDIA's compiler derives a number of registers of its own. */
+    if (ir->registers)
+        text_append(&writer->body, "// For groups of %d. Built with -cl-nv-maxrregcount=%d.\n",
+                    ir->group_size, ir->registers);
+    else
+        text_append(&writer->body, "__attribute__((reqd_work_group_size(%d, 1, 1)))\n",
+                    ir->group_size);
+    text_append(&writer->body, "kernel void %s(", ir->name);
     for (size_t i = 0; i < ir->parameters.count; i++) {
         const struct instruction *parameter = ir->parameters.items[i];
         text_append(&writer->body, "%s\n%*s%s%s", i > 0 ? "," : "", INDENT_COLUMNS, "",

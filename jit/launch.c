@@ -155,7 +155,8 @@ static struct kernel *find_or_build(struct lowering *lowering, const struct ir_s
                                    .key = summary->key,
                                    .key_bytes = summary->key_bytes,
                                    .name = summary->name,
-                                   .group_size = summary->group_size};
+                                   .group_size = summary->group_size,
+                                   .registers = summary->registers};
     struct kernel *kernel = kernel_find(settings->device, &source);
     if (kernel)
         return kernel;

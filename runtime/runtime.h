@@ -73,6 +73,7 @@ struct kernel_source {
     int group_size;
     const void *code;
     size_t code_bytes;
+    int registers; /* 0, or the most for each work-item of an NVIDIA GPU; its code says so too */
 };
 
 /* Looks at the language and the key only. NULL if it has not been built. */

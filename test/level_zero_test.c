@@ -127,7 +127,7 @@ END_TEST
 
 START_TEST(a_failed_build_gives_the_log_and_opencl_c_is_refused)
 {
-    const struct kernel_source source = {LANGUAGE_SPIRV, "bad", 3, "bad", 1, "no module", 9};
+    const struct kernel_source source = {LANGUAGE_SPIRV, "bad", 3, "bad", 1, "no module", 9, 0};
     struct kernel *kernel;
     assert_fails(kernel_build(device, &source, &kernel), KILN_ERROR_DEVICE, "it is not SPIR-V");
     assert_ok(kiln_set_codegen(KILN_CODEGEN_OPENCL_C));

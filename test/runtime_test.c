@@ -207,7 +207,7 @@ START_TEST(code_that_does_not_build_gives_the_drivers_log)
 {
     static const char code[] = "kernel void broken(global int *x) { *x = no_such_name; }";
     const struct kernel_source source = {LANGUAGE_OPENCL_C, code, sizeof code, "broken", 1, code,
-                                         sizeof code - 1};
+                                         sizeof code - 1,   0};
     struct kernel *kernel;
     kiln_device *opencl = kiln_find_device("opencl");
     assert_fails(kernel_build(opencl, &source, &kernel), KILN_ERROR_DEVICE, "no_such_name");

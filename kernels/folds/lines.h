@@ -81,7 +81,8 @@ struct tiling {
     /* The lines that a group shares with the next, so that each can store whole sectors. It is one
      * less than the elements of a sector. */
     int margin;
-    int run; /* 0, or the chunks that make a vector along each line: see runs.h */
+    int registers; /* 0, or those that each work-item is allowed: see tiling_registers.c */
+    int run;       /* 0, or the chunks that make a vector along each line: see runs.h */
 
     int64_t parts;
     int64_t part_length;

@@ -84,6 +84,7 @@ ir_value remainder_by(struct ir *ir, ir_value value, int divisor)
 struct seat seat_begin(const struct lines *lines, const struct tiling *tiling, const char *name)
 {
     struct ir *ir = job_begin(lines->job, name, tiling->group_size);
+    ir_allow_registers(ir, tiling->registers);
     struct team team = {tiling->team_size, tiling->width, tiling->group_size, 0};
     if (team.size > 1) {
         const int words = team.group_size * lanes_across(tiling) * lines->widest_words;

@@ -159,5 +159,6 @@ struct tiling choose_for_gpu(const struct lines *lines)
         split_on_gpu(lines, &tiling);
     choose_relay(lines, &tiling);
     tiling.certain_chunks = certain_chunks(lines, &tiling);
+    tiling.registers = choose_registers(lines, &tiling);
     return tiling;
 }

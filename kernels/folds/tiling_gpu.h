@@ -59,6 +59,9 @@ bool try_dock(const struct lines *lines, struct tiling *tiling);
 /* Whether a scan that looks back is accurate enough, and certain to finish. */
 bool may_look_back(const struct lines *lines, const struct tiling *tiling);
 
+/* 0 where the compiler's own guess is as good. */
+int choose_registers(const struct lines *lines, const struct tiling *tiling);
+
 /* Cuts the lines into parts, if that pays. */
 void split_on_gpu(const struct lines *lines, struct tiling *tiling);
 

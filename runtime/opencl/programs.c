@@ -1,6 +1,7 @@
 /* OpenCL programs, of one kernel each. */
 #include "runtime/opencl/opencl.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -23,20 +24,26 @@ static kiln_status report_build(const struct opencl_program *program, const char
     return KILN_ERROR_DEVICE;
 }
 
-static kiln_status build_kernel(const struct opencl_connection *connection, const char *name,
-                                struct opencl_program *program)
+static kiln_status build_kernel(const struct opencl_connection *connection,
+                                const struct kernel_source *source, struct opencl_program *program)
 {
-    cl_int code = clBuildProgram(program->program, 1, &program->device,
-                                 connection->processor->build_options, NULL, NULL);
+    const char *options = connection->processor->build_options;
+    char with_registers[2 * NAME_BYTES];
+    if (source->registers) {
+        snprintf(with_registers, sizeof with_registers, "%s -cl-nv-maxrregcount=%d", options,
+                 source->registers);
+        options = with_registers;
+    }
+    cl_int code = clBuildProgram(program->program, 1, &program->device, options, NULL, NULL);
     if (code != CL_SUCCESS)
-        return report_build(program, name, code);
-    program->kernel = clCreateKernel(program->program, name, &code);
+        return report_build(program, source->name, code);
+    program->kernel = clCreateKernel(program->program, source->name, &code);
     return opencl_status("clCreateKernel", code);
 }
 
 /* Takes `created` over. */
-static kiln_status build(const struct opencl_connection *connection, const char *name,
-                         cl_program created, void **result)
+static kiln_status build(const struct opencl_connection *connection,
+                         const struct kernel_source *source, cl_program created, void **result)
 {
     struct opencl_program *program = malloc(sizeof *program);
     if (!program) {
@@ -44,7 +51,7 @@ static kiln_status build(const struct opencl_connection *connection, const char 
         return error_out_of_memory();
     }
     *program = (struct opencl_program){created, NULL, connection->processor->handle};
-    const kiln_status status = build_kernel(connection, name, program);
+    const kiln_status status = build_kernel(connection, source, program);
     if (status == KILN_OK)
         *result = program;
     else
@@ -70,7 +77,7 @@ kiln_status opencl_compile(void *connection, const struct kernel_source *source,
         created = create(self->context, source->code, source->code_bytes, &code);
         TRY(opencl_status("clCreateProgramWithIL", code));
     }
-    return build(self, source->name, created, program);
+    return build(self, source, created, program);
 }
 
 kiln_status opencl_load(void *connection, const struct kernel_source *source, void **program)
@@ -82,7 +89,7 @@ kiln_status opencl_load(void *connection, const struct kernel_source *source, vo
     cl_program created = clCreateProgramWithBinary(self->context, 1, &device, &source->code_bytes,
                                                    &binary, NULL, &code);
     TRY(opencl_status("clCreateProgramWithBinary", code));
-    return build(self, source->name, created, program);
+    return build(self, source, created, program);
 }
 
 /* A program lists every device of its context, and a caller's context may have several. */
