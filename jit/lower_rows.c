@@ -106,7 +106,7 @@ int64_t keep_straight(const struct lowering *lowering, struct dimension *dimensi
 }
 
 /* A fold along a middle axis has neighbouring rows only as far as the last axis goes, and vectors
- * that cross its end are taken apart. A GPU needs vectors only to fold bytes. */
+ * that cross its end are taken apart. A GPU needs vectors only for bytes and halves. */
 static bool wants_planes(const struct job *job, const struct layout *across)
 {
     if (across->scattered_bytes > 0 || across->run >= job->extent[ROWS_ROWS])
@@ -114,7 +114,7 @@ static bool wants_planes(const struct job *job, const struct layout *across)
     if (!job->target->is_gpu)
         return across->run >= NARROWEST_CPU_PLANE && across->run % IR_MAX_LANES != 0 &&
                has_large_rows(job);
-    return job->phase_count == 1 && !job->storing_phases && across->widest_access_bytes <= 1 &&
+    return job->phase_count == 1 && !job->storing_phases && across->widest_access_bytes <= 2 &&
            across->run >= NARROWEST_GPU_PLANE && across->run % 4 != 0;
 }
 

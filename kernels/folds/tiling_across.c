@@ -55,19 +55,14 @@ static int most_lanes_across(const struct lines *lines)
 static bool leaves_warp_short(const struct lines *lines, int lanes)
 {
     return lines->purpose == PURPOSE_FOLD && lines->total_words > 1 && lanes > 2 &&
-           lines->inner_count >= WARP_SIZE && lines->inner_count / lanes < WARP_SIZE;
+           lines->across.narrowest_bytes >= 4 && lines->inner_count >= WARP_SIZE &&
+           lines->inner_count / lanes < WARP_SIZE;
 }
 
 static int lanes_across_lines(const struct lines *lines)
 {
-    if (shifts_across(lines)) {
-        /* In a batch, a packed position shares one word with its value. */
-        const bool is_light = lines->total_words - lines->packs_positions == 1;
-        const bool has_bytes = lines->along.widest_access_bytes == 1;
-        const bool has_whole_words = lines->across.aligned_lanes == 4; /* which need no shift */
-        return is_light && has_bytes && !has_whole_words ? GPU_BYTE_LANES
-                                                         : most_lanes_across(lines);
-    }
+    if (shifts_across(lines))
+        return most_lanes_across(lines);
     int lanes = (int)smaller(gpu_lanes(lines, &lines->across), most_lanes_across(lines));
     while (lines->inner_count % lanes != 0 || leaves_warp_short(lines, lanes))
         lanes /= 2;
@@ -82,19 +77,12 @@ static int chunks_across_lines(const struct lines *lines, int lanes)
     if (lines->purpose != PURPOSE_FOLD)
         return chunks;
     /* Packed positions cost little until the batch ends. */
-    if (lanes == GPU_BYTE_LANES && lines->packs_positions) {
-        const bool has_room = lines->across.aligned_lanes >= lanes &&
-                              2 * chunks <= affordable_chunks(&lines->along, lanes);
-        return has_room ? 2 * chunks : chunks;
-    }
     if (lines->packs_positions && lanes > 1 && lines->across.aligned_lanes >= lanes &&
         lines->length >= 2L * PACKED_CHUNKS) {
         const int64_t fitting = 4 * PACKED_CHUNKS / (lanes * larger(1, lines->across.loaded_bytes));
         return power_of_two_within(smaller(fitting, PACKED_CHUNKS), chunks,
                                    affordable_chunks(&lines->along, lanes));
     }
-    if (lanes == GPU_BYTE_LANES)
-        return (int)smaller(chunks, 8);
     return (int)smaller(chunks, larger(4, 64 / (lanes * larger(2, lines->across.narrowest_bytes))));
 }
 

@@ -3,6 +3,7 @@
 
 enum {
     UNALIGNED_LANES = 4,
+    SHARING_TEAM = 8,    /* whose members use whole sectors between them */
     STEPS_PER_WORD = 3,  /* that repay a member's exchanges */
     CROWDED_WORDS = 52,  /* that a work-item can hold if its group has a compute unit to itself */
     CROWDED_HALVES = 80, /* likewise, once packed */
@@ -89,12 +90,19 @@ static int plain_lanes(const struct lines *lines)
 /* ---- Teams ---- */
 
 /* A fold can take several batches instead of a larger team. */
-static int64_t largest_folding_team(const struct lines *lines, int64_t wanted)
+static int64_t largest_folding_team(const struct lines *lines, const struct tiling *tiling,
+                                    int64_t wanted)
 {
     /* Each word of each field's total is exchanged by itself. */
     if (lines->job->extent[JOB_FIELDS] > 1 && lines->total_words >= 4)
         return power_of_two_within(lines->length / STEPS_PER_WORD / lines->total_words, 1,
                                    GPU_GROUP_SIZE);
+    /* Just over a power of two, the next would leave its members little but masks. */
+    const int64_t lower = power_of_two_at_most(wanted);
+    if (tiling->overlaps && lower >= SHARING_TEAM &&
+        4 * vector_count(tiling, lines->length) <= 5 * lower * tiling->chunks &&
+        lower < GPU_GROUP_SIZE)
+        return lower;
     /* The largest group's second batch would be partly empty, and cost as much as its first. */
     const bool spills = wanted > GPU_GROUP_SIZE && wanted < 2L * GPU_GROUP_SIZE;
     const bool fills_device = 2 * line_count(lines) * WARP_SIZE >= resident_items(lines);
@@ -107,15 +115,16 @@ static int team_along_line(const struct lines *lines, const struct tiling *tilin
     const int64_t vectors = vector_count(tiling, lines->length);
     int64_t team = divide_up(vectors, tiling->chunks);
     if (lines->purpose == PURPOSE_FOLD && !lines->ragged)
-        team = smaller(team, largest_folding_team(lines, team));
+        team = smaller(team, largest_folding_team(lines, tiling, team));
     /* Lines too few to fill the device get more members. */
     team = larger(team, smaller(resident_items(lines) / 8 / line_count(lines), vectors / 4));
     /* Members side by side share sectors of memory; one alone would use a part of each. A fold of
-     * odd lines cannot help that, and does better to save shuffles. */
-    const bool is_odd_fold = lines->purpose == PURPOSE_FOLD && !lines->ragged &&
-                             (tiling->overlaps || tiling->lanes == 1);
+     * odd lines cannot help that, and does better to save shuffles, unless they are bytes. */
+    const bool is_odd_fold =
+        lines->purpose == PURPOSE_FOLD && !lines->ragged &&
+        ((tiling->overlaps && tiling->lanes < IR_MAX_LANES) || tiling->lanes == 1);
     team = larger(power_of_two_at_least(team),
-                  power_of_two_within(vectors / (is_odd_fold ? 4 : 2), 1, 8));
+                  power_of_two_within(vectors / (is_odd_fold ? 4 : 2), 1, SHARING_TEAM));
     return (int)smaller(team, smaller(GPU_GROUP_SIZE, largest_group(lines, 1)));
 }
 

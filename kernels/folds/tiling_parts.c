@@ -188,7 +188,7 @@ static int64_t groups_for_fold(const struct lines *lines, const struct tiling *t
         return resident;
     if (tiling->width < WARP_SIZE)
         return tiling->lanes > 1 && lines->total_words > 1 ? resident / 2 : resident;
-    return resident / (tiling->lanes == GPU_BYTE_LANES ? 4 : 2);
+    return resident / 2;
 }
 
 /* The parts for about that many groups in all. Where a few would fall well short, there are three
