@@ -4,25 +4,14 @@
  * cast back. And a vector of bools is a mask as wide as the lanes that were compared, which must
  * be converted to choose between lanes of another width.
  */
-#include "codegen/opencl_c.h"
+#include "codegen/opencl_c_text.h"
 #include "support/integers.h"
 
 enum {
     CALL_COST = 3
 };
 
-#define WRITTEN(printer, level, ...)                                                               \
-    ((struct expression){.precedence = (level),                                                    \
-                         .text = arena_format((printer)->arena, __VA_ARGS__)})
-#define CALL(printer, ...) WRITTEN(printer, PRECEDENCE_CALL, __VA_ARGS__)
-
 /* ---- Types ---- */
-
-static const char *type_name(const struct c_printer *printer, enum ir_kind kind, int lanes)
-{
-    const char *name = ir_kinds[kind].name;
-    return lanes == 1 ? name : arena_format(printer->arena, "%s%d", name, lanes);
-}
 
 static bool is_mask(const struct instruction *value)
 {
@@ -53,21 +42,6 @@ const char *c_address_space(const struct instruction *memory)
 }
 
 /* ---- Operands ---- */
-
-static struct expression operand(const struct c_printer *printer, const struct instruction *user,
-                                 int number)
-{
-    return printer->expressions[user->operands[number]];
-}
-
-/* In parentheses, unless it binds at least as tightly as `least`. */
-static const char *within(const struct c_printer *printer, struct expression expression,
-                          enum precedence least)
-{
-    if (expression.precedence >= least)
-        return expression.text;
-    return arena_format(printer->arena, "(%s)", expression.text);
-}
 
 static struct expression cast(const struct c_printer *printer, enum ir_kind kind,
                               struct expression value)
@@ -151,9 +125,8 @@ static const char *side(const struct c_printer *printer, struct expression expre
     return chains ? expression.text : within(printer, expression, least[outer]);
 }
 
-static struct expression joined(const struct c_printer *printer, struct expression left,
-                                const char *symbol, enum precedence precedence,
-                                struct expression right)
+struct expression c_joined(const struct c_printer *printer, struct expression left,
+                           const char *symbol, enum precedence precedence, struct expression right)
 {
     return WRITTEN(printer, precedence, "%s %s %s", side(printer, left, precedence, false), symbol,
                    side(printer, right, precedence, true));
@@ -179,9 +152,9 @@ static struct expression infix(const struct c_printer *printer, const struct ins
     struct expression left = infix_operand(printer, operation, 0, mask_bytes);
     struct expression right = infix_operand(printer, operation, 1, mask_bytes);
     if (is_logical(operation) && operation->opcode == IR_AND)
-        return joined(printer, left, "&&", PRECEDENCE_LOGICAL_AND, right);
+        return c_joined(printer, left, "&&", PRECEDENCE_LOGICAL_AND, right);
     if (is_logical(operation))
-        return joined(printer, left, "||", PRECEDENCE_LOGICAL_OR, right);
+        return c_joined(printer, left, "||", PRECEDENCE_LOGICAL_OR, right);
 
     if (operation->opcode == IR_ADD && right.text[0] == '-' &&
         right.precedence == PRECEDENCE_PREFIX && right.cost == 0) { /* a negative constant */
@@ -190,12 +163,12 @@ static struct expression infix(const struct c_printer *printer, const struct ins
     }
     if (is_promoted(operation) && precedence == PRECEDENCE_SHIFT &&
         operand_of(printer->ir, operation, 1)->opcode != OP_CONSTANT)
-        right = joined(printer, right, "&", PRECEDENCE_AND,
-                       CALL(printer, "%d", 8 * bytes_of(operation) - 1));
+        right = c_joined(printer, right, "&", PRECEDENCE_AND,
+                         CALL(printer, "%d", 8 * bytes_of(operation) - 1));
     /* The product of two ushorts can overflow the int that they are promoted to. */
     if (is_promoted(operation) && operation->kind == IR_U16 && operation->opcode == IR_MULTIPLY)
         left = cast(printer, IR_U32, left);
-    return joined(printer, left, symbol, precedence, right);
+    return c_joined(printer, left, symbol, precedence, right);
 }
 
 static struct expression prefix(const struct c_printer *printer,
@@ -321,166 +294,6 @@ static struct expression shuffle(const struct c_printer *printer, const struct i
                    text_string(&runs));
 }
 
-/* ---- Memory ---- */
-
-struct access {
-    const struct instruction *memory;
-    int lanes;
-    unsigned flags;
-    const char *name;
-    const char *index;
-    struct expression address;
-    struct expression element;
-};
-
-/* Whether the terms of the index are added to the pointer one by one. On the way it may leave the
- * buffer, which a CPU's flat addresses allow. */
-static bool adds_in_turn(const struct c_printer *printer, const struct instruction *access)
-{
-    return printer->ir->faults & FAULT_VECTORISED_INDICES &&
-           operand_of(printer->ir, access, 0)->opcode == OP_BUFFER &&
-           family_of(operand_of(printer->ir, access, 1)) == FAMILY_SIGNED &&
-           operand(printer, access, 1).precedence == PRECEDENCE_SUM;
-}
-
-static struct access access_of(const struct c_printer *printer,
-                               const struct instruction *instruction, int lanes)
-{
-    const struct expression memory = operand(printer, instruction, 0);
-    const struct expression index = operand(printer, instruction, 1);
-    int64_t constant = 1;
-    ir_is_constant(printer->ir, instruction->operands[1], &constant);
-    struct access access = {
-        .memory = operand_of(printer->ir, instruction, 0),
-        .lanes = lanes,
-        .flags = instruction->detail,
-        .name = memory.text,
-        .index = index.text,
-        .address = constant == 0 ? memory : joined(printer, memory, "+", PRECEDENCE_SUM, index),
-        .element = CALL(printer, "%s[%s]", memory.text, index.text),
-    };
-    if (adds_in_turn(printer, instruction)) {
-        access.address = WRITTEN(printer, PRECEDENCE_SUM, "%s + %s", memory.text, index.text);
-        access.element = WRITTEN(printer, PRECEDENCE_PREFIX, "*(%s)", access.address.text);
-    }
-    return access;
-}
-
-/* The same bytes as 32-bit words, which a GPU moves in one access; NULL if they are too few. */
-static const char *as_words(const struct c_printer *printer, struct access access)
-{
-    const int bytes = bytes_of(access.memory) * access.lanes;
-    return bytes >= 4 ? type_name(printer, IR_U32, bytes / 4) : NULL;
-}
-
-static bool moves_as_words(const struct c_printer *printer, struct access access)
-{
-    return bytes_of(access.memory) < 4 && as_words(printer, access);
-}
-
-/* The words of such an access. Two or four are kept together. */
-static const char *whole_words(struct c_printer *printer, struct access access, const char *words)
-{
-    const int count = bytes_of(access.memory) * access.lanes / 4;
-    if ((count != 2 && count != 4) || access.flags & IR_STREAMING)
-        return words;
-    return arena_format(printer->arena, "%s%d(%s)", c_helper(printer, HELPER_WORDS), count, words);
-}
-
-/* For an access that is aligned or volatile. */
-static const char *pointer(const struct c_printer *printer, struct access access,
-                           const char *qualifier)
-{
-    const char *type = moves_as_words(printer, access)
-                           ? as_words(printer, access)
-                           : type_name(printer, access.memory->kind, access.lanes);
-    return arena_format(printer->arena, "(%s %s%s%s *)%s", c_address_space(access.memory),
-                        qualifier, access.flags & (IR_VOLATILE | IR_SINGLE) ? "volatile " : "",
-                        type, within(printer, access.address, PRECEDENCE_PREFIX));
-}
-
-static void mend_half_conversions(struct c_printer *printer, int lanes)
-{
-    if (lanes == 1)
-        c_helper(printer, HELPER_SINGLE_HALF);
-    if (lanes != 2)
-        c_helper(printer, HELPER_FOUR_HALVES + __builtin_ctz((unsigned)larger(lanes, 4) / 4));
-}
-
-static struct expression load_halves(struct c_printer *printer, struct access access)
-{
-    mend_half_conversions(printer, access.lanes);
-    if (access.lanes == 1)
-        return CALL(printer, "vload_half(%s, %s)", access.index, access.name);
-    if (!(access.flags & IR_ALIGNED))
-        return CALL(printer, "%s(%d, %s)", c_helper(printer, HELPER_LOAD_ODD_HALVES), access.lanes,
-                    access.address.text);
-    return CALL(printer, "%s(%d, %s, %s)", c_helper(printer, HELPER_LOAD_HALVES), access.lanes,
-                as_words(printer, access), access.address.text);
-}
-
-static struct expression load(struct c_printer *printer, const struct instruction *instruction)
-{
-    const struct access access = access_of(printer, instruction, instruction->lanes);
-    if (access.memory->kind == IR_F16)
-        return load_halves(printer, access);
-    if (!access.flags && access.lanes == 1)
-        return access.element;
-    if (!access.flags)
-        return CALL(printer, "%s(%d, %s)", c_helper(printer, HELPER_LOAD), access.lanes,
-                    access.address.text);
-    const struct expression loaded =
-        WRITTEN(printer, PRECEDENCE_PREFIX, "*%s", pointer(printer, access, "const "));
-    if (!moves_as_words(printer, access))
-        return loaded;
-    return CALL(printer, "as_%s(%s)", c_type(printer, instruction, 0),
-                whole_words(printer, access, loaded.text));
-}
-
-static struct expression store_halves(struct c_printer *printer, struct access access,
-                                      const char *value)
-{
-    mend_half_conversions(printer, access.lanes);
-    if (access.lanes == 1)
-        return CALL(printer, "vstore_half(%s, %s, %s)", value, access.index, access.name);
-    if (!(access.flags & IR_ALIGNED))
-        return CALL(printer, "%s(%d, %s, %s)", c_helper(printer, HELPER_STORE_ODD_HALVES),
-                    access.lanes, access.address.text, value);
-    return CALL(printer, "%s(%d, %s, %s, %s)", c_helper(printer, HELPER_STORE_HALVES), access.lanes,
-                as_words(printer, access), access.address.text, value);
-}
-
-static struct expression store(struct c_printer *printer, const struct instruction *instruction)
-{
-    const int lanes = operand_of(printer->ir, instruction, 2)->lanes;
-    const struct access access = access_of(printer, instruction, lanes);
-    const char *value = operand(printer, instruction, 2).text;
-    if (access.memory->kind == IR_F16)
-        return store_halves(printer, access, value);
-    if (!access.flags && lanes == 1)
-        return CALL(printer, "%s = %s", access.element.text, value);
-    if (!access.flags)
-        return CALL(printer, "%s(%d, %s, %s)", c_helper(printer, HELPER_STORE), lanes,
-                    access.address.text, value);
-    const char *address = pointer(printer, access, "");
-    if (moves_as_words(printer, access))
-        value = whole_words(printer, access,
-                            CALL(printer, "as_%s(%s)", as_words(printer, access), value).text);
-    if (access.flags & IR_STREAMING)
-        return CALL(printer, "%s(%s, %s)", c_helper(printer, HELPER_STREAM), address, value);
-    return CALL(printer, "*%s = %s", address, value);
-}
-
-static struct expression atomic(const struct c_printer *printer,
-                                const struct instruction *instruction)
-{
-    static const char *const names[] = {
-        [IR_ADD] = "add", [IR_MINIMUM] = "min", [IR_MAXIMUM] = "max", [IR_OR] = "or"};
-    return CALL(printer, "atomic_%s(%s, %s)", names[instruction->detail],
-                access_of(printer, instruction, 1).address.text,
-                operand(printer, instruction, 2).text);
-}
-
 /* ---- Any instruction ---- */
 
 static struct expression assignment(const struct c_printer *printer,
@@ -508,7 +321,7 @@ static struct expression conversion(const struct c_printer *printer,
 static struct expression helper_for_lanes(struct c_printer *printer, enum helper scalar_helper,
                                           const struct instruction *value)
 {
-    mend_half_conversions(printer, value->lanes);
+    c_mend_half_conversions(printer, value->lanes);
     return CALL(printer, "%s(%s)", c_helper(printer, scalar_helper + __builtin_ctz(value->lanes)),
                 operand(printer, value, 0).text);
 }
@@ -551,14 +364,13 @@ static struct expression work(struct c_printer *printer, const struct instructio
         return CALL(printer, "%s(%s)", ir_opcodes[opcode].name,
                     operand(printer, instruction, 0).text);
     case OP_LOAD:
-        return load(printer, instruction);
+        return c_load(printer, instruction);
     case OP_STORE:
-        return store(printer, instruction);
+        return c_store(printer, instruction);
     case OP_ATOMIC:
-        return atomic(printer, instruction);
+        return c_atomic(printer, instruction);
     case OP_PREFETCH:
-        return CALL(printer, "%s(%s)", c_helper(printer, HELPER_PREFETCH),
-                    access_of(printer, instruction, 1).address.text);
+        return c_prefetch(printer, instruction);
     case OP_BARRIER:
         return CALL(printer, "barrier(CLK_LOCAL_MEM_FENCE%s)",
                     instruction->detail ? " | CLK_GLOBAL_MEM_FENCE" : "");

@@ -21,49 +21,7 @@ enum {
     CHEAP_OPERAND = 16,
     CPU_VECTOR = 8,
     PICKED_COLUMNS = 3,
-    /* What one work-group can be left to do alone, before a second launch would be quicker. */
-    LONE_GROUP_ELEMENTS = 1 << 17,
-    COLUMNS_PER_GROUP = 32,
-    CPU_STRIP = 256,
-    /* What a GPU keeps on chip, found on an H200. */
-    CACHED_ELEMENTS = 1 << 22,
-    HELD_PLANE = 1 << 15,
-    HELD_WORDS = 8192,
-    HELD_HALVES = 2048,
-    HELD_BYTES = 512,
-    HELD_ODD_COLUMN = 1024,
-    SECTOR_BYTES = 32,
 };
-
-static bool folds_axis(const struct vertex *reduction, int axis)
-{
-    return reduction->parameters[0] >> axis & 1;
-}
-
-static int64_t fold_length(const struct vertex *reduction)
-{
-    return reduction->operands[0]->size / reduction->size;
-}
-
-/* Whether the operand's fastest axis is one that is kept. */
-static bool folds_columns(const struct vertex *reduction)
-{
-    int axis = reduction->head.rank - 1;
-    while (reduction->operands[0]->shape[axis] == 1)
-        axis--;
-    return !folds_axis(reduction, axis);
-}
-
-/* The length of the operand's fastest axis among those that are folded, or those that are not. */
-static int64_t fastest_length(const struct vertex *reduction, bool is_folded)
-{
-    const int64_t *shape = reduction->operands[0]->shape;
-    for (int axis = reduction->head.rank - 1; axis >= 0; axis--) {
-        if (shape[axis] > 1 && folds_axis(reduction, axis) == is_folded)
-            return shape[axis];
-    }
-    return 1;
-}
 
 /* The indices may come from another fold of the stage, which would have to be finished first. */
 static bool is_gathered(const struct term *term)
@@ -87,75 +45,6 @@ static bool row_matches(const struct stage *stage, const struct dimension *row,
             return false;
     }
     return count == row->count;
-}
-
-/* The longest columns that a GPU's groups can hold between them, and be the quicker for it. */
-static int64_t longest_held_column(int bytes, int64_t width)
-{
-    const int64_t longest = bytes == 1 ? HELD_BYTES : bytes == 2 ? HELD_HALVES : HELD_WORDS;
-    const bool shares_sectors = width > COLUMNS_PER_GROUP && width * bytes % SECTOR_BYTES != 0;
-    return shares_sectors ? smaller(longest, HELD_ODD_COLUMN) : longest;
-}
-
-/* How many neighbouring elements go to one result. */
-static int64_t piece_length(const struct vertex *reduction)
-{
-    const int64_t *shape = reduction->operands[0]->shape;
-    int64_t length = 1;
-    for (int axis = reduction->head.rank - 1; axis >= 0 && reduction->shape[axis] == 1; axis--)
-        length *= shape[axis];
-    return length;
-}
-
-/* How many results have their elements side by side: those of the axes after the last folded one.
- */
-static int64_t plane_width(const struct vertex *reduction)
-{
-    int64_t width = reduction->size;
-    for (int axis = 0; reduction->parameters[0] >> axis > 0; axis++)
-        width /= reduction->shape[axis];
-    return width;
-}
-
-/* A CPU's strip is wide, but stays within one plane. */
-static int64_t columns_of_group(const struct target *target, const struct vertex *reduction)
-{
-    if (target->is_gpu || !folds_columns(reduction))
-        return COLUMNS_PER_GROUP;
-    return smaller(plane_width(reduction), CPU_STRIP);
-}
-
-/* A program would read such columns again for each round, and more slowly than a fold and a map.
- * Lines in short pieces are as bad. */
-static bool columns_spill(const struct vertex *reduction, bool goes_across)
-{
-    const struct vertex *operand = reduction->operands[0];
-    if (operand->size <= CACHED_ELEMENTS || operand->source_bytes == 0 ||
-        (!goes_across && piece_length(reduction) >= COLUMNS_PER_GROUP))
-        return false;
-    const int64_t length = fold_length(reduction);
-    int64_t width = plane_width(reduction);
-    if (!folds_columns(reduction))
-        width = goes_across ? operand->grain.length
-                            : fastest_length(reduction, false) * piece_length(reduction);
-    return length > longest_held_column(operand->source_bytes, width) &&
-           length * width > HELD_PLANE;
-}
-
-/* Sharing a row out among work-groups takes more launches, unless they can hold it between them. */
-bool rows_fill_device(const struct planner *planner, int64_t rows, const struct vertex *reduction,
-                      bool goes_across)
-{
-    const struct target *target = planner->target;
-    if (target->is_gpu && columns_spill(reduction, goes_across))
-        return false;
-    const int64_t words = divide_up(dtypes[reduction->operands[0]->head.dtype].bytes, 4);
-    if (!goes_across && fold_length(reduction) <= rows_longest_held(target) / words)
-        return true;
-    const int64_t groups =
-        goes_across ? divide_up(rows, columns_of_group(target, reduction)) : rows;
-    return groups >= target->compute_units ||
-           rows * fold_length(reduction) / groups <= LONE_GROUP_ELEMENTS;
 }
 
 bool rows_admit(const struct planner *planner, const struct term *term,

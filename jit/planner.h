@@ -249,11 +249,20 @@ void term_expand(struct planner *planner, struct term *term);
 void term_add_operand(struct planner *planner, struct term *term, struct vertex *operand,
                       const struct context *context, double evaluations);
 
-/* ---- jit/fuse_folds.c ---- */
+/* ---- jit/fold_lines.c ---- */
 
+bool folds_axis(const struct vertex *reduction, int axis);
+int64_t fold_length(const struct vertex *reduction);
+/* Whether the operand's fastest axis is one that is kept. */
+bool folds_columns(const struct vertex *reduction);
+/* The length of the operand's fastest axis among those that are folded, or those that are not. */
+int64_t fastest_length(const struct vertex *reduction, bool is_folded);
 /* Whether one launch is the quickest way to feed a fold of so many rows back. */
 bool rows_fill_device(const struct planner *planner, int64_t rows, const struct vertex *reduction,
                       bool goes_across);
+
+/* ---- jit/fuse_folds.c ---- */
+
 /* Whether the stage can fold `reduction` once for each element of the term, which follows it. */
 bool rows_admit(const struct planner *planner, const struct term *term,
                 const struct vertex *reduction);

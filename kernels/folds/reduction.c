@@ -9,47 +9,13 @@
  * into a ledger, and the next folds the ledger. No atomics are involved, so the bits repeat. */
 #include "kernels/folds/reduction.h"
 
-#include "kernels/folds/backlog.h"
-#include "kernels/folds/board.h"
-#include "kernels/folds/exponentials.h"
+#include "kernels/folds/pass.h"
 #include "kernels/folds/relay.h"
 #include "support/integers.h"
-
-/* One operand's fold, in the current kernel. */
-struct tally {
-    struct folder folder;
-    int operand;
-    int phase;
-    struct tally *next;       /* in its phase */
-    int first_word;           /* in the ledgers */
-    struct partial value;     /* the variables of its accumulator, and later its total */
-    struct strip_array strip; /* in place of `value`, for a strip */
-};
-
-/* One kernel. */
-struct pass {
-    const struct reduction *reduction;
-    struct tally *tallies; /* by operand */
-    struct tally **phases; /* the first of each phase */
-    int first_phase;
-    int last_phase;
-    struct ledger *parts_in;         /* what to fold, in place of the operands */
-    struct ledger *parts_out;        /* where the totals of parts go */
-    struct ledger *finished;         /* the folds of whole lines, for the kernels of later phases */
-    const struct backlog *deferring; /* where long lines are listed */
-    const struct backlog *deferred;  /* the only lines to fold */
-    struct board board;              /* if the tiling uses one */
-    struct divisor inner_count;      /* in a merge that folds inner lines together */
-};
 
 static bool stores_in_phase(const struct pass *pass, int phase)
 {
     return !pass->parts_in && (pass->reduction->storing_phases >> phase & 1);
-}
-
-static struct partial identity_of(const struct seat *seat, const struct tally *tally, int lanes)
-{
-    return fold_identity(seat->ir, &tally->folder, lanes);
 }
 
 static struct partial empty_accumulator(const struct seat *seat, const struct tally *tally,
@@ -119,130 +85,7 @@ static void hand_over(const struct pass *pass, const struct seat *seat)
     reduction->finish(job, seat->at, folds);
 }
 
-/* ---- One batch ---- */
-
-/* A CPU folds whole vectors until the line ends. A GPU gains nothing from that, and would spend
- * registers on it. */
-static int accumulator_lanes(const struct seat *seat)
-{
-    const bool is_gpu = seat->lines->job->target->is_gpu;
-    return is_gpu || seat->tiling.across ? seat->at.lanes : seat->tiling.lanes;
-}
-
-/* If inner lines are folded together, a merge steps through those of one part after another. */
-static struct slot slot_to_merge(const struct pass *pass, struct seat seat,
-                                 const struct tally *tally, ir_value step)
-{
-    const struct lines *lines = &pass->reduction->lines;
-    if (pass->reduction->folds_inner) {
-        const struct division entry = job_divide_by(lines->job, step, pass->inner_count);
-        const ir_value first = ir_multiply(seat.ir, seat.line, pass->inner_count.value);
-        seat.line = ir_add(seat.ir, first, entry.remainder);
-        step = entry.quotient;
-    }
-    return ledger_slot(pass->parts_in, &seat, step, tally->first_word);
-}
-
-static struct partial load_chunk(const struct pass *pass, const struct seat *seat,
-                                 const struct tally *tally, const struct folder *folder,
-                                 struct chunk chunk)
-{
-    struct ir *ir = seat->ir;
-    if (!pass->parts_in)
-        return chunk_partial(seat, folder, tally->operand, chunk, accumulator_lanes(seat));
-    const ir_value step = chunk.at.index[seat->lines->step_dimension];
-    const struct partial value = partial_load(ir, identity_of(seat, tally, chunk.at.lanes),
-                                              slot_to_merge(pass, *seat, tally, step));
-    return partial_select(ir, chunk.counts, value, fold_identity(ir, folder, 1));
-}
-
-/* Lane by lane, the winning chunk of a whole batch. */
-static struct partial best_chunk(const struct seat *seat, const struct tally *tally, ir_value batch)
-{
-    struct ir *ir = seat->ir;
-    ir_value values[MAX_CHUNKS];
-    for (int number = 0; number < seat->tiling.chunks; number++)
-        values[number] =
-            chunk_load(seat, tally->operand, chunk_of_batch(seat, batch, number).at).real;
-    struct partial best = fold_best_packed(ir, &tally->folder, values, seat->tiling.chunks);
-    ir_value *tag = &best.parts[PART_TAG];
-    const int64_t chunk_length = (int64_t)seat->tiling.wave * lanes_along(&seat->tiling);
-    *tag = lane_places(seat, chunk_of_batch(seat, batch, 0).at,
-                       ir_with(ir, IR_MULTIPLY, *tag, chunk_length));
-    return best;
-}
-
-/* One peak serves many values, but they must all wait for it unpacked. */
-static struct partial batch_of_exponentials(const struct seat *seat, const struct tally *tally,
-                                            ir_value batch)
-{
-    const struct tiling *tiling = &seat->tiling;
-    const int most = tiling->packs ? 1 : tiling->chunks;
-    struct partial total = {0};
-    for (int first = 0; first < tiling->chunks; first += most) {
-        ir_value values[MAX_CHUNKS];
-        ir_value counts[MAX_CHUNKS];
-        const int count = (int)smaller(most, tiling->chunks - first);
-        for (int i = 0; i < count; i++) {
-            const struct chunk chunk = chunk_of_batch(seat, batch, first + i);
-            values[i] = chunk_load(seat, tally->operand, chunk.at).real;
-            counts[i] = chunk.counts;
-        }
-        total = fold_combine(seat->ir, &tally->folder, total,
-                             exponentials_of(seat->ir, &tally->folder, values, counts, count,
-                                             accumulator_lanes(seat)));
-    }
-    return total;
-}
-
-/* Every chunk must count, and each lane must have an accumulator of its own. */
-static bool suits_best_chunk(const struct seat *seat)
-{
-    const struct tiling *tiling = &seat->tiling;
-    if (tiling->chunks == 1)
-        return false;
-    if (seat->lines->job->target->is_gpu)
-        return seat->whole_batch && tiling->across;
-    return seat->whole_batch || (tiling->across && tiling->certain_chunks == tiling->chunks);
-}
-
-static struct folder batch_folder(const struct pass *pass, const struct seat *seat,
-                                  const struct tally *tally)
-{
-    if (pass->parts_in)
-        return tally->folder;
-    const int64_t values = (int64_t)seat->tiling.chunks * seat->tiling.lanes /
-                           accumulator_lanes(seat) * seat->lines->job->extent[JOB_FIELDS];
-    return folder_for_batch(&tally->folder, pass->reduction->operands[tally->operand].small_bytes,
-                            values);
-}
-
-/* A CPU folds them as a tree, or would wait for each link of the chain. A GPU has other work. */
-static struct partial fold_chunks(const struct pass *pass, const struct seat *seat,
-                                  const struct tally *tally, const struct folder *folder,
-                                  ir_value batch, int first, int end)
-{
-    if (end - first == 1)
-        return load_chunk(pass, seat, tally, folder, chunk_of_batch(seat, batch, first));
-    const int middle = seat->lines->job->target->is_gpu ? end - 1 : (first + end) / 2;
-    const struct partial earlier = fold_chunks(pass, seat, tally, folder, batch, first, middle);
-    const struct partial later = fold_chunks(pass, seat, tally, folder, batch, middle, end);
-    return fold_combine(seat->ir, folder, earlier, later);
-}
-
-static struct partial fold_batch(const struct pass *pass, const struct seat *seat,
-                                 const struct tally *tally, ir_value batch)
-{
-    struct ir *ir = seat->ir;
-    if (!pass->parts_in && fold_packs_positions(&tally->folder) && suits_best_chunk(seat))
-        return best_chunk(seat, tally, batch);
-    if (tally->folder.fold == FOLD_EXPONENTIALS && !pass->parts_in)
-        return batch_of_exponentials(seat, tally, batch);
-    struct folder folder = batch_folder(pass, seat, tally);
-    folder.in_order = !pass->parts_in;
-    return fold_widened(ir, &tally->folder,
-                        fold_chunks(pass, seat, tally, &folder, batch, 0, seat->tiling.chunks));
-}
+/* ---- Stores ---- */
 
 static void store_chunk(const struct seat *seat, int phase, struct chunk chunk)
 {
