@@ -125,6 +125,7 @@ static const struct job_callbacks callbacks = {
     .result_address = emit_result_address,
     .relay_bytes = find_relay_bytes,
     .store_relayed = emit_from_relay,
+    .store_turned = emit_turned_stores,
     .is_regular = is_regular,
     .give = give,
 };

@@ -318,6 +318,10 @@ struct element emit_term(struct emitter *emitter, struct term *term);
 /* One of the job's, with all the position's lanes. */
 struct element emit_operand(struct lowering *lowering, int operand, struct position position);
 
+/* ---- jit/turned_stores.c ---- */
+
+void emit_turned_stores(struct job *job, int phase, struct position rows);
+
 /* ---- jit/positions.c ---- */
 
 /* If the term compares positions, its operands may be replaced by narrower ones. */

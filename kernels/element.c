@@ -122,6 +122,25 @@ struct element element_select(struct ir *ir, ir_value condition, struct element 
     return chosen;
 }
 
+/* Interleaving the first half of the vectors with the second, once for each bit, does it. */
+void element_interleave(struct ir *ir, struct element *vectors, int count)
+{
+    const int lanes = element_lanes(ir, vectors[0]);
+    int picks[2][IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) {
+        picks[0][lane] = lane / 2 + (lane % 2) * lanes;
+        picks[1][lane] = picks[0][lane] + lanes / 2;
+    }
+    for (int width = 1; width < count; width *= 2) {
+        struct element mixed[IR_MAX_LANES];
+        for (int i = 0; i < count; i++)
+            mixed[i] = element_shuffle(ir, vectors[i / 2], vectors[i / 2 + count / 2], picks[i % 2],
+                                       lanes);
+        for (int i = 0; i < count; i++)
+            vectors[i] = mixed[i];
+    }
+}
+
 /* ---- Memory ---- */
 
 ir_value element_local_array(struct ir *ir, kiln_dtype dtype, int count, const char *name)

@@ -31,6 +31,9 @@ struct element element_vector(struct ir *ir, const struct element *scalars, int 
 /* As ir_shuffle(). With one source, pass it twice. */
 struct element element_shuffle(struct ir *ir, struct element a, struct element b, const int *picks,
                                int lanes);
+/* Rearranges a power of two of vectors, at most as many as their lanes, so that every first lane
+ * comes first, then every second. A square of them is transposed. */
+void element_interleave(struct ir *ir, struct element *vectors, int count);
 struct element element_select(struct ir *ir, ir_value condition, struct element if_true,
                               struct element if_false);
 

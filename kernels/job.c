@@ -142,6 +142,11 @@ void job_store_elements(struct job *job, int phase, struct position position)
     job->callbacks->store(job, phase, position, (struct element){0});
 }
 
+void job_store_turned(struct job *job, int phase, struct position rows)
+{
+    job->callbacks->store_turned(job, phase, rows);
+}
+
 void job_store_rows(struct job *job, struct position position)
 {
     job->callbacks->store(job, JOB_ROW_PHASE, position, (struct element){0});

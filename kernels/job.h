@@ -262,6 +262,9 @@ void job_give_operand(struct job *job, int operand, struct element value);
 void job_give_fold(struct job *job, int operand, struct element result);
 /* Stores the per-element results of one phase. */
 void job_store_elements(struct job *job, int phase, struct position position);
+/* The same for every step of short rows, whose lanes run along dimension 0. Only with no fields,
+ * and where job_relay_bytes() finds the results dense. */
+void job_store_turned(struct job *job, int phase, struct position rows);
 /* Stores the per-row results. Lanes, if any, run along dimension 0. */
 void job_store_rows(struct job *job, struct position position);
 

@@ -28,6 +28,7 @@ struct job_callbacks {
     int (*relay_bytes)(struct job *job, int line_dimension, int step_dimension);
     void (*store_relayed)(struct job *job, int phase, struct relay relay, ir_value place,
                           int lanes);
+    void (*store_turned)(struct job *job, int phase, struct position rows);
     ir_value (*is_regular)(struct job *job, int operand, struct position position);
     void (*give)(struct job *job, int operand, struct element result);
 };

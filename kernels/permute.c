@@ -63,25 +63,6 @@ int permute_repeats(struct job *job, int most)
 
 /* ---- On a CPU ---- */
 
-/* Interleaving the first half of the vectors with the second, once for each bit, transposes them.
- */
-static void turn_over(struct ir *ir, struct element *vectors, int side)
-{
-    int picks[2][IR_MAX_LANES];
-    for (int lane = 0; lane < side; lane++) {
-        picks[0][lane] = lane / 2 + (lane % 2) * side;
-        picks[1][lane] = picks[0][lane] + side / 2;
-    }
-    for (int width = 1; width < side; width *= 2) {
-        struct element mixed[IR_MAX_LANES];
-        for (int i = 0; i < side; i++)
-            mixed[i] =
-                element_shuffle(ir, vectors[i / 2], vectors[i / 2 + side / 2], picks[i % 2], side);
-        for (int i = 0; i < side; i++)
-            vectors[i] = mixed[i];
-    }
-}
-
 /* One row or column of the block at `corner`. */
 static struct position line_of_block(struct job *job, struct position corner, int along, int line,
                                      int side)
@@ -101,7 +82,7 @@ static void store_block(struct job *job, struct position corner, int side)
         for (int column = 0; column < side; column++)
             lines[i][column] =
                 job_load(job, i, line_of_block(job, corner, PERMUTE_ROWS, column, side));
-        turn_over(job->ir, lines[i], side);
+        element_interleave(job->ir, lines[i], side);
     }
     for (int row = 0; row < side; row++) {
         for (int i = 0; i < job->operand_count; i++)

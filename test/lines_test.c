@@ -290,6 +290,27 @@ START_TEST(a_fold_feeds_the_next_over_part_of_each_row)
 }
 END_TEST
 
+static double excess_and_total(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double least = INFINITY, total = 0;
+    for (int64_t other = 0; other < x->fields; other++) {
+        least = fmin(least, at(x, line, place, other));
+        total += at(x, line, place, other);
+    }
+    return at(x, line, place, field) - least + (total - least * (double)x->fields);
+}
+
+/* A CPU has a row in each lane, and turns the results back: whole rows, or parts that overlap. */
+START_TEST(short_rows_feed_back_twice)
+{
+    static const struct image rows[] = {{1, 17003, 8, .dtype = KILN_FLOAT32},
+                                        {1, 13007, 11, .dtype = KILN_FLOAT16}};
+    image_check(rows[_i],
+                "d = x - min(x, axis=2, keepdims=True); d + sum(d, axis=2, keepdims=True)",
+                excess_and_total);
+}
+END_TEST
+
 static double channel_total(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     double total = 0;
@@ -326,6 +347,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, ties_go_to_the_first_place, 0, 2);
     tcase_add_loop_test(tests, channels_of_bytes_are_widened, 3, 5);
     tcase_add_loop_test(tests, a_fold_feeds_the_next_over_part_of_each_row, 0, COUNT_OF(tables));
+    tcase_add_loop_test(tests, short_rows_feed_back_twice, 0, 2);
     tcase_add_test(tests, each_channel_has_its_own_total);
     return suite;
 }

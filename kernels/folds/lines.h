@@ -72,6 +72,7 @@ struct tiling {
     bool is_brief;      /* each lane of a member folds few values, which need no compensation */
     bool peels;         /* whole batches have a loop of their own, with no masks */
     bool relays;        /* results are stored by way of local memory: see relay.h */
+    bool turns;         /* or, on a CPU, turned over in registers: see job_store_turned() */
     bool packs;         /* the job's halves are packed between phases */
     bool prefetches;    /* with no board: a group has long to compute, and little company */
     bool docks;         /* a part is scanned in local memory: see dock.h */

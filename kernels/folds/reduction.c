@@ -100,6 +100,10 @@ static void store_batch(const struct pass *pass, const struct seat *seat, int ph
 {
     if (!stores_in_phase(pass, phase))
         return;
+    if (seat->tiling.turns && seat->at.lanes > 1) {
+        job_store_turned(seat->lines->job, phase, seat->at);
+        return;
+    }
     for (int number = 0; number < seat->tiling.chunks; number++)
         store_chunk(seat, phase, chunk_of_batch(seat, batch, number));
     relay_flush(seat, phase);

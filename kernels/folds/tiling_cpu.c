@@ -1,6 +1,8 @@
 /* How a CPU shares lines out. The figures were found with PoCL on x86. */
 #include "kernels/folds/tiling.h"
 
+#include "kernels/skeletons.h"
+
 enum {
     CPU_LANES = 16,
     CPU_CHUNKS = 4,
@@ -18,6 +20,8 @@ enum {
     CPU_WRITTEN_COLUMN = 8,
     CPU_WRITTEN_SUM = 8,
     CPU_WRITTEN_EXTREME = 15,
+    CPU_WRITTEN_TIGHT_PROGRAM = 12,
+    CPU_WRITTEN_PROGRAM = 20,
     CPU_WRITTEN_FOLD = 31,
     CPU_WRITTEN_COST = 1500,
     CPU_SMALL_PLANE_BYTES = 24 << 10,
@@ -147,10 +151,22 @@ static bool has_small_planes(const struct lines *lines)
            (row_bytes <= CPU_SHORT_ROW_BYTES || has_fewer_elements(lines, CPU_LAST_CACHE_ELEMENTS));
 }
 
+/* Every step waits in a register until the end. A single fold leaves a row too little to wait for.
+ */
+static int longest_written_program(const struct lines *lines)
+{
+    if (lines->job->phase_count == 1 || lines->along.widest_bytes > 4)
+        return 0;
+    const bool has_32_registers = lines->job->target->vector_bytes >= 64;
+    return has_32_registers ? CPU_WRITTEN_PROGRAM : CPU_WRITTEN_TIGHT_PROGRAM;
+}
+
 /* The longest line worth writing out, which is longer the more that its end costs. */
 static int longest_written_out(const struct lines *lines)
 {
     struct job *job = lines->job;
+    if (job->storing_phases)
+        return longest_written_program(lines);
     if (job_layout(job, JOB_RESULTS, lines->inner_dimension).cost > CPU_CHEAP_RESULTS)
         return CPU_WRITTEN_FOLD;
     int longest = CPU_WRITTEN_SUM;
@@ -165,12 +181,22 @@ static int longest_written_out(const struct lines *lines)
     return longest;
 }
 
+static bool can_turn_results(const struct lines *lines)
+{
+    struct job *job = lines->job;
+    return job->extent[JOB_FIELDS] == 1 && lines->outer_count == 1 &&
+           lines->inner_dimension == ROWS_ROWS && lines->length >= CPU_FEWEST_LANES &&
+           !has_fewer_elements(lines, SPLIT_ELEMENTS) &&
+           job_relay_bytes(job, lines->inner_dimension, lines->step_dimension) > 0;
+}
+
 /* Folding the lanes of each short row takes longer than turning a vector of rows over, and writing
  * their steps out. What follows the folds then runs on vectors too. */
 static bool wants_written_out(const struct lines *lines)
 {
     if (lines->purpose == PURPOSE_SCAN || lines->ragged || stays_plain(lines) ||
-        lines->strand_count || lines->job->storing_phases || is_contiguous_across(lines))
+        lines->strand_count || is_contiguous_across(lines) ||
+        (lines->job->storing_phases && !can_turn_results(lines)))
         return false;
     return lines->length <= smaller(longest_written_out(lines), lines->along.run) &&
            lines->along.scattered_bytes == 0 &&
@@ -182,6 +208,8 @@ static void choose_written_out(const struct lines *lines, struct tiling *tiling)
 {
     tiling->across = true;
     tiling->looped = false;
+    tiling->turns = lines->job->storing_phases != 0;
+    tiling->ends_overlap = tiling->turns; /* in place of a second copy of so much code */
     tiling->lanes = cpu_lanes(lines, &lines->across, CPU_LANES);
     tiling->chunks = tiling->certain_chunks = (int)lines->length;
     tiling->strip_width = tiling->strip_capacity = CPU_NARROWEST_STRIP;
