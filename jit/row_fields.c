@@ -14,6 +14,7 @@
 enum {
     DEAREST_PIXEL = 1500,
     DEAREST_WRITTEN_STEP = 32,
+    MOST_KEPT_FOLDS = 32,          /* of all fields together: each has its own code */
     FEWEST_CPU_ELEMENTS = 1 << 14, /* that are worth a kernel for each number of fields */
     NARROW_BYTES = 2,
 };
@@ -115,7 +116,8 @@ static bool try_fields(struct lowering *lowering, struct dimension *dimensions, 
     const struct layout flat = job_layout(job, JOB_EVERYTHING, number);
     const int count = count_fields(lowering->stage, &dimensions[number], &flat);
     const bool are_kept = number == ROWS_ROWS;
-    if (count == 0 || !(are_kept || folds_pairs(job)))
+    if (count == 0 ||
+        !(are_kept ? count * job->operand_count <= MOST_KEPT_FOLDS : folds_pairs(job)))
         return false;
 
     const struct lowering before = *lowering;
