@@ -192,6 +192,11 @@ static struct element emit_unrolled(struct emitter *emitter, struct term *term)
                          : operation_emit(ir, target, combiners[term->vertex->head.operation], pair,
                                           folded);
     }
+    /* As in NumPy, a sum of negative zeros is not negative. */
+    if (term->vertex->head.operation == FOLD_SUM && dtype_is_inexact(dtype)) {
+        pair[1] = element_constant(ir, folded, 0);
+        pair[0] = operation_emit(ir, target, OP_ADD, pair, folded);
+    }
     return element_convert(ir, target, pair[0], dtype);
 }
 

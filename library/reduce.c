@@ -68,7 +68,12 @@ static kiln_array *fold_keeping_axes(enum fold fold, kiln_array *x, const struct
     if (finds_position)
         return node_literal(kiln_device_of(x), kiln_operand_int(0), KILN_INT64,
                             &request->kept_shape);
-    return kiln_size(x) > 0 ? x : fold_identities(fold, x, request->kept_shape);
+    if (kiln_size(x) == 0)
+        return fold_identities(fold, x, request->kept_shape);
+    /* A sum starts from zero, and so is never a negative one. */
+    if (fold == FOLD_SUM && dtype_is_inexact(kiln_dtype_of(x)))
+        return kiln_add(x, fold_identities(fold, x, request->kept_shape));
+    return x;
 }
 
 static kiln_array *reduction(enum fold fold, enum fold_input input, kiln_array *x,

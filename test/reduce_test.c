@@ -291,6 +291,17 @@ START_TEST(variance_in_one_pass_stays_accurate)
 }
 END_TEST
 
+/* Lines of one element, lines that are written out in a map, and lines that one batch covers. */
+START_TEST(a_sum_of_negative_zeros_is_not_negative)
+{
+    static const int64_t lengths[] = {1, 3, 7};
+    kiln_array *zeros = kiln_full(KILN_SHAPE(lengths[_i], 5000), -0.0, .dtype = KILN_FLOAT32);
+    assert_ok(kiln_eval(zeros));
+    static const float positive[5000];
+    assert_bits(kiln_sum(zeros, KILN_AXIS(0)), KILN_FLOAT32, positive, COUNT_OF(positive));
+}
+END_TEST
+
 START_TEST(variance_of_lines_on_chip_is_one_launch)
 {
     kiln_array *steps = kiln_arange(0, 1024, 1, .dtype = KILN_FLOAT32);
@@ -327,6 +338,7 @@ Suite *test_suite(void)
     tcase_add_test(meaning, permuted_axes_keep_their_meaning);
     tcase_add_test(meaning, types_follow_the_standard);
     tcase_add_test(meaning, empty_axes_give_identities);
+    tcase_add_loop_test(meaning, a_sum_of_negative_zeros_is_not_negative, 0, 3);
     tcase_add_test(meaning, nans_win_and_ties_go_to_the_first);
     tcase_add_test(meaning, halves_are_searched_at_any_alignment);
     tcase_add_test(meaning, integers_keep_their_extremes);

@@ -113,6 +113,10 @@ struct element fold_result(struct ir *ir, const struct folder *folder, struct pa
         return widened_position(ir, folder->job, partial.parts[PART_TAG]);
     if (folder->fold == FOLD_EXPONENTIALS)
         partial.parts[PART_REAL] = exponentials_total(ir, partial);
+    /* A short line has met no accumulator, whose start would have settled the sign of a zero. */
+    if (folder->fold == FOLD_SUM && !folder->is_scan && dtype_is_inexact(folder->dtype))
+        partial = fold_combine(ir, folder, partial,
+                               fold_identity(ir, folder, partial_lanes(ir, partial)));
     return element_convert(ir, folder->job->target, value_of(folder, partial), folder->dtype);
 }
 
