@@ -21,6 +21,7 @@ enum {
     CHEAP_OPERAND = 16,
     CPU_VECTOR = 8,
     PICKED_COLUMNS = 3,
+    TABLE_GROWTH = 16,
 };
 
 /* The indices may come from another fold of the stage, which would have to be finished first. */
@@ -97,6 +98,14 @@ static bool has_many_rows(const struct planner *planner, const struct vertex *re
     return reduction->size >= (planner->target->is_gpu ? GPU_MANY_ROWS : CPU_MANY_ROWS);
 }
 
+/* Stored, a table of pairs would dwarf the arrays that it comes from. So it is folded again for
+ * each field of a fold that reads it, as in the forces between points, and for a sum of their
+ * weights. */
+static bool is_table(const struct vertex *reduction)
+{
+    return reduction->size / TABLE_GROWTH >= reduction->source_size;
+}
+
 /* A map takes a pixel's channels as fields, which share its fold. A dear operand is left to a row
  * program, since a map computes it for the fold, and again for any other reader. With bytes, a row
  * program would leave a GPU's work-item too little to do. */
@@ -107,8 +116,8 @@ static bool folds_pixels(const struct planner *planner, const struct vertex *red
         return false;
     if (planner->target->is_gpu && kiln_dtype_size(reduction->head.dtype) == 1)
         return true;
-    return reader->context.stage->form == FORM_MAP && has_many_rows(planner, reduction) &&
-           reduction->operands[0]->cost <= CHEAP_CHANNEL;
+    return (reader->context.stage->form == FORM_MAP || is_table(reduction)) &&
+           has_many_rows(planner, reduction) && reduction->operands[0]->cost <= CHEAP_CHANNEL;
 }
 
 /* How often each result may be folded. */
@@ -119,7 +128,7 @@ static int64_t most_evaluations(const struct planner *planner, const struct vert
         if (!folds_pixels(planner, reduction, term))
             return 2;
     }
-    return larger(2, fold_length(reduction));
+    return is_table(reduction) ? ROWS_MAX_FIELDS + 1 : larger(2, fold_length(reduction));
 }
 
 /* The parts of a stack are fields too, and count as one. */

@@ -130,7 +130,7 @@ static const struct {
     {{1, 516, 3, .dtype = KILN_FLOAT16}, AS_GPU, APART, apart, 1},       /* vectors */
     {{3, 301, 9, .dtype = KILN_FLOAT32}, AS_SMALL_GPU, APART, apart, 1}, /* two turns */
     {{911, 18, 2, .dtype = KILN_INT32}, AS_GPU, APART, apart, 1},        /* short lines */
-    {{171, 65, 3, .dtype = KILN_FLOAT32}, AS_IT_IS, PULL, pulled, 2}, /* no device splits these */
+    {{171, 65, 3, .dtype = KILN_FLOAT32}, AS_IT_IS, PULL, pulled, 1}, /* no device splits these */
 
     {{31, 101, 3, .dtype = KILN_INT64}, AS_GPU, THREE_PARTS, in_three_parts, 1},
     {{31, 101, 3, .dtype = KILN_UINT8}, AS_GPU, "pad(x, ((0, 0), (5, 2), (0, 0)))", padded, 1},
