@@ -30,7 +30,7 @@
      "#undef vload_half" n "\n"                                                                    \
      "#define vload_half" n "(i, p) \\\n"                                                          \
      "    ({ float" n " F = __builtin_ia32_vcvtph2ps" width "(" bits "); \\\n"                     \
-     "       __asm__(\"\" : \"+x\"(F)); F; })\n"                                                   \
+     "       F = __builtin_ia32_maxps" width "(F, F); F; })\n"                                     \
      "#endif\n"}
 #define WARP_SHUFFLE(name, mode, clamp)                                                            \
     {name,                                                                                         \
@@ -100,7 +100,8 @@ static const struct {
         "       __builtin_memcpy((p) + (i), &B, 2); })\n"
         "#endif\n"},
 
-    /* If clang can see that floats came from halves, it compares them as halves, in software. */
+    /* If clang can see that floats came from halves, it compares them as halves, in software.
+     * The maximum changes no value, and hides that. Inline assembly would crash PoCL 5. */
     [HELPER_FOUR_HALVES] = HIDDEN_HALVES("4", "(short8)(((private short4 *)(p))[i], (short4)0)", ""),
     [HELPER_EIGHT_HALVES] = HIDDEN_HALVES("8", "((private short8 *)(p))[i]", "256"),
     /* PoCL converts sixteen as two eights. Here the 8, which silences exceptions, hides them. */
@@ -108,7 +109,8 @@ static const struct {
         "#if defined(__clang__) && defined(__AVX512F__)\n"
         "#undef vload_half16\n"
         "#define vload_half16(i, p) \\\n"
-        "    __builtin_ia32_vcvtph2ps512_mask(((private short16 *)(p))[i], (float16)0, -1, 8)\n"
+        "    ({ short16 H = ((private short16 *)(p))[i]; \\\n"
+        "       float16 F = __builtin_ia32_vcvtph2ps512_mask(H, (float16)0, -1, 8); F; })\n"
         "#undef vstore_half16\n"
         "#define vstore_half16(v, i, p) \\\n"
         "    (((private short16 *)(p))[i] = __builtin_ia32_vcvtps2ph512_mask(v, 0, (short16)0, -1))\n"

@@ -175,6 +175,21 @@ static struct ir *scaled_sum(struct arena *arena)
     return ir;
 }
 
+/* PoCL 5 crashes on inline assembly, when it is asked for a kernel's binary. */
+ARENA_TEST(halves_are_converted_without_assembly)
+{
+    struct ir *ir = ir_create(arena, "halves", 1);
+    const ir_value x = host_buffer(ir, IR_F16, IR_READ_ONLY, "x", NULL, 0);
+    const ir_value out = host_buffer(ir, IR_F16, IR_WRITE_ONLY, "out", NULL, 0);
+    for (int lanes = 1; lanes <= IR_MAX_LANES; lanes *= 2)
+        ir_store(ir, out, integer(ir, lanes), ir_load(ir, x, integer(ir, lanes), lanes, 0), 0);
+    ir_finish(ir);
+    const char *source = print_opencl_c(ir).data;
+    ck_assert_ptr_nonnull(strstr(source, "#define vload_half8"));
+    ck_assert_ptr_null(strstr(source, "__asm__"));
+}
+END_TEST
+
 ARENA_TEST(source_reads_well)
 {
     ck_assert_str_eq(print_opencl_c(scaled_sum(arena)).data,
@@ -298,6 +313,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, identities_give_an_operand_back);
     tcase_add_test(tests, values_are_shared_within_their_scope);
     tcase_add_test(tests, the_key_holds_what_a_kernel_does_and_no_more);
+    tcase_add_test(tests, halves_are_converted_without_assembly);
     tcase_add_test(tests, source_reads_well);
     tcase_add_test(tests, modules_are_validated_and_keep_their_names);
     tcase_add_loop_test(tests, misuse_is_an_internal_error, 0, COUNT_OF(complaints));
