@@ -82,8 +82,8 @@ void c_mend_half_conversions(struct c_printer *printer, int lanes)
 {
     if (lanes == 1)
         c_helper(printer, HELPER_SINGLE_HALF);
-    if (lanes != 2)
-        c_helper(printer, HELPER_FOUR_HALVES + __builtin_ctz((unsigned)larger(lanes, 4) / 4));
+    if (lanes >= 8)
+        c_helper(printer, lanes == 8 ? HELPER_EIGHT_HALVES : HELPER_SIXTEEN_HALVES);
 }
 
 static struct expression load_halves(struct c_printer *printer, struct access access)

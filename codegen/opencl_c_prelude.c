@@ -24,14 +24,6 @@
      "{\n"                                                                                         \
      "    return vload_half" n "(0, (private half *)&bits);\n"                                     \
      "}\n"}
-#define HIDDEN_HALVES(n, bits, width)                                                              \
-    {NULL,                                                                                         \
-     "#if defined(__clang__) && defined(__F16C__)\n"                                               \
-     "#undef vload_half" n "\n"                                                                    \
-     "#define vload_half" n "(i, p) \\\n"                                                          \
-     "    ({ float" n " F = __builtin_ia32_vcvtph2ps" width "(" bits "); \\\n"                     \
-     "       F = __builtin_ia32_maxps" width "(F, F); F; })\n"                                     \
-     "#endif\n"}
 #define WARP_SHUFFLE(name, mode, clamp)                                                            \
     {name,                                                                                         \
      "static inline uint " name "(uint value, uint place)\n"                                       \
@@ -87,23 +79,29 @@ static const struct {
         "#define WORDS4(w) (w)\n"
         "#endif\n"},
 
-    /* PoCL converts a single half in software, and four with one instruction. */
+    /* PoCL converts a single half in software, and four with one instruction. If clang can see
+     * that floats came from halves, it compares them as halves, in software too. A maximum that
+     * changes no value hides that; inline assembly would crash PoCL 5. */
     [HELPER_SINGLE_HALF] = {NULL,
         "#if defined(__clang__) && defined(__F16C__)\n"
         "#undef vload_half\n"
         "#define vload_half(i, p) \\\n"
         "    ({ ushort H; __builtin_memcpy(&H, (p) + (i), 2); ushort4 B = H; \\\n"
-        "       vload_half4(0, (private half *)&B).s0; })\n"
+        "       float4 F = vload_half4(0, (private half *)&B); \\\n"
+        "       F = __builtin_ia32_maxps(F, F); F.s0; })\n"
         "#undef vstore_half\n"
         "#define vstore_half(v, i, p) \\\n"
         "    ({ ushort4 B; vstore_half4((float4)(v), 0, (private half *)&B); \\\n"
         "       __builtin_memcpy((p) + (i), &B, 2); })\n"
         "#endif\n"},
 
-    /* If clang can see that floats came from halves, it compares them as halves, in software.
-     * The maximum changes no value, and hides that. Inline assembly would crash PoCL 5. */
-    [HELPER_FOUR_HALVES] = HIDDEN_HALVES("4", "(short8)(((private short4 *)(p))[i], (short4)0)", ""),
-    [HELPER_EIGHT_HALVES] = HIDDEN_HALVES("8", "((private short8 *)(p))[i]", "256"),
+    [HELPER_EIGHT_HALVES] = {NULL,
+        "#if defined(__clang__) && defined(__F16C__)\n"
+        "#undef vload_half8\n"
+        "#define vload_half8(i, p) \\\n"
+        "    ({ float8 F = __builtin_ia32_vcvtph2ps256(((private short8 *)(p))[i]); \\\n"
+        "       F = __builtin_ia32_maxps256(F, F); F; })\n"
+        "#endif\n"},
     /* PoCL converts sixteen as two eights. Here the 8, which silences exceptions, hides them. */
     [HELPER_SIXTEEN_HALVES] = {NULL,
         "#if defined(__clang__) && defined(__AVX512F__)\n"
