@@ -43,7 +43,8 @@ static int axis_of_grain(const struct vertex *vertex)
 static struct grain grain_of_view(const struct vertex *view)
 {
     const struct vertex *operand = view->operands[0];
-    if (operand->size == 1 || view->size > view->source_size) /* a broadcast stays in the cache */
+    /* A broadcast stays in the cache, or in registers if it is of a fold. */
+    if (operand->size == 1 || view->size > smaller(operand->size, view->source_size))
         return (struct grain){0};
     const struct vertex stored = {.head = operand->head, .shape = operand->shape};
     const struct vertex *source = operand->reason ? &stored : operand;

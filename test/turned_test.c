@@ -230,6 +230,24 @@ START_TEST(a_fold_feeds_back_over_turned_planes)
 }
 END_TEST
 
+/* Its rows are neighbours in memory, but no array was turned to make them so. */
+START_TEST(a_broadcast_fold_has_no_grain)
+{
+    enum {
+        SIDE = 1024
+    };
+    double *values = sample_integers(5, (int64_t)SIDE * SIDE, 0, 1);
+    kiln_array *a = array_of(values, KILN_FLOAT32, KILN_SHAPE(SIDE, SIDE));
+    kiln_array *result = evaluated(_i, AS_GPU,
+                                   "d = a - broadcast_to(max(a, axis=1, keepdims=True), a.shape);"
+                                   "d - tile(min(d, axis=1, keepdims=True), (1, 1024))",
+                                   a, a);
+    assert_launches(1);
+    assert_close(result, values, (size_t)SIDE * SIDE, 0); /* every row has a 0 */
+    free(values);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("turned");
@@ -240,6 +258,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(turned, a_scan_runs_backwards, 0, 2 * COUNT_OF(matrices));
     tcase_add_loop_test(turned, a_scan_runs_through_turned_planes, 0, 2);
     tcase_add_loop_test(turned, a_fold_feeds_back_over_turned_planes, 0, 2);
+    tcase_add_loop_test(turned, a_broadcast_fold_has_no_grain, 0, 2);
     TCase *distances = test_case(suite, "distances");
     tcase_add_checked_fixture(distances, NULL, disguise_take_off);
     tcase_add_loop_test(distances, every_distance, 0, 2 * COUNT_OF(points));
