@@ -7,7 +7,6 @@ enum {
     /* What one work-group can be left to do alone, before a second launch would be quicker. */
     LONE_GROUP_ELEMENTS = 1 << 17,
     COLUMNS_PER_GROUP = 32,
-    CPU_STRIP = 256,
     /* What a GPU keeps on chip, found on an H200. */
     CACHED_ELEMENTS = 1 << 22,
     HELD_PLANE = 1 << 15,
@@ -74,14 +73,6 @@ static int64_t plane_width(const struct vertex *reduction)
     return width;
 }
 
-/* A CPU's strip is wide, but stays within one plane. */
-static int64_t columns_of_group(const struct target *target, const struct vertex *reduction)
-{
-    if (target->is_gpu || !folds_columns(reduction))
-        return COLUMNS_PER_GROUP;
-    return smaller(plane_width(reduction), CPU_STRIP);
-}
-
 /* A program would read such columns again for each round, and more slowly than a fold and a map.
  * Lines in short pieces are as bad. */
 static bool columns_spill(const struct vertex *reduction, bool goes_across)
@@ -109,8 +100,7 @@ bool rows_fill_device(const struct planner *planner, int64_t rows, const struct 
     const int64_t words = divide_up(dtypes[reduction->operands[0]->head.dtype].bytes, 4);
     if (!goes_across && fold_length(reduction) <= rows_longest_held(target) / words)
         return true;
-    const int64_t groups =
-        goes_across ? divide_up(rows, columns_of_group(target, reduction)) : rows;
+    const int64_t groups = goes_across ? divide_up(rows, COLUMNS_PER_GROUP) : rows;
     return groups >= target->compute_units ||
            rows * fold_length(reduction) / groups <= LONE_GROUP_ELEMENTS;
 }

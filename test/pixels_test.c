@@ -170,6 +170,20 @@ START_TEST(each_channel_has_a_softmax)
 }
 END_TEST
 
+/* A CPU's cores share the columns. */
+START_TEST(few_long_columns_feed_back_in_one_launch)
+{
+    begin(0, (struct image){1, 1501, 100, .dtype = KILN_FLOAT32});
+    double sums[100] = {0};
+    for (int64_t i = 0; i < image_size(&image); i++)
+        sums[i % image.fields] += image.host[i];
+    for (int64_t i = 0; i < image_size(&image); i++)
+        expected[i] = image.host[i] - sums[i % image.fields];
+    assert_gives("x - sum(x, axis=1, keepdims=True)", image_size(&image), 0);
+    assert_launches(1);
+}
+END_TEST
+
 START_TEST(repeated_columns_are_summed)
 {
     begin(_i, (struct image){131, 401, 1, .dtype = KILN_INT16});
@@ -193,6 +207,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, weighted_pixels_are_summed_down_their_columns, 0, 2);
     tcase_add_loop_test(tests, each_channel_has_folds_of_its_own, 0, 2);
     tcase_add_test(tests, each_channel_has_a_softmax);
+    tcase_add_test(tests, few_long_columns_feed_back_in_one_launch);
     tcase_add_loop_test(tests, repeated_columns_are_summed, 0, 2);
     return suite;
 }

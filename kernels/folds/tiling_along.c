@@ -93,10 +93,12 @@ static int plain_lanes(const struct lines *lines)
 static int64_t largest_folding_team(const struct lines *lines, const struct tiling *tiling,
                                     int64_t wanted)
 {
-    /* Each word of each field's total is exchanged by itself. */
+    /* Each word of each field's total is exchanged by itself. But fewer members than fill the
+     * device would need a second launch. */
     if (lines->job->extent[JOB_FIELDS] > 1 && lines->total_words >= 4)
-        return power_of_two_within(lines->length / STEPS_PER_WORD / lines->total_words, 1,
-                                   GPU_GROUP_SIZE);
+        return larger(power_of_two_within(lines->length / STEPS_PER_WORD / lines->total_words, 1,
+                                          GPU_GROUP_SIZE),
+                      divide_up(resident_items(lines) / 2, line_count(lines)));
     /* Just over a power of two, the next would leave its members little but masks. */
     const int64_t lower = power_of_two_at_most(wanted);
     if (tiling->overlaps && lower >= SHARING_TEAM &&

@@ -13,6 +13,7 @@ enum {
     CPU_GATHERED_LANES = 8, /* across lines whose runs are shorter */
     CPU_STRIP_WORDS = 4096,
     CPU_NARROWEST_STRIP = 256,
+    CPU_NARROWEST_SHARE = 32,
     CPU_TASKS_PER_UNIT = 4,
     CPU_CACHE_WAYS = 8,
     CPU_CACHED_ELEMENTS = 1 << 20, /* fewer do not repay the compiling of long batches */
@@ -134,7 +135,12 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
         width = 0; /* each step comes back to the same cache lines */
     else if (keeps_elements(lines))
         width = divide_up(width, divide_up(lines->job->target->compute_units, lines->outer_count));
-    width = smaller(larger(width, CPU_NARROWEST_STRIP), tiling->strip_capacity);
+    /* A row program has no other way to share its work among cores in one launch. */
+    const bool is_shared = lines->purpose == PURPOSE_PROGRAM && width > 0 &&
+                           lines->inner_count >= 2L * CPU_NARROWEST_SHARE &&
+                           !has_fewer_elements(lines, SPLIT_ELEMENTS);
+    width = smaller(larger(width, is_shared ? CPU_NARROWEST_SHARE : CPU_NARROWEST_STRIP),
+                    tiling->strip_capacity);
     tiling->strip_width = even_strips(lines, width);
 }
 
