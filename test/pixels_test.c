@@ -173,8 +173,8 @@ END_TEST
 /* A CPU's cores share the columns. */
 START_TEST(few_long_columns_feed_back_in_one_launch)
 {
-    begin(0, (struct image){1, 1501, 100, .dtype = KILN_FLOAT32});
-    double sums[100] = {0};
+    begin(0, (struct image){1, 1201, 131, .dtype = KILN_FLOAT32});
+    double sums[131] = {0};
     for (int64_t i = 0; i < image_size(&image); i++)
         sums[i % image.fields] += image.host[i];
     for (int64_t i = 0; i < image_size(&image); i++)

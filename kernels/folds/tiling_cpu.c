@@ -102,14 +102,32 @@ static bool fits_one_sweep(const struct lines *lines)
            lines->length * lines->along.cost <= CPU_WRITTEN_COST;
 }
 
+/* Scalars at the end of each row would take much of the time. But down a few columns of wide
+ * elements, stores that overlap take more. */
+static bool overlap_pays(const struct lines *lines)
+{
+    if (lines->purpose == PURPOSE_SCAN || lines->ragged || stays_plain(lines))
+        return false;
+    return !lines->job->storing_phases || lines->outer_count > 1 ||
+           lines->inner_count >= 2L * CPU_NARROWEST_SHARE || lines->across.narrowest_bytes < 4;
+}
+
+/* A row program has no other way to share its work among cores in one launch. With a single fold
+ * it is bound by memory, and cores must share fewer cache lines. */
+static int narrowest_strip(const struct lines *lines)
+{
+    const int share = CPU_NARROWEST_SHARE * (lines->job->phase_count > 1 ? 1 : 2);
+    const bool is_shared = lines->purpose == PURPOSE_PROGRAM && lines->inner_count >= 2L * share &&
+                           !has_fewer_elements(lines, SPLIT_ELEMENTS);
+    return is_shared ? share : CPU_NARROWEST_STRIP;
+}
+
 static void choose_strips(const struct lines *lines, struct tiling *tiling)
 {
     const int64_t run = smaller(lines->inner_count, lines->across.run);
     tiling->across = true;
-    /* Scalars at the end of each row would take much of the time. */
     const int lanes = cpu_lanes(lines, &lines->across, run);
-    tiling->ends_overlap = run == lines->inner_count && run % lanes != 0 &&
-                           lines->purpose != PURPOSE_SCAN && !lines->ragged && !stays_plain(lines);
+    tiling->ends_overlap = run == lines->inner_count && run % lanes != 0 && overlap_pays(lines);
     tiling->lanes = tiling->ends_overlap ? lanes : lanes_before_tail(lines, &lines->across, run);
     if (run < CPU_GATHERED_LANES && lines->inner_count >= CPU_GATHERED_LANES)
         tiling->lanes = cpu_lanes(lines, &lines->across, CPU_GATHERED_LANES);
@@ -135,12 +153,8 @@ static void choose_strips(const struct lines *lines, struct tiling *tiling)
         width = 0; /* each step comes back to the same cache lines */
     else if (keeps_elements(lines))
         width = divide_up(width, divide_up(lines->job->target->compute_units, lines->outer_count));
-    /* A row program has no other way to share its work among cores in one launch. */
-    const bool is_shared = lines->purpose == PURPOSE_PROGRAM && width > 0 &&
-                           lines->inner_count >= 2L * CPU_NARROWEST_SHARE &&
-                           !has_fewer_elements(lines, SPLIT_ELEMENTS);
-    width = smaller(larger(width, is_shared ? CPU_NARROWEST_SHARE : CPU_NARROWEST_STRIP),
-                    tiling->strip_capacity);
+    const int narrowest = width > 0 ? narrowest_strip(lines) : CPU_NARROWEST_STRIP;
+    width = smaller(larger(width, narrowest), tiling->strip_capacity);
     tiling->strip_width = even_strips(lines, width);
 }
 
