@@ -198,11 +198,21 @@ START_TEST(bad_indices_are_named)
 }
 END_TEST
 
+/* A table with an entry for every byte needs no check, but one entry fewer does. */
+START_TEST(bytes_are_checked_against_short_tables)
+{
+    assert_values(kiln_compute("(2*arange(256))[array([0, 255], dtype=uint8)]"), 0, 510);
+    assert_error(kiln_compute("(2*arange(255))[array([0, 255], dtype=uint8)]"), KILN_ERROR_INDEX,
+                 "range");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("index");
     TCase *reading = test_case(suite, "reading");
     tcase_add_test(reading, ranges_clamp_and_compose);
+    tcase_add_test(reading, bytes_are_checked_against_short_tables);
     tcase_add_test(reading, a_slice_computes_only_what_it_shows);
     tcase_add_test(reading, index_arrays_take_numpys_places);
     tcase_add_test(reading, gathers_fuse);
