@@ -206,8 +206,7 @@ enum ir_memory_flags {
     IR_ALIGNED = 1 << 0,   /* the index is a multiple of the number of lanes */
     IR_VOLATILE = 1 << 1,  /* another work-group may write or be waiting to read it; scalars only */
     IR_STREAMING = 1 << 2, /* a hint on an aligned store: it need not pass through the caches */
-    IR_SINGLE =
-        1 << 3, /* a hint on a scalar load: it is not to be joined with others in a gather */
+    IR_SINGLE = 1 << 3,    /* a hint on a scalar load: it is not to become part of a gather */
 };
 
 ir_value ir_load(struct ir *ir, ir_value memory, ir_value index, int lanes, unsigned flags);
@@ -286,6 +285,15 @@ static inline ir_value ir_confine(struct ir *ir, ir_value index, ir_value count)
     const enum ir_kind natural = kind == IR_I32 ? IR_U32 : IR_U64;
     const ir_value last = ir_convert(ir, ir_with(ir, IR_SUBTRACT, count, 1), natural);
     return ir_convert(ir, ir_binary(ir, IR_MINIMUM, ir_convert(ir, index, natural), last), kind);
+}
+
+/* `lanes` neighbouring lanes of `a` followed by `b`, from `first`. */
+static inline ir_value ir_take_lanes(struct ir *ir, ir_value a, ir_value b, int first, int lanes)
+{
+    int picks[IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        picks[lane] = first + lane;
+    return ir_shuffle(ir, a, b, picks, lanes);
 }
 
 static inline ir_value ir_and(struct ir *ir, ir_value a, ir_value b)

@@ -49,7 +49,7 @@ static bool is_maximum_of(const struct vertex *peak, const struct vertex *x,
  * its lines stay on chip. */
 static bool pays(const struct planner *planner, const struct vertex *sum)
 {
-    const int64_t length = sum->operands[0]->size / sum->size;
+    const int64_t length = fold_length(sum);
     const bool goes_across = fold_keeps_grain(sum);
     if (sum->operands[0]->reader_count == 1)
         return length > (goes_across ? LONG_COLUMN : LONG_ROW);

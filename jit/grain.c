@@ -126,20 +126,15 @@ static int64_t longest_turned_line(const struct planner *planner, const struct v
 
 bool fold_keeps_grain(const struct vertex *reduction)
 {
-    return !(reduction->parameters[0] >> axis_of_grain(reduction->operands[0]) & 1);
+    return !folds_axis(reduction, axis_of_grain(reduction->operands[0]));
 }
 
 bool fold_crosses_grain(const struct planner *planner, const struct vertex *reduction)
 {
     const struct vertex *operand = reduction->operands[0];
-    if (!has_coarse_grain(operand))
-        return false;
-    int last = operand->head.rank - 1;
-    while (operand->shape[last] == 1)
-        last--;
-    const int64_t folded = reduction->parameters[0];
-    return operand->size / reduction->size > longest_turned_line(planner, operand) ||
-           (folded >> axis_of_grain(operand) & 1) == (folded >> last & 1);
+    return has_coarse_grain(operand) &&
+           (fold_length(reduction) > longest_turned_line(planner, operand) ||
+            fold_keeps_grain(reduction) == folds_columns(reduction));
 }
 
 static bool scan_crosses_grain(const struct planner *planner, const struct vertex *lines)

@@ -49,11 +49,7 @@ static bool shares_records(const struct emitter *emitter, const struct site *sit
 
 static ir_value joined(struct ir *ir, ir_value low, ir_value high)
 {
-    const int lanes = 2 * ir_type_of(ir, low).lanes;
-    int picks[IR_MAX_LANES];
-    for (int lane = 0; lane < lanes; lane++)
-        picks[lane] = lane;
-    return ir_shuffle(ir, low, high, picks, lanes);
+    return ir_take_lanes(ir, low, high, 0, 2 * ir_type_of(ir, low).lanes);
 }
 
 /* A CPU shuffles only 16 bytes at a time, but shifts a whole register of words. Narrowing those

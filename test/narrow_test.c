@@ -127,8 +127,9 @@ END_TEST
 /* ---- Folds ---- */
 
 static const struct matrix many_columns[] = {
-    {2003, 203, KILN_UINT8, AS_GPU}, /* the last vector of columns overlaps its neighbour */
-    {1501, 128, KILN_INT8, AS_SMALL_GPU}, {1001, 67, KILN_INT16, AS_GPU},
+    {2003, 203, KILN_UINT8, AS_GPU},      /* the last vector of columns overlaps its neighbour */
+    {1501, 128, KILN_INT8, AS_SMALL_GPU}, /* aligned, so in long batches */
+    {1001, 67, KILN_INT16, AS_GPU},
     {1001, 208, KILN_UINT8, AS_IT_IS}, /* a CPU packs a byte and its place in 16 bits */
     {7, 30000, KILN_INT8, AS_IT_IS},   /* in one sweep */
 };

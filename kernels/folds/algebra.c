@@ -314,16 +314,12 @@ struct partial fold_total(struct partial accumulator)
 
 /* ---- Across lanes ---- */
 
-/* `lanes` neighbouring lanes of `a` followed by `b`, from `first`. */
 static struct partial take_lanes(struct ir *ir, struct partial a, struct partial b, int first,
                                  int lanes)
 {
-    int picks[IR_MAX_LANES];
-    for (int lane = 0; lane < lanes; lane++)
-        picks[lane] = first + lane;
     for (int part = 0; part < PART_COUNT; part++)
         if (a.parts[part])
-            a.parts[part] = ir_shuffle(ir, a.parts[part], b.parts[part], picks, lanes);
+            a.parts[part] = ir_take_lanes(ir, a.parts[part], b.parts[part], first, lanes);
     return a;
 }
 

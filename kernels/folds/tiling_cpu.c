@@ -64,6 +64,12 @@ static bool stays_plain(const struct lines *lines)
     return lines->purpose == PURPOSE_MERGE || has_fewer_elements(lines, SMALL_ELEMENTS);
 }
 
+/* Whether the lines are even and many enough for a shape of their own. A scan has none. */
+static bool is_worth_shaping(const struct lines *lines)
+{
+    return lines->purpose != PURPOSE_SCAN && !lines->ragged && !stays_plain(lines);
+}
+
 static int cpu_chunks(const struct lines *lines)
 {
     const bool is_dear = lines->purpose == PURPOSE_SCAN && lines->along.cost > CPU_UNROLLED_COST;
@@ -97,8 +103,7 @@ static int64_t even_strips(const struct lines *lines, int64_t widest)
 /* With every step written out, a strip needs no accumulators in memory. */
 static bool fits_one_sweep(const struct lines *lines)
 {
-    return lines->length <= CPU_WRITTEN_COLUMN && lines->purpose != PURPOSE_SCAN &&
-           !lines->ragged && !stays_plain(lines) &&
+    return lines->length <= CPU_WRITTEN_COLUMN && is_worth_shaping(lines) &&
            lines->length * lines->along.cost <= CPU_WRITTEN_COST;
 }
 
@@ -106,7 +111,7 @@ static bool fits_one_sweep(const struct lines *lines)
  * elements, stores that overlap take more. */
 static bool overlap_pays(const struct lines *lines)
 {
-    if (lines->purpose == PURPOSE_SCAN || lines->ragged || stays_plain(lines))
+    if (!is_worth_shaping(lines))
         return false;
     return !lines->job->storing_phases || lines->outer_count > 1 ||
            lines->inner_count >= 2L * CPU_NARROWEST_SHARE || lines->across.narrowest_bytes < 4;
@@ -165,8 +170,7 @@ static bool has_small_planes(const struct lines *lines)
     const struct layout *across = &lines->across;
     const int64_t row_bytes = lines->inner_count * across->loaded_bytes;
     const bool is_dense = across->run == lines->inner_count && across->scattered_bytes == 0;
-    return lines->purpose != PURPOSE_SCAN && !lines->ragged && !stays_plain(lines) &&
-           lines->outer_count > 1 && is_dense &&
+    return is_worth_shaping(lines) && lines->outer_count > 1 && is_dense &&
            lines->length * row_bytes <= CPU_SMALL_PLANE_BYTES &&
            (row_bytes <= CPU_SHORT_ROW_BYTES || has_fewer_elements(lines, CPU_LAST_CACHE_ELEMENTS));
 }
@@ -214,8 +218,7 @@ static bool can_turn_results(const struct lines *lines)
  * their steps out. What follows the folds then runs on vectors too. */
 static bool wants_written_out(const struct lines *lines)
 {
-    if (lines->purpose == PURPOSE_SCAN || lines->ragged || stays_plain(lines) ||
-        lines->strand_count || is_contiguous_across(lines) ||
+    if (!is_worth_shaping(lines) || lines->strand_count || is_contiguous_across(lines) ||
         (lines->job->storing_phases && !can_turn_results(lines)))
         return false;
     return lines->length <= smaller(longest_written_out(lines), lines->along.run) &&
