@@ -344,9 +344,13 @@ void emit_store(struct emitter *emitter, size_t output)
         const int lanes = emitter->position.lanes;
         const struct element vector = element_splat(ir, value, lanes);
         const bool rises = motion.step > 0;
-        element_store(
-            ir, site.buffer.memory, address_in_lane(emitter, &site, rises ? 0 : lanes - 1),
-            rises ? vector : reversed(ir, vector, lanes), store_flags(emitter, &site, motion));
+        const ir_value address = address_in_lane(emitter, &site, rises ? 0 : lanes - 1);
+        const struct element ordered = rises ? vector : reversed(ir, vector, lanes);
+        if (shifts(emitter, &site, motion) && stretch_store_suits(value.dtype, lanes))
+            stretch_store(ir, site.buffer.memory, address, ordered);
+        else
+            element_store(ir, site.buffer.memory, address, ordered,
+                          store_flags(emitter, &site, motion));
         return;
     }
     for (int lane = 0; lane < emitter->position.lanes; lane++) {

@@ -3,9 +3,9 @@
 #include "support/integers.h"
 
 enum {
-    WORD_BYTES = 4,
     EVEN_BYTES = 0x00ff00ff,
     LOWER_BYTES = 0x00ffffff,
+    LOW_BITS = 0x7f7f7f7f,
     /* What a subtraction may borrow, so that it takes nothing from the next byte but one. */
     EVEN_LOAN = 0x01000100,
     ODD_LOAN = 0x00010000,
@@ -13,7 +13,7 @@ enum {
 
 bool packing_suits(const struct target *target, kiln_dtype dtype, int lanes)
 {
-    return target->is_gpu && (dtype == KILN_INT8 || dtype == KILN_UINT8) && lanes >= WORD_BYTES;
+    return target->is_gpu && (dtype == KILN_INT8 || dtype == KILN_UINT8) && lanes >= PACKED_BYTES;
 }
 
 static ir_value even_bytes(struct ir *ir, ir_value words)
@@ -57,6 +57,28 @@ ir_value packed_times(struct ir *ir, ir_value vector, ir_value scalar)
     return joined(ir, even, ir_multiply(ir, odd_bytes(ir, words), factor), vector);
 }
 
+/* The top bit of each byte tells whether `a` is at least `b` there. Where their own top bits agree,
+ * the borrow from the other seven decides. */
+static ir_value at_least(struct ir *ir, ir_value a, ir_value b, bool is_signed)
+{
+    const ir_value low =
+        ir_subtract(ir, ir_with(ir, IR_OR, a, ~LOW_BITS), ir_with(ir, IR_AND, b, LOW_BITS));
+    const ir_value changes = ir_binary(ir, IR_XOR, low, is_signed ? b : a);
+    return ir_binary(ir, IR_XOR, low, ir_and(ir, ir_binary(ir, IR_XOR, a, b), changes));
+}
+
+ir_value packed_extreme(struct ir *ir, enum ir_op op, ir_value a, ir_value b)
+{
+    const int lanes = (int)larger(ir_type_of(ir, a).lanes, ir_type_of(ir, b).lanes);
+    const enum ir_kind kind = ir_type_of(ir, a).kind;
+    const ir_value left = ir_bitcast(ir, ir_splat(ir, a, lanes), IR_U32);
+    const ir_value right = ir_bitcast(ir, ir_splat(ir, b, lanes), IR_U32);
+    const ir_value tops = ir_with(ir, IR_AND, at_least(ir, left, right, kind == IR_I8), ~LOW_BITS);
+    const ir_value mask = ir_with(ir, IR_MULTIPLY, ir_with(ir, IR_SHIFT_RIGHT, tops, 7), UINT8_MAX);
+    const ir_value changes = ir_and(ir, ir_binary(ir, IR_XOR, left, right), mask);
+    return ir_bitcast(ir, ir_binary(ir, IR_XOR, op == IR_MAXIMUM ? right : left, changes), kind);
+}
+
 /* At the top of a word, a byte decides the word's order. The bits below `b` are made such that
  * those below `a` do not matter. */
 static ir_value order_bytes(struct ir *ir, enum ir_op op, ir_value a, ir_value b, enum ir_kind kind)
@@ -74,9 +96,9 @@ ir_value packed_compare(struct ir *ir, enum ir_op op, ir_value a, ir_value b)
     const ir_value right = ir_bitcast(ir, ir_splat(ir, b, lanes), IR_U32);
     ir_value holds[IR_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++) {
-        const ir_value x = ir_lane(ir, left, lane / WORD_BYTES);
-        const ir_value y = ir_lane(ir, right, lane / WORD_BYTES);
-        const int bit = 8 * (lane % WORD_BYTES);
+        const ir_value x = ir_lane(ir, left, lane / PACKED_BYTES);
+        const ir_value y = ir_lane(ir, right, lane / PACKED_BYTES);
+        const int bit = 8 * (lane % PACKED_BYTES);
         if (op == IR_EQUAL || op == IR_NOT_EQUAL) {
             const ir_value differs = ir_binary(ir, IR_XOR, x, y);
             holds[lane] =

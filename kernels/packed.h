@@ -8,6 +8,7 @@
 #include "kernels/element.h"
 
 enum {
+    PACKED_BYTES = 4,
     PACKED_MAX_ADDENDS = 32
 };
 
@@ -21,6 +22,8 @@ struct packed_sum {
 bool packing_suits(const struct target *target, kiln_dtype dtype, int lanes);
 ir_value packed_total(struct ir *ir, const struct packed_sum *sum, int lanes);
 ir_value packed_times(struct ir *ir, ir_value vector, ir_value scalar);
+/* IR_MINIMUM or IR_MAXIMUM. */
+ir_value packed_extreme(struct ir *ir, enum ir_op op, ir_value a, ir_value b);
 /* As ir_binary() of a comparison, with each byte tested where it lies in its word. */
 ir_value packed_compare(struct ir *ir, enum ir_op op, ir_value a, ir_value b);
 

@@ -144,3 +144,44 @@ struct element stretch_splice(struct ir *ir, const struct stretch *stretch, ir_v
     }
     return from_words(ir, head.dtype, words, word_count(&head));
 }
+
+/* ---- Stores ---- */
+
+bool stretch_store_suits(kiln_dtype dtype, int lanes)
+{
+    return dtypes[dtype].bytes < WORD_BYTES && lanes <= 4 && stretch_suits(dtype, lanes);
+}
+
+/* For an index that is `residue` past a multiple of the lanes. */
+static void store_pieces(struct ir *ir, ir_value memory, ir_value index, struct element value,
+                         int residue)
+{
+    const int lanes = element_lanes(ir, value);
+    for (int first = 0, length; first < lanes; first += length) {
+        length = (int)smaller(power_of_two_in(lanes + residue + first),
+                              power_of_two_at_most(lanes - first));
+        struct element piece = value;
+        piece.real = ir_take_lanes(ir, value.real, 0, first, length);
+        element_store(ir, memory, ir_with(ir, IR_ADD, index, first), piece, IR_ALIGNED);
+    }
+}
+
+/* Only the index's lowest set bit matters. */
+static void store_from_bit(struct ir *ir, ir_value memory, ir_value index, struct element value,
+                           int bit)
+{
+    if (bit == element_lanes(ir, value)) {
+        store_pieces(ir, memory, index, value, 0);
+        return;
+    }
+    ir_if(ir, ir_with(ir, IR_NOT_EQUAL, ir_with(ir, IR_AND, index, bit), 0));
+    store_pieces(ir, memory, index, value, bit);
+    ir_else(ir);
+    store_from_bit(ir, memory, index, value, 2 * bit);
+    ir_end(ir);
+}
+
+void stretch_store(struct ir *ir, ir_value memory, ir_value index, struct element value)
+{
+    store_from_bit(ir, memory, index, value, 1);
+}

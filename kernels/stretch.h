@@ -29,4 +29,9 @@ struct element stretch_load(struct ir *ir, const struct stretch *stretch, int sk
 struct element stretch_splice(struct ir *ir, const struct stretch *stretch, ir_value kept,
                               ir_value end);
 
+/* Whether stretch_store() takes fewer stores than one for each lane. */
+bool stretch_store_suits(kiln_dtype dtype, int lanes);
+/* Stores a vector at any index of aligned memory, in the widest pieces that are aligned there. */
+void stretch_store(struct ir *ir, ir_value memory, ir_value index, struct element value);
+
 #endif

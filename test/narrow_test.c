@@ -89,8 +89,35 @@ START_TEST(few_columns_are_summed_upwards)
 }
 END_TEST
 
+/* Their bytes stay four to a word. */
+static const struct matrix byte_columns[] = {
+    {5003, 301, KILN_INT8, AS_GPU},        /* rows begin anywhere, and parts outnumber a window */
+    {701, 1603, KILN_UINT8, AS_GPU},       /* in wider groups */
+    {20011, 72, KILN_UINT8, AS_SMALL_GPU}, /* aligned, and in two launches */
+};
+
+/* A sum wraps round, and so depends on every element before it. */
+START_TEST(columns_of_bytes_are_scanned)
+{
+    const struct matrix shape = byte_columns[_i];
+    const int64_t size = shape.rows * shape.columns;
+    kiln_array *a = stored(shape);
+    for (int64_t i = 0; i < size; i++) {
+        const double value = 120 - value_at(shape, i / shape.columns, i % shape.columns);
+        expected[i] = i < shape.columns ? value : fmin(expected[i - shape.columns], value);
+    }
+    assert_gives("cumulative_min(120 - a, axis=0)", a, size);
+    for (int64_t i = 0; i < size; i++) {
+        const double value = value_at(shape, i / shape.columns, i % shape.columns);
+        expected[i] = i < shape.columns ? value : fmod(expected[i - shape.columns] + value, 256);
+    }
+    assert_gives("cumulative_sum(astype(a, uint8), axis=0, dtype=uint8)", a, size);
+}
+END_TEST
+
 static const struct matrix turned[] = {
     {1072, 528, KILN_UINT8, AS_GPU},        /* a batch and a bit */
+    {528, 1072, KILN_INT8, AS_GPU},         /* so many lines that groups are wider */
     {20016, 16, KILN_INT8, AS_GPU},         /* few lines, which look back */
     {4808, 40, KILN_FLOAT16, AS_SMALL_GPU}, /* few lines, in two launches */
 };
@@ -264,6 +291,7 @@ static const struct planes {
     struct matrix all; /* the planes, one below another */
 } planes[] = {
     {77, {77L * 141, 99, KILN_UINT8, AS_GPU}},
+    {21, {21L * 195, 259, KILN_INT8, AS_GPU}},      /* a scan shifts its bytes out of words */
     {150, {150L * 411, 17, KILN_FLOAT32, AS_GPU}},  /* the last group lacks a plane */
     {40, {40L * 531, 50, KILN_FLOAT16, AS_GPU}},    /* vectors of two */
     {10, {10L * 21001, 5, KILN_INT16, AS_GPU}},     /* small ones share a warp */
@@ -370,6 +398,28 @@ START_TEST(every_pair_of_bytes_is_compared)
 }
 END_TEST
 
+START_TEST(every_pair_of_bytes_is_scanned)
+{
+    enum {
+        COLUMNS = 4 * 65537 + 1
+    };
+    static uint8_t rows[2][COLUMNS];
+    for (uint32_t i = 0; i < COLUMNS; i++) {
+        const uint32_t pair = i % 65537 * 40503;
+        rows[0][i] = (uint8_t)pair;
+        rows[1][i] = (uint8_t)(pair >> 8);
+        const int a = _i ? (int8_t)rows[0][i] : rows[0][i];
+        const int b = _i ? (int8_t)rows[1][i] : rows[1][i];
+        expected[i] = a;
+        expected[COLUMNS + i] = fmax(a, b);
+    }
+    kiln_array *a = kiln_from_host(rows, _i ? KILN_INT8 : KILN_UINT8, KILN_SHAPE(2, COLUMNS));
+    disguise_put_on(AS_GPU);
+    assert_gives("cumulative_max(a, axis=0)", a, 2L * COLUMNS);
+    assert_gives("~cumulative_min(~a, axis=0)", a, 2L * COLUMNS);
+}
+END_TEST
+
 /* ---- Quotients ---- */
 
 /* Compared by their bits, which tell the zeros apart. */
@@ -464,6 +514,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, NULL, disguise_take_off);
     tcase_add_loop_test(tests, few_columns_are_scanned, 0, COUNT_OF(few_columns));
     tcase_add_loop_test(tests, few_columns_are_summed_upwards, 0, 2);
+    tcase_add_loop_test(tests, columns_of_bytes_are_scanned, 0, COUNT_OF(byte_columns));
     tcase_add_loop_test(tests, a_turned_operand_is_scanned, 0, COUNT_OF(turned));
     tcase_add_loop_test(tests, a_scan_is_turned, 0, COUNT_OF(turned));
     tcase_add_loop_test(tests, the_first_extreme_of_each_column, 0, COUNT_OF(many_columns));
@@ -475,6 +526,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, planes_are_scanned_and_folded, 0, COUNT_OF(planes));
     tcase_add_loop_test(tests, narrow_elements_are_summed_along_axes_that_lie_apart, 0, 2);
     tcase_add_loop_test(tests, every_pair_of_bytes_is_compared, 0, 2);
+    tcase_add_loop_test(tests, every_pair_of_bytes_is_scanned, 0, 2);
     tcase_add_test(tests, every_half_is_divided_exactly);
     tcase_add_test(tests, zeros_are_divided);
     tcase_add_test(tests, tiny_exponentials_are_divided_exactly);

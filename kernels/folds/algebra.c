@@ -3,6 +3,7 @@
 
 #include "kernels/folds/exponentials.h"
 #include "kernels/operations.h"
+#include "kernels/packed.h"
 #include "support/integers.h"
 
 #include <math.h>
@@ -26,6 +27,11 @@ bool fold_finds_position(const struct folder *folder)
 static kiln_dtype working_dtype(const struct folder *folder)
 {
     return folder->dtype == KILN_FLOAT16 ? KILN_FLOAT32 : folder->dtype;
+}
+
+bool fold_is_one_byte(const struct folder *folder)
+{
+    return (folder->dtype == KILN_INT8 || folder->dtype == KILN_UINT8) && fold_words(folder) == 1;
 }
 
 int fold_words(const struct folder *folder)
@@ -190,6 +196,10 @@ static struct element combine_values(struct ir *ir, const struct folder *folder,
     const struct element operands[] = {value_of(folder, a), value_of(folder, b)};
     if (dtype_is_complex(folder->dtype) && !fold_is_arithmetic(folder))
         return element_select(ir, second_wins(ir, folder, a, b), operands[1], operands[0]);
+    if (folder->packs_bytes && !fold_is_arithmetic(folder))
+        return (struct element){
+            folder->dtype, .real = packed_extreme(ir, seeks_least(folder) ? IR_MINIMUM : IR_MAXIMUM,
+                                                  operands[0].real, operands[1].real)};
     return operation_emit(ir, folder->job->target, operation_of[folder->fold], operands,
                           working_dtype(folder));
 }
@@ -255,6 +265,23 @@ struct partial fold_widened(struct ir *ir, const struct folder *folder, struct p
     if (*sum)
         *sum = ir_convert(ir, *sum, element_value_kind(folder->dtype));
     return partial;
+}
+
+/* ---- Packed bytes ---- */
+
+struct partial fold_sent(struct ir *ir, const struct folder *folder, struct partial partial)
+{
+    if (folder->packs_bytes)
+        partial.parts[PART_REAL] = ir_bitcast(ir, partial.parts[PART_REAL], IR_U32);
+    return partial;
+}
+
+struct partial fold_received(struct ir *ir, const struct folder *folder, struct partial sent)
+{
+    if (folder->packs_bytes)
+        sent.parts[PART_REAL] =
+            ir_bitcast(ir, sent.parts[PART_REAL], element_value_kind(folder->dtype));
+    return sent;
 }
 
 /* ---- Accumulators: Kahan's summation ---- */

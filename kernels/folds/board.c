@@ -32,19 +32,18 @@ static ir_value draw_ticket(struct ir *ir, ir_value counter)
 /* A sector that several groups write is slow to read. Lines across share a group. */
 static int64_t entry_cells(const struct seat *seat)
 {
-    return round_up(seat->lines->widest_words, seat->tiling.across ? 1 : SECTOR_CELLS);
+    const int words = exchanged_words(seat->lines, lanes_across(&seat->tiling));
+    return seat->tiling.across ? words : round_up(words, SECTOR_CELLS);
 }
 
 struct board board_begin(struct seat *seat, int pages)
 {
-    const struct lines *lines = seat->lines;
-    struct job *job = lines->job;
-    const int64_t line_count = lines->outer_count * lines->inner_count;
-    const int64_t page_entries = line_count * seat->tiling.parts;
+    struct job *job = seat->lines->job;
+    const int64_t page_entries = seat_unit_count(seat) * seat->tiling.parts;
     const int64_t cells = TICKET_CELLS + pages * page_entries * entry_cells(seat);
     const struct scratch scratch = job_scratch(job, 8 * cells, true);
     const struct board board = {job_scratch_buffer(job, scratch, IR_U64, IR_READ_WRITE, "board"),
-                                job_size(job, "line_count", line_count),
+                                job_size(job, "part_entries", seat_unit_count(seat)),
                                 job_size(job, "page_entries", page_entries)};
     /* Two arguments for one buffer are safe here, as they share no byte. */
     const ir_value counter = job_scratch_buffer(job, scratch, IR_U32, IR_READ_WRITE, "tickets");
@@ -57,20 +56,21 @@ static ir_value entry_index(const struct seat *seat, const struct board *board, 
                             ir_value part)
 {
     struct ir *ir = seat->ir;
-    ir_value entry = ir_add(ir, ir_multiply(ir, part, board->line_count), seat->line);
+    ir_value entry = ir_add(ir, ir_multiply(ir, part, board->part_entries), seat->unit);
     entry = ir_add(ir, entry, ir_multiply(ir, page, board->page_entries));
     const ir_value index = ir_with(ir, IR_MULTIPLY, entry, entry_cells(seat));
     return ir_with(ir, IR_ADD, index, TICKET_CELLS);
 }
 
 void board_publish(const struct seat *seat, const struct board *board, int page,
-                   struct partial total)
+                   const struct folder *folder, struct partial total)
 {
     struct ir *ir = seat->ir;
     ir_if(ir, seat_leads(seat));
-    const struct words words = partial_to_words(ir, total);
+    const struct partial sent = fold_sent(ir, folder, total);
+    const struct words words = partial_to_words(ir, sent);
     const ir_value first = entry_index(seat, board, seat_constant(seat, page), seat->part);
-    for (int cell = 0; cell < words.count * seat->at.lanes; cell++) {
+    for (int cell = 0; cell < words.count * partial_lanes(ir, sent); cell++) {
         const ir_value word = ir_lane(ir, words.items[cell % words.count], cell / words.count);
         ir_store(ir, board->memory, ir_with(ir, IR_ADD, first, cell),
                  ir_with(ir, IR_OR, ir_convert(ir, word, IR_U64), READY), IR_VOLATILE);
@@ -99,7 +99,7 @@ static ir_value poll_entry(const struct seat *seat, const struct board *board, i
     const struct partial like = partial_read(ir, variable);
     ir_value cells[MAX_CELLS] = {0};
     ir_value ready = ir_integer(ir, IR_U64, READY);
-    for (int cell = 0; cell < partial_to_words(ir, like).count * seat->at.lanes; cell++) {
+    for (int cell = 0; cell < partial_to_words(ir, like).count * partial_lanes(ir, like); cell++) {
         cells[cell] = ir_load(ir, board->memory, ir_with(ir, IR_ADD, first, cell), 1, IR_VOLATILE);
         ready = ir_and(ir, ready, cells[cell]);
     }
@@ -122,7 +122,7 @@ static struct partial fold_entries(const struct seat *seat, const struct board *
     const struct partial identity = fold_identity(ir, folder, seat->at.lanes);
     struct partial entries[MAX_WATCHED];
     for (int i = 0; i < watch->count; i++)
-        entries[i] = partial_variable(ir, "entry", identity);
+        entries[i] = partial_variable(ir, "entry", fold_sent(ir, folder, identity));
 
     ir_if(ir, watch->exists[watch->count - 1]);
     ir_loop(ir);
@@ -135,7 +135,7 @@ static struct partial fold_entries(const struct seat *seat, const struct board *
 
     struct partial own = {0};
     for (int i = 0; i < watch->count; i++) {
-        struct partial entry = partial_read(ir, entries[i]);
+        struct partial entry = fold_received(ir, folder, partial_read(ir, entries[i]));
         if (i + 1 < watch->count)
             entry = partial_select(ir, watch->exists[i], entry, identity);
         own = fold_combine(ir, folder, own, entry);
@@ -163,9 +163,10 @@ static struct watch watch_window(const struct seat *seat, const struct board *bo
     return watch;
 }
 
-void board_announce(const struct seat *seat, const struct board *board, struct partial total)
+void board_announce(const struct seat *seat, const struct board *board, const struct folder *folder,
+                    struct partial total)
 {
-    board_publish(seat, board, PAGE_TOTALS, total);
+    board_publish(seat, board, PAGE_TOTALS, folder, total);
 }
 
 /* Decoupled look-back, with a window of fixed length. Each part publishes its total, and later its
@@ -182,7 +183,7 @@ struct partial board_look_back(const struct seat *seat, const struct board *boar
     ir_comment(ir, "Look back");
     const struct watch watch = watch_window(seat, board);
     const struct partial before = fold_entries(seat, board, folder, &watch);
-    board_publish(seat, board, PAGE_PREFIXES, fold_combine(ir, folder, before, total));
+    board_publish(seat, board, PAGE_PREFIXES, folder, fold_combine(ir, folder, before, total));
     return before;
 }
 

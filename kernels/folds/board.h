@@ -9,10 +9,10 @@ enum {
     LOOK_BACK_PAGES = 2
 };
 
-/* A page has an entry for each part of each line. */
+/* A page has an entry for each part of each unit. */
 struct board {
     ir_value memory;
-    ir_value line_count;
+    ir_value part_entries;
     ir_value page_entries;
 };
 
@@ -21,13 +21,14 @@ struct board board_begin(struct seat *seat, int pages);
 
 /* A scan announces the total of the seat's part, and then looks back for the fold of all earlier
  * parts. */
-void board_announce(const struct seat *seat, const struct board *board, struct partial total);
+void board_announce(const struct seat *seat, const struct board *board, const struct folder *folder,
+                    struct partial total);
 struct partial board_look_back(const struct seat *seat, const struct board *board,
                                const struct folder *folder, struct partial total);
 
 /* Publishes the total of the seat's part. */
 void board_publish(const struct seat *seat, const struct board *board, int page,
-                   struct partial total);
+                   const struct folder *folder, struct partial total);
 /* Waits for all parts of the line to publish theirs, and gives the fold of them. The parts must be
  * no more than the team's members, and must all be able to run at once. */
 struct partial board_meet(const struct seat *seat, const struct board *board, int page,

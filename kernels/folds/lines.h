@@ -41,6 +41,7 @@ struct lines {
     int strand_dimension;
     bool packs_positions; /* some fold is served by fold_best_packed() */
     bool has_wide_values; /* some operand of a reduction is no small integer */
+    bool scans_bytes;     /* a partial is one byte, and nothing more */
     bool ragged;          /* each line has bounds of its own, and `length` is only their mean */
     struct layout along;
     struct layout across;
@@ -92,6 +93,10 @@ struct tiling {
 };
 
 struct tiling choose_tiling(const struct lines *lines);
+/* Whether partials with this many lanes across lines stay four to a word. */
+bool packs_bytes(const struct lines *lines, int lanes);
+/* The words that such partials take while they are exchanged. */
+int exchanged_words(const struct lines *lines, int lanes);
 /* The largest work-group that can exchange partials of this many lanes. */
 int largest_group(const struct lines *lines, int lanes);
 /* The steps of a line that one batch covers. */
@@ -110,6 +115,7 @@ struct seat {
 
     struct position at; /* of the line, with no step */
     ir_value group;     /* its number, or its ticket */
+    ir_value unit;      /* the number of its line, its vector of lines or its strip */
     ir_value line;      /* outer * inner_count + inner */
     ir_value active;    /* past the last line, work-items repeat it, and must not store */
     ir_value member;
@@ -127,6 +133,7 @@ struct seat {
     ir_value column;               /* while a strip is swept, the place in it */
 };
 
+int64_t seat_unit_count(const struct seat *seat);
 /* Starts a kernel. */
 struct seat seat_begin(const struct lines *lines, const struct tiling *tiling, const char *name);
 /* Finds the line and the part of a work-item in this group. Ragged lines still need seat_bound().

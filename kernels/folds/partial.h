@@ -26,10 +26,11 @@ struct folder {
     const struct job *job;
     enum fold fold;
     kiln_dtype dtype;
-    bool is_scan;   /* partials are combined in order */
-    bool in_order;  /* a later partial never has an earlier position, so ties need no test */
-    bool is_brief;  /* an accumulator takes so few partials that it needs no compensation */
-    bool segmented; /* a head cuts off what came before it */
+    bool is_scan;     /* partials are combined in order */
+    bool in_order;    /* a later partial never has an earlier position, so ties need no test */
+    bool is_brief;    /* an accumulator takes so few partials that it needs no compensation */
+    bool packs_bytes; /* its partials are vectors of bytes, which stay four to a word */
+    bool segmented;   /* a head cuts off what came before it */
 };
 
 /* ---- The algebra ---- */
@@ -46,6 +47,8 @@ struct element fold_result(struct ir *ir, const struct folder *folder, struct pa
 struct element fold_peak(const struct folder *folder, struct partial partial);
 bool fold_is_arithmetic(const struct folder *folder);
 bool fold_finds_position(const struct folder *folder);
+/* Whether a partial is an integer of one byte, with no tag. */
+bool fold_is_one_byte(const struct folder *folder);
 /* The 32-bit words that one lane of a partial takes in memory. */
 int fold_words(const struct folder *folder);
 
@@ -54,6 +57,10 @@ struct folder folder_for_batch(const struct folder *folder, int small_bytes, int
 /* An element as that folder takes it, and one of its partials as `folder` does. */
 struct element fold_narrowed(struct ir *ir, const struct folder *for_batch, struct element value);
 struct partial fold_widened(struct ir *ir, const struct folder *folder, struct partial partial);
+
+/* A partial as it is sent to other work-items, and back. Packed bytes go as their words. */
+struct partial fold_sent(struct ir *ir, const struct folder *folder, struct partial partial);
+struct partial fold_received(struct ir *ir, const struct folder *folder, struct partial sent);
 
 /* A partial that any number of others can be added to without its error growing. */
 struct partial fold_accumulator(struct ir *ir, const struct folder *folder, struct partial start);

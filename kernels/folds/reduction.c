@@ -162,7 +162,7 @@ static void fold_tail(const struct pass *pass, const struct seat *seat, int phas
 static void meet_other_parts(const struct pass *pass, const struct seat *seat, int phase)
 {
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        board_publish(seat, &pass->board, tally->operand, tally->value);
+        board_publish(seat, &pass->board, tally->operand, &tally->folder, tally->value);
     if (phase == 0)
         seat_prefetch(seat);
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)

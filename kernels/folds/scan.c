@@ -355,7 +355,7 @@ static void launch_with_carries(struct scan *scan, const struct lines *lines,
 static struct partial look_back(const struct scan *scan, const struct seat *seat,
                                 const struct board *board, struct partial total)
 {
-    board_announce(seat, board, total);
+    board_announce(seat, board, &scan->folder, total);
     if (scan->dock)
         dock_prefetch(scan->dock);
     else
@@ -416,11 +416,13 @@ void skeleton_scan(struct job *job)
                                 .outer_count = job->extent[outer],
                                 .inner_count = job->extent[inner],
                                 .length = job->extent[SCAN_STEPS],
+                                .scans_bytes = fold_is_one_byte(&scan.folder),
                                 .along = along,
                                 .across = job_layout(job, JOB_EVERYTHING, inner),
                                 .widest_words = fold_words(&scan.folder),
                                 .total_words = fold_words(&scan.folder)};
     const struct tiling tiling = choose_tiling(&lines);
+    scan.folder.packs_bytes = packs_bytes(&lines, lanes_across(&tiling));
     scan.for_batch =
         folder_for_batch(&scan.folder, job->operands[VALUES].small_bytes, batch_length(&tiling));
     if (tiling.uses_board) {

@@ -41,7 +41,7 @@ static int64_t inner_units(const struct seat *seat)
     return divide_up(seat->lines->inner_count, unit_width(&seat->tiling));
 }
 
-static int64_t unit_count(const struct seat *seat)
+int64_t seat_unit_count(const struct seat *seat)
 {
     return seat->lines->outer_count * inner_units(seat);
 }
@@ -57,7 +57,7 @@ static int64_t units_per_group(const struct seat *seat)
 
 static int64_t groups_per_part(const struct seat *seat)
 {
-    return divide_up(unit_count(seat), units_per_group(seat));
+    return divide_up(seat_unit_count(seat), units_per_group(seat));
 }
 
 ir_value seat_constant(const struct seat *seat, int64_t value)
@@ -87,7 +87,7 @@ struct seat seat_begin(const struct lines *lines, const struct tiling *tiling, c
     ir_allow_registers(ir, tiling->registers);
     struct team team = {tiling->team_size, tiling->width, tiling->group_size, 0};
     if (team.size > 1) {
-        const int words = team.group_size * lanes_across(tiling) * lines->widest_words;
+        const int words = team.group_size * exchanged_words(lines, lanes_across(tiling));
         team.exchange = ir_local_array(ir, IR_U32, words, "exchange");
     }
     return (struct seat){.lines = lines, .tiling = *tiling, .ir = ir, .team = team};
@@ -111,7 +111,7 @@ static ir_value take_unit_on_gpu(struct seat *seat, ir_value block)
         seat->active = ir_integer(ir, IR_BOOL, true);
         return unit;
     }
-    const ir_value count = job_size(seat->lines->job, "unit_count", unit_count(seat));
+    const ir_value count = job_size(seat->lines->job, "unit_count", seat_unit_count(seat));
     /* Not `unit <= last`: Intel's CPU runtime can turn that into a loop bound, and get it wrong. */
     seat->active = ir_name(ir, ir_less(ir, unit, count), "active");
     return ir_binary(ir, IR_MINIMUM, unit, ir_with(ir, IR_SUBTRACT, count, 1));
@@ -127,7 +127,7 @@ static ir_value take_units_on_cpu(struct seat *seat, ir_value block)
     const ir_value share = job_size(job, "units_per_item", units_per_group(seat));
     const ir_value first = ir_multiply(ir, block, share);
     const ir_value end = ir_binary(ir, IR_MINIMUM, ir_add(ir, first, share),
-                                   job_size(job, "unit_count", unit_count(seat)));
+                                   job_size(job, "unit_count", seat_unit_count(seat)));
     return ir_for(ir, "unit", first, end, seat_constant(seat, 1));
 }
 
@@ -153,6 +153,7 @@ static void place_unit(struct seat *seat, ir_value unit)
     const bool overlaps = !tiling->strip_capacity && lines->inner_count % lanes_across(tiling) != 0;
     if (overlaps)
         inner = ir_binary(ir, IR_MINIMUM, inner, ir_subtract(ir, inner_count, width));
+    seat->unit = unit;
     seat->strip_width = width;
     seat->column = zero;
     seat->strip_end = ir_binary(ir, IR_MINIMUM, ir_add(ir, inner, width), inner_count);

@@ -28,10 +28,11 @@ static ir_value swap_in_warp(struct ir *ir, ir_value word, int stride)
 static struct team_fold merge_in_warp(struct ir *ir, const struct folder *folder, int stride,
                                       struct partial own)
 {
-    struct words words = partial_to_words(ir, own);
+    const struct partial sent = fold_sent(ir, folder, own);
+    struct words words = partial_to_words(ir, sent);
     for (int word = 0; word < words.count; word++)
         words.items[word] = swap_in_warp(ir, words.items[word], stride);
-    const struct partial other = partial_from_words(ir, own, &words);
+    const struct partial other = fold_received(ir, folder, partial_from_words(ir, sent, &words));
     if (!folder->is_scan)
         return (struct team_fold){.total = fold_combine(ir, folder, own, other)};
 
@@ -58,22 +59,24 @@ static ir_value first_member(struct ir *ir, struct team team, ir_value item)
 static struct team_fold merge_in_memory(struct ir *ir, const struct folder *folder,
                                         struct team round, struct partial own)
 {
-    const int lanes = partial_lanes(ir, own);
+    const struct partial sent = fold_sent(ir, folder, own);
+    const int lanes = partial_lanes(ir, sent);
     const ir_value item = ir_local_id(ir, IR_I32);
     struct slot slot = {round.exchange, ir_with(ir, IR_MULTIPLY, item, lanes),
                         ir_integer(ir, IR_I32, (int64_t)round.group_size * lanes)};
-    partial_store(ir, slot, own);
+    partial_store(ir, slot, sent);
     ir_barrier(ir);
 
     const ir_value first = first_member(ir, round, item);
-    struct team_fold merged = {.before = fold_identity(ir, folder, lanes)};
+    struct team_fold merged = {.before = fold_identity(ir, folder, partial_lanes(ir, own))};
     for (int member = 0; member < round.size; member++) {
         const ir_value other = ir_with(ir, IR_ADD, first, (int64_t)member * round.stride);
         if (member > 0)
             merged.before = partial_select(ir, ir_binary(ir, IR_EQUAL, other, item), merged.total,
                                            merged.before);
         slot.index = ir_with(ir, IR_MULTIPLY, other, lanes);
-        merged.total = fold_combine(ir, folder, merged.total, partial_load(ir, own, slot));
+        const struct partial received = fold_received(ir, folder, partial_load(ir, sent, slot));
+        merged.total = fold_combine(ir, folder, merged.total, received);
     }
     ir_barrier(ir);
     return merged;

@@ -2,11 +2,15 @@
  * and those for row programs on an H200. */
 #include "kernels/folds/tiling_gpu.h"
 
+#include "kernels/packed.h"
+
 enum {
     GROUP_ELEMENTS = 1 << 14, /* that a group holds, if two are to share a compute unit */
     SHORTEST_SHARE = 16,      /* the steps that repay a member's exchanges */
     MERGED_AT_ONCE = 2048,    /* the totals that a group loads in one batch */
     PACKED_CHUNKS = 32,
+    NARROWEST_SHIFTED_SCAN = 256,
+    WIDEST_SHIFTED_PLANE = 1024,
     LIGHT_COST = 16, /* instructions for each element */
 };
 
@@ -32,12 +36,21 @@ static int narrowest_width(const struct lines *lines, int lanes, int64_t run)
     return (int)power_of_two_at_least(smaller(run, width));
 }
 
-/* Whether a fold's narrow elements are best shifted out of words, wherever its rows begin. */
+/* A scan must also store such vectors, in pieces. Only packed bytes repay that. */
+static bool gains_from_shifts(const struct lines *lines)
+{
+    if (lines->purpose == PURPOSE_FOLD)
+        return lines->along.widest_access_bytes <= 2 && lines->inner_count >= 2L * WARP_SIZE;
+    return lines->scans_bytes && lines->along.widest_access_bytes == 1 &&
+           lines->inner_count >= NARROWEST_SHIFTED_SCAN &&
+           (lines->inner_count <= WIDEST_SHIFTED_PLANE || !has_many_planes(lines));
+}
+
+/* Whether narrow elements are best shifted out of words, wherever their rows begin. */
 static bool shifts_across(const struct lines *lines)
 {
-    return lines->purpose == PURPOSE_FOLD && !lines->ragged && lines->across.can_shift &&
-           lines->along.widest_access_bytes <= 2 && lines->across.scattered_bytes == 0 &&
-           lines->across.run == lines->inner_count && lines->inner_count >= 2L * WARP_SIZE;
+    return !lines->ragged && lines->across.can_shift && lines->across.scattered_bytes == 0 &&
+           lines->across.run == lines->inner_count && gains_from_shifts(lines);
 }
 
 /* Each lane has partials of its own, and exchanges them by itself. */
@@ -72,7 +85,8 @@ static int lanes_across_lines(const struct lines *lines)
 static int chunks_across_lines(const struct lines *lines, int lanes)
 {
     if (keeps_elements(lines))
-        return held_chunks(lines, lanes, GPU_HELD_WORDS);
+        return held_chunks(lines, lanes,
+                           GPU_HELD_WORDS * (packs_bytes(lines, lanes) ? PACKED_BYTES : 1));
     const int chunks = streamed_chunks(&lines->along, lanes);
     if (lines->purpose != PURPOSE_FOLD)
         return chunks;

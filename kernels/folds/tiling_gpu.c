@@ -2,6 +2,7 @@
 #include "kernels/folds/tiling_gpu.h"
 
 #include "kernels/folds/relay.h"
+#include "kernels/packed.h"
 
 enum {
     GPU_BYTES_IN_FLIGHT = 128, /* that a work-item loads before it uses any */
@@ -11,11 +12,21 @@ enum {
     RELAYED_BYTES = 40, /* of a short line, for each work-item */
 };
 
+bool packs_bytes(const struct lines *lines, int lanes)
+{
+    return lines->scans_bytes && packing_suits(lines->job->target, KILN_UINT8, lanes);
+}
+
+int exchanged_words(const struct lines *lines, int lanes)
+{
+    return packs_bytes(lines, lanes) ? lanes / PACKED_BYTES : lanes * lines->widest_words;
+}
+
 int largest_group(const struct lines *lines, int lanes)
 {
     const struct target *target = lines->job->target;
     /* Half of local memory at most, so that two groups fit. */
-    return power_of_two_within(target->local_bytes / (8 * lanes * lines->widest_words), 1,
+    return power_of_two_within(target->local_bytes / (8 * exchanged_words(lines, lanes)), 1,
                                target->max_group_size);
 }
 

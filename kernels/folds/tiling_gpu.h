@@ -42,6 +42,8 @@ struct tiling gpu_along(const struct lines *lines);
 struct tiling gpu_across(const struct lines *lines);
 /* The whole tiling of lines that have strands, with its parts. */
 struct tiling gpu_strands(const struct lines *lines);
+/* Whether there are enough to fill the device with a group for each. */
+bool has_many_planes(const struct lines *lines);
 /* Refines gpu_across() for lines that come in planes. True if each group then has whole planes, and
  * its lines must not be split. */
 bool fit_to_planes(const struct lines *lines, struct tiling *tiling);

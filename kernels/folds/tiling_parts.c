@@ -7,6 +7,8 @@
 enum {
     LARGEST_WAITING_GROUP = 512, /* two must fit a compute unit, for one to work while one waits */
     DEEP_TEAM = 64,
+    NARROWEST_PACKED_GROUP = 16,
+    PACKED_WATCHED = 4,
     RAGGED_ROW_BYTES = 1024, /* counting narrower elements as words */
     /* A group waits once for each part, so it should have read this much by then. */
     LEAST_HELD_BYTES = 24 << 10,
@@ -89,11 +91,16 @@ static bool try_meeting(const struct lines *lines, struct tiling *tiling)
 
 /* ---- Scans ---- */
 
+static int64_t window_parts(const struct tiling *tiling)
+{
+    return tiling->team_size * larger(1, tiling->watched);
+}
+
 /* How many batches a part needs for a window of parts to be long enough. */
 static int64_t batches_for_window(const struct lines *lines, const struct tiling *tiling)
 {
     const int64_t bytes = larger(2, lines->along.contiguous_bytes + lines->along.scattered_bytes);
-    const int64_t window = batch_length(tiling) * tiling->team_size * line_count(lines) * bytes;
+    const int64_t window = batch_length(tiling) * window_parts(tiling) * line_count(lines) * bytes;
     return divide_up((int64_t)WINDOW_BYTES_PER_UNIT * lines->job->target->compute_units, window);
 }
 
@@ -126,6 +133,39 @@ static void deepen_columns(const struct lines *lines, struct tiling *tiling)
         tiling->chunks *= 2;
 }
 
+static bool has_packed_columns(const struct lines *lines, const struct tiling *tiling)
+{
+    return packs_bytes(lines, lanes_across(tiling)) &&
+           lines->inner_count / tiling->lanes >= NARROWEST_PACKED_GROUP;
+}
+
+/* A vector of packed bytes is one word, to hold or to watch. So the window grows by watching more,
+ * and the group can stay small. It takes up to a third of a row, within what repays its edges. */
+static void shape_packed_columns(const struct lines *lines, struct tiling *tiling)
+{
+    const bool is_ragged = lines->inner_count % GPU_SECTOR_BYTES != 0;
+    const bool is_wide = is_ragged && lines->inner_count > RAGGED_ROW_BYTES;
+    const int64_t width =
+        power_of_two_within(lines->inner_count / tiling->lanes / 3, NARROWEST_PACKED_GROUP,
+                            (is_wide ? 2L : 1L) * WARP_SIZE);
+    tiling->group_size = (int)smaller(GPU_GROUP_SIZE, largest_group(lines, tiling->lanes));
+    tiling->width = (int)smaller(width, tiling->group_size);
+    tiling->team_size = tiling->group_size / tiling->width;
+    tiling->wave = 1;
+    tiling->chunks = power_of_two_within(2L * affordable_chunks(&lines->along, tiling->lanes), 1,
+                                         GPU_HELD_WORDS);
+    tiling->watched = PACKED_WATCHED;
+}
+
+static void shape_for_look_back(const struct lines *lines, struct tiling *tiling)
+{
+    tiling->chunks = held_chunks(lines, tiling->lanes, 2 * GPU_HELD_WORDS);
+    if (has_packed_columns(lines, tiling))
+        shape_packed_columns(lines, tiling);
+    else if (tiling->across)
+        deepen_columns(lines, tiling);
+}
+
 /* A part of one batch stays in registers. A longer one is read twice, the second time from the
  * cache. */
 static void choose_look_back_parts(const struct lines *lines, struct tiling *tiling)
@@ -147,9 +187,8 @@ static void choose_look_back_parts(const struct lines *lines, struct tiling *til
 
 bool may_look_back(const struct lines *lines, const struct tiling *tiling)
 {
-    const int64_t window = tiling->team_size * larger(1, tiling->watched);
-    const bool stays_accurate =
-        !dtype_is_inexact(lines->job->dtype) || tiling->parts <= LOOK_BACK_DEPTH * window;
+    const bool stays_accurate = !dtype_is_inexact(lines->job->dtype) ||
+                                tiling->parts <= LOOK_BACK_DEPTH * window_parts(tiling);
     return lines->job->target->groups_make_progress && tiling->parts > 1 && stays_accurate;
 }
 
@@ -158,9 +197,7 @@ static bool try_look_back(const struct lines *lines, struct tiling *tiling)
     struct tiling parts = *tiling;
     parts.uses_board = true;
     if (!parts.run)
-        parts.chunks = held_chunks(lines, parts.lanes, 2 * GPU_HELD_WORDS);
-    if (parts.across && !parts.run)
-        deepen_columns(lines, &parts);
+        shape_for_look_back(lines, &parts);
     choose_look_back_parts(lines, &parts);
     if (!may_look_back(lines, &parts) || part_loaded_bytes(lines, &parts) > CACHED_BYTES)
         return false;

@@ -16,6 +16,7 @@ enum {
     TABLE_COST = 256, /* of one step of a work-item's lines; more would take too many registers */
     TABLE_CHUNKS = 4,
     RUN_LANES = 4,
+    MANY_RUNS = 1024,   /* side by side; fewer lines need deep teams, to look far enough back */
     SHORTEST_SHARE = 8, /* the steps that repay a member's loading of a line's own operands */
 };
 
@@ -134,6 +135,18 @@ static bool try_holding(const struct lines *lines, int count, int group_size, st
     return true;
 }
 
+/* Stores need whole sectors. Loads find the other half in the cache, but packed bytes have time to
+ * use more, and a smaller team to exchange with. */
+static int width_for_runs(const struct lines *lines)
+{
+    const int sector = GPU_SECTOR_BYTES / RUN_LANES / lines->along.widest_access_bytes;
+    if (job_layout(lines->job, JOB_RESULTS, lines->inner_dimension).scattered_bytes == 0)
+        return sector;
+    if (!packs_bytes(lines, RUN_LANES) || lines->inner_count < sector * RUN_LANES)
+        return 4;
+    return lines->inner_count >= MANY_RUNS ? 2 * sector : sector;
+}
+
 /* For a scan of narrow elements, which a patch would move a few bytes at a time: see runs.h. */
 static bool try_runs(const struct lines *lines, struct tiling *tiling)
 {
@@ -144,14 +157,8 @@ static bool try_runs(const struct lines *lines, struct tiling *tiling)
         lines->length % run != 0 || lines->inner_count % RUN_LANES != 0 ||
         affordable_chunks(along, RUN_LANES) < run)
         return false;
-    /* Stores need whole sectors. Loads find the other half in the cache. */
-    const bool stores_across =
-        job_layout(lines->job, JOB_RESULTS, lines->inner_dimension).scattered_bytes == 0;
     const struct tiling runs = {
-        .lanes = RUN_LANES,
-        .chunks = run,
-        .run = run,
-        .width = stores_across ? GPU_SECTOR_BYTES / RUN_LANES / along->widest_access_bytes : 4};
+        .lanes = RUN_LANES, .chunks = run, .run = run, .width = width_for_runs(lines)};
     *tiling = with_members(lines, runs, covering_members(lines, &runs));
     return true;
 }

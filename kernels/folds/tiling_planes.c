@@ -29,11 +29,10 @@ static bool has_odd_rows(const struct lines *lines)
            row_bytes(lines) % GPU_SECTOR_BYTES != 0 && !has_fewer_elements(lines, LEAST_ELEMENTS);
 }
 
-static bool has_odd_planes(const struct lines *lines)
+bool has_many_planes(const struct lines *lines)
 {
     const int64_t planes = line_count(lines) / larger(1, lines->across.reach);
-    return has_odd_rows(lines) &&
-           planes >= (int64_t)PLANES_PER_UNIT * lines->job->target->compute_units;
+    return planes >= (int64_t)PLANES_PER_UNIT * lines->job->target->compute_units;
 }
 
 static bool is_small_plane(const struct lines *lines, int64_t width)
@@ -73,7 +72,7 @@ static bool fits_with_half(const struct lines *lines, const struct tiling *tilin
 
 bool fit_to_planes(const struct lines *lines, struct tiling *tiling)
 {
-    if (!has_odd_planes(lines))
+    if (!has_odd_rows(lines) || !has_many_planes(lines))
         return false;
     const int64_t width = divide_up(lines->across.reach, tiling->lanes);
     if (is_small_plane(lines, width)) {
