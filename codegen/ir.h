@@ -214,7 +214,8 @@ void ir_store(struct ir *ir, ir_value memory, ir_value index, ir_value value, un
 /* IR_ADD, IR_MINIMUM, IR_MAXIMUM or IR_OR on a 32-bit integer in global or local memory.
  * Gives the old value. */
 ir_value ir_atomic(struct ir *ir, enum ir_op op, ir_value memory, ir_value index, ir_value value);
-/* A hint, which only NVIDIA's GPUs take: to bring an element of a buffer into the shared cache. */
+/* A hint to bring an element of a buffer into a cache, which NVIDIA's GPUs and PoCL take. The index
+ * may lie outside the buffer. */
 void ir_prefetch(struct ir *ir, ir_value buffer, ir_value index);
 /* Waits for the work-group, and orders its accesses to local memory. */
 void ir_barrier(struct ir *ir);

@@ -65,7 +65,11 @@ static const struct {
         IF_NVIDIA
         "#define PREFETCH(p) __asm__ volatile(\"prefetch.global.L2 [%0];\" : : \"l\"(p))\n"
         "#else\n"
+        IF_CLANG_FOR_CPU
+        "#define PREFETCH(p) __builtin_prefetch((void *)(size_t)(p))\n"
+        "#else\n"
         "#define PREFETCH(p)\n"
+        "#endif\n"
         "#endif\n"},
 
     /* NVIDIA's compiler sees through a cast of bytes to words, and moves those one by one. */

@@ -63,32 +63,14 @@ static struct cycle index_cycle(const struct index *index)
     return sum;
 }
 
-static int64_t moving_part(const struct index *index, int64_t place);
-
-static int64_t atom_at(const struct atom *atom, int64_t place)
-{
-    if (atom->kind == ATOM_VARIABLE)
-        return place;
-    const int64_t argument = atom->argument->constant + moving_part(atom->argument, place);
-    switch (atom->kind) {
-    case ATOM_QUOTIENT:
-        return divide_down(argument, atom->bound);
-    case ATOM_CLAMP:
-        return clamped(argument, 0, atom->bound);
-    case ATOM_MIRROR:
-        return smaller(argument, atom->bound - argument);
-    default:
-        return modulo(argument, atom->bound);
-    }
-}
-
 /* The sum of the parts that depend on the place, for an index that has a cycle. */
 static int64_t moving_part(const struct index *index, int64_t place)
 {
+    const int64_t point[JOB_MAX_DIMENSIONS] = {[MAP_PLACES] = place};
     int64_t sum = 0;
     for (const struct index_part *part = index->parts; part < index->parts + index->count; part++) {
         if (part->atom->variables & ALONG)
-            sum += part->factor * atom_at(part->atom, place);
+            sum += part->factor * atom_at(part->atom, point);
     }
     return sum;
 }
@@ -231,6 +213,13 @@ static ir_value lowest_address(struct emitter *emitter, const struct site *site,
         ir_add(ir, emit_index(emitter, still, 0, site->buffer.name, site->owner),
                ir_with(ir, IR_MULTIPLY, emitter->position.cycle, advance));
     return ir_select(ir, is_read, address, ir_integer_like(ir, address, 0));
+}
+
+ir_value address_in_cycle(struct emitter *emitter, const struct site *site,
+                          const struct guard *guard)
+{
+    return lowest_address(emitter, site, guard_in_lane(emitter, guard, 0),
+                          moving_part(site->index, emitter->position.phase));
 }
 
 struct element load_in_cycle(struct emitter *emitter, const struct site *site,

@@ -319,3 +319,30 @@ bool index_covers(const struct index *index, int64_t size, int *slots)
     }
     return index->constant == 0 && covered == size;
 }
+
+/* ---- Values ---- */
+
+int64_t atom_at(const struct atom *atom, const int64_t *point)
+{
+    if (atom->kind == ATOM_VARIABLE)
+        return point[atom->bound];
+    const int64_t argument = index_at(atom->argument, point);
+    switch (atom->kind) {
+    case ATOM_QUOTIENT:
+        return divide_down(argument, atom->bound);
+    case ATOM_CLAMP:
+        return clamped(argument, 0, atom->bound);
+    case ATOM_MIRROR:
+        return smaller(argument, atom->bound - argument);
+    default:
+        return modulo(argument, atom->bound);
+    }
+}
+
+int64_t index_at(const struct index *index, const int64_t *point)
+{
+    int64_t sum = index->constant;
+    for (int i = 0; i < index->count; i++)
+        sum += index->parts[i].factor * atom_at(index->parts[i].atom, point);
+    return sum;
+}

@@ -111,4 +111,13 @@ const struct atom *index_sole_atom(const struct index *index);
  * slowest first, and there are index->count of them. */
 bool index_covers(const struct index *index, int64_t size, int *slots);
 
+/* Atoms share their arguments, so following deeper ones could multiply the work. */
+enum {
+    INDEX_FOLLOWED_DEPTH = 3
+};
+
+/* The value where each variable has that of its slot in `point`. Not for data. */
+int64_t atom_at(const struct atom *atom, const int64_t *point);
+int64_t index_at(const struct index *index, const int64_t *point);
+
 #endif

@@ -9,7 +9,7 @@ struct ir *kernel_begin(struct job *job, const char *name, int group_size)
 {
     struct lowering *lowering = (struct lowering *)job;
     lowering->arguments = (struct table){.arena = job->arena};
-    lowering->input_count = lowering->scalar_count = 0;
+    lowering->input_count = lowering->scalar_count = lowering->stream_count = 0;
     lowering->traffic_bytes = 0;
     struct ir *ir = ir_create(job->arena, name, group_size);
     ir_avoid_faults(ir, job->target->faults);

@@ -11,10 +11,6 @@
 #define CLOSE_STEP 1.5
 #define LEAST_ONWARD_STEP 0.1
 
-enum {
-    DEEPEST_FOLLOWED = 3 /* nested atoms: they share arguments, so the work would multiply */
-};
-
 static struct emitter probe(struct lowering *lowering, int dimension, int lanes,
                             enum assumption assumption)
 {
@@ -163,8 +159,7 @@ static void describe_rows(struct lowering *lowering, const struct survey *survey
     }
 }
 
-/* The mean step of an index along a dimension, over many rows. */
-static double mean_step(const struct index *index, int dimension)
+double mean_step(const struct index *index, int dimension)
 {
     double step = 0;
     for (int i = 0; i < index->count; i++) {
@@ -180,7 +175,7 @@ static double mean_step(const struct index *index, int dimension)
 
 bool moves_onward(const struct job *job, const struct index *index)
 {
-    for (int i = 0; i < JOB_MAX_DIMENSIONS && index->depth <= DEEPEST_FOLLOWED; i++) {
+    for (int i = 0; i < JOB_MAX_DIMENSIONS && index->depth <= INDEX_FOLLOWED_DEPTH; i++) {
         if (job->extent[i] > 1 && fabs(mean_step(index, i)) < LEAST_ONWARD_STEP)
             return false;
     }
@@ -193,7 +188,7 @@ static bool stays_close(const struct survey *survey, int dimension)
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const struct index *index = survey->accesses.items[i].index;
         if (survey->accesses.items[i].bytes > 0 &&
-            (index->depth > DEEPEST_FOLLOWED || fabs(mean_step(index, dimension)) > CLOSE_STEP))
+            (index->depth > INDEX_FOLLOWED_DEPTH || fabs(mean_step(index, dimension)) > CLOSE_STEP))
             return false;
     }
     return true;

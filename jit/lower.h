@@ -55,6 +55,7 @@ struct lowering {
     struct table arguments;
     int input_count;
     int scalar_count;
+    int stream_count;
     int64_t traffic_bytes;
     struct element given[STAGE_MAX_FOLDS * ROWS_MAX_FIELDS]; /* by the skeleton, for each operand */
 };
@@ -231,6 +232,8 @@ bool indexes_are_narrow(struct lowering *lowering);
 
 /* Whether it is read at three places or more, as by a stencil. */
 bool is_reread(const struct vertex *vertex);
+/* Of a resolved index along a dimension, over many rows. */
+double mean_step(const struct index *index, int dimension);
 /* Whether a resolved index comes to new places along every dimension, as a broadcast does not. */
 bool moves_onward(const struct job *job, const struct index *index);
 struct layout describe_layout(struct job *job, int operand, int dimension);
@@ -293,6 +296,9 @@ void emit_store(struct emitter *emitter, size_t output);
  * offset is a multiple of the value's lanes. */
 void emit_store_run(struct emitter *emitter, size_t output, const struct index *index, int offset,
                     struct element value);
+
+/* ---- jit/prefetch.c ---- */
+
 void emit_prefetch(struct job *job, struct position position);
 
 /* ---- jit/shuffles.c ---- */

@@ -252,6 +252,7 @@ struct element emit_load(struct emitter *emitter, struct term *term)
     const struct guard *guard = term->context.guard;
     const struct motion motion = index_motion(emitter, site.index);
     const int lanes = emitter->position.lanes;
+    prefetch_stream(emitter, &site, term);
     if (motion.is_even && guard_admits_vectors(emitter, guard)) {
         if (motion.step == 0)
             return load_scalar(emitter, site, guard, 0);
@@ -356,45 +357,5 @@ void emit_store(struct emitter *emitter, size_t output)
     for (int lane = 0; lane < emitter->position.lanes; lane++) {
         const ir_value address = address_in_lane(emitter, &site, lane);
         element_store(ir, site.buffer.memory, address, element_lane(ir, value, lane), 0);
-    }
-}
-
-/* What is read again and again is in the cache anyway, and its prefetches would queue for it. */
-static bool is_worth_prefetching(const struct job *job, const struct access *access)
-{
-    int64_t points = 1;
-    for (int dimension = 0; dimension < JOB_MAX_DIMENSIONS; dimension++)
-        points *= job->extent[dimension];
-    return access->load && !access->index->has_data && 2 * access->load->vertex->size >= points &&
-           moves_onward(job, access->index);
-}
-
-/* Outside its guard a load reads element 0, from the unit's own cache. A prefetch would not, and
- * those of all the units would queue for that one place. */
-static void prefetch_site(struct emitter *emitter, const struct site *site,
-                          const struct guard *guard)
-{
-    struct ir *ir = emitter->ir;
-    const int parts = dtype_is_complex(site->vertex->head.dtype) ? 2 : 1;
-    const ir_value address = ir_with(ir, IR_MULTIPLY, address_in_lane(emitter, site, 0), parts);
-    if (guard)
-        ir_if(ir, guard_in_lane(emitter, guard, 0));
-    ir_prefetch(ir, site->buffer.memory, address);
-    if (guard)
-        ir_end(ir);
-}
-
-void emit_prefetch(struct job *job, struct position position)
-{
-    struct emitter emitter = emitter_create((struct lowering *)job, position);
-    const struct survey *survey = survey_of(emitter.lowering, JOB_EVERYTHING);
-    for (size_t i = 0; i < survey->accesses.count; i++) {
-        const struct access *access = &survey->accesses.items[i];
-        if (!is_worth_prefetching(job, access))
-            continue;
-        const struct vertex *vertex = access->load->vertex;
-        const struct site site = {kernel_input(emitter.lowering, vertex), access->index,
-                                  access->load, vertex};
-        prefetch_site(&emitter, &site, access->load->context.guard);
     }
 }

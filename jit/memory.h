@@ -30,8 +30,16 @@ struct element load_within(struct emitter *emitter, const struct site *site, str
 
 /* ---- jit/cycles.c ---- */
 
+/* That of the first lane, or near it. */
+ir_value address_in_cycle(struct emitter *emitter, const struct site *site,
+                          const struct guard *guard);
 struct element load_in_cycle(struct emitter *emitter, const struct site *site,
                              const struct guard *guard);
+
+/* ---- jit/prefetch.c ---- */
+
+/* Beside a CPU's load: asks for what it will read once the job's lookahead is reached. */
+void prefetch_stream(struct emitter *emitter, const struct site *site, const struct term *load);
 
 /* ---- jit/shuffles.c ---- */
 

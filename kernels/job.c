@@ -17,6 +17,7 @@ void job_enter_section(struct job *job, struct section section)
 
 struct ir *job_begin(struct job *job, const char *name, int group_size)
 {
+    job->lookahead = (struct lookahead){0};
     job->ir = job->callbacks->begin(job, name, group_size);
     return job->ir;
 }

@@ -131,6 +131,18 @@ struct scratch {
     int number;
 };
 
+/* How far ahead of its loads a CPU asks for memory. A distance of 0 is not at all. */
+struct lookahead {
+    int dimension;
+    int64_t distance;
+    bool in_later_phase; /* of a job of rows, if that loads the same */
+};
+
+/* Enough to cover the wait for main memory. */
+enum {
+    JOB_LOOKAHEAD_BYTES = 4096
+};
+
 struct job {
     struct arena *arena;
     const struct target *target;
@@ -153,7 +165,8 @@ struct job {
     int stash_capacity;     /* set by the skeleton: so many elements keep those in private memory */
     int64_t faster_strands; /* a position counts through so many strands for each step; 0 is 1 */
 
-    struct ir *ir; /* the current kernel */
+    struct ir *ir;              /* the current kernel */
+    struct lookahead lookahead; /* set by the skeleton, after job_begin() */
     const struct job_callbacks *callbacks;
 };
 

@@ -21,6 +21,7 @@ enum {
     STENCIL_TURNS = 2,
     LONG_ROW = 2048,
     LEAST_ROWS = 32,
+    CPU_LONG_LINE = 4, /* times the lookahead */
     CPU_RUNS_PER_UNIT = 16,
     CPU_SHORTEST_RUN = 1 << 14,
 };
@@ -251,6 +252,15 @@ static void map_on_gpu(struct job *job, const struct layout *layout)
     job_launch(job, round_up(divide_up(items, spread.group_size), larger(spread.band_groups, 1)));
 }
 
+struct lookahead map_lookahead(struct job *job)
+{
+    const int64_t bytes = job_layout(job, JOB_RESULTS, MAP_PLACES).widest_access_bytes;
+    const int64_t places = JOB_LOOKAHEAD_BYTES / larger(1, bytes * job->extent[JOB_FIELDS]);
+    if (job->extent[MAP_LINES] == 1 || job->extent[MAP_PLACES] > CPU_LONG_LINE * places)
+        return (struct lookahead){MAP_PLACES, .distance = places};
+    return (struct lookahead){MAP_LINES, .distance = divide_up(places, job->extent[MAP_PLACES])};
+}
+
 /* The code for vectors that a seam breaks serves the tail too. */
 static void store_broken_run(struct job *job, struct position position, ir_value end)
 {
@@ -292,10 +302,12 @@ static void map_on_cpu(struct job *job, const struct layout *layout)
     const ir_value end =
         ir_name(ir, ir_binary(ir, IR_MINIMUM, past, job_size(job, "count", count)), "end");
     position.index[0] = start;
-    if (job_is_regular(job, JOB_RESULTS, position))
+    if (job_is_regular(job, JOB_RESULTS, position)) {
+        job->lookahead = map_lookahead(job);
         store_broken_run(job, position, end);
-    else
+    } else {
         store_straight_run(job, position, end);
+    }
     job_launch(job, divide_up(count, run));
 }
 

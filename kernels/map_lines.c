@@ -167,6 +167,8 @@ void skeleton_map_lines(struct job *job, const struct line_walk *walk)
 {
     const struct tasks tasks = share_out(job, map_block(job, walk->period, walk->lanes));
     struct ir *ir = job_begin(job, "map_lines", 1);
+    if (line_count(job) > 1)
+        job->lookahead = map_lookahead(job);
     const struct divisor pieces = job_divisor(job, "pieces", tasks.pieces);
     const struct division task = job_divide_by(job, ir_group_id(ir, job->index_kind), pieces);
     struct range lines = range_of_lines(job, &tasks, task.quotient);

@@ -32,8 +32,9 @@ bool map_records_can_interleave(struct job *job);
 bool map_records_are_whole(const struct job *job, const struct layout *layout);
 /* A GPU's map by blocks of several lines, for loads that are the same in each. */
 void skeleton_map_table(struct job *job);
-/* What the maps of a CPU share: their most lanes, and their job_visitor. */
+/* What the maps of a CPU share: their most lanes, their lookahead and their job_visitor. */
 int map_cpu_lanes(const struct job *job, const struct layout *layout);
+struct lookahead map_lookahead(struct job *job);
 void map_store(struct job *job, struct position position, void *context);
 
 /* The places in the fewest vectors that hold whole periods, or else in the whole of a shorter line,

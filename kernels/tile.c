@@ -331,6 +331,24 @@ static void visit_cell(struct job *job, struct position position, void *context)
         write_field(job, field, position, job_load(job, field, position));
 }
 
+/* The first step waits for memory, and the others leave it idle. So the sweep of a late one asks
+ * for the next frame, which then stays in the cache until it is needed. */
+static int fetching_field(const struct tiling *tiling)
+{
+    int field = 0;
+    while (field < tiling->field_count && tiling->fields[field].level != 1)
+        field++;
+    return field;
+}
+
+static void prefetch_next_frame(struct job *job, const struct tile_frame *frame,
+                                struct position position)
+{
+    const int last = frame->tiling->dimension_count - 1;
+    position.index[last] = ir_add(job->ir, position.index[last], frame->pitch[last]);
+    job_prefetch(job, position);
+}
+
 /* Sweeps the results' part of the frame, and for a field their halo too. A row of results ends in a
  * vector that overlaps the one before. */
 static void sweep(struct job *job, const struct tile_frame *frame, int field)
@@ -356,6 +374,8 @@ static void sweep(struct job *job, const struct tile_frame *frame, int field)
     }
     struct position position = position_at(job, frame, place);
     position.lanes = CPU_LANES;
+    if (field == fetching_field(frame->tiling))
+        prefetch_next_frame(job, frame, position);
     job_visit_lanes(job, field, position, is_results ? ir_add(ir, frame->corner[last], end) : 0,
                     visit_cell, &field);
     for (int i = 0; i <= last; i++)

@@ -32,7 +32,7 @@ static int64_t variable_at(int64_t slot, int point)
 static int64_t value_at(const struct index *index, int point);
 
 /* As a kernel computes it, with C's truncating division. */
-static int64_t atom_at(const struct atom *atom, int point)
+static int64_t atom_value(const struct atom *atom, int point)
 {
     if (atom->kind == ATOM_VARIABLE)
         return variable_at(atom->bound, point);
@@ -55,7 +55,7 @@ static int64_t value_at(const struct index *index, int point)
 {
     int64_t sum = index->constant;
     for (int i = 0; i < index->count; i++)
-        sum += index->parts[i].factor * atom_at(index->parts[i].atom, point);
+        sum += index->parts[i].factor * atom_value(index->parts[i].atom, point);
     return sum;
 }
 
@@ -120,7 +120,10 @@ static kiln_status try_chain(struct arena *arena, void *state)
         samples[made].index = index;
         for (int point = 0; point < POINTS; point++) {
             const int64_t value = plain(choice, a->values[point], b->values[point], factor, bound);
-            if (value_at(index, point) != value || value < index->low || value > index->high)
+            const int64_t place[] = {variable_at(0, point), variable_at(1, point),
+                                     variable_at(2, point)};
+            if (value_at(index, point) != value || index_at(index, place) != value ||
+                value < index->low || value > index->high)
                 return error_set(KILN_ERROR_INTERNAL, "choice %d is wrong at point %d", choice,
                                  point);
             samples[made].values[point] = value;

@@ -312,6 +312,21 @@ START_TEST(sizes_offsets_and_scalars_reuse_a_kernel)
 }
 END_TEST
 
+/* Which of the two is further on decides only how far a CPU asks ahead. */
+START_TEST(windows_of_one_array_reuse_a_kernel_in_either_order)
+{
+    kiln_array *a = noise(KILN_SHAPE(400, 120), 1);
+    const char *formula = "a[i:i + 300, 8:108] - a[j:j + 300, 8:108]";
+    assert_ok(kiln_eval(
+        kiln_compute(formula, KILN_BIND("a", a), KILN_BIND("i", 10), KILN_BIND("j", 90))));
+    const kiln_statistics before = kiln_get_statistics();
+    assert_ok(kiln_eval(
+        kiln_compute(formula, KILN_BIND("a", a), KILN_BIND("i", 90), KILN_BIND("j", 10))));
+    const kiln_statistics after = kiln_get_statistics();
+    ck_assert_int_eq(after.compiles + after.disk_hits, before.compiles + before.disk_hits);
+}
+END_TEST
+
 START_TEST(every_shift_of_a_roll_shares_a_few_kernels)
 {
     kiln_array *a = noise(KILN_SHAPE(400, 101), 1);
@@ -393,6 +408,7 @@ Suite *test_suite(void)
     tcase_add_test(graph, a_handle_stores_nothing);
     tcase_add_test(graph, a_reshape_shares_its_buffer);
     tcase_add_test(graph, sizes_offsets_and_scalars_reuse_a_kernel);
+    tcase_add_test(graph, windows_of_one_array_reuse_a_kernel_in_either_order);
     tcase_add_test(graph, every_shift_of_a_roll_shares_a_few_kernels);
     tcase_add_test(graph, a_wide_graph_is_split);
     tcase_add_test(graph, a_kernel_with_too_many_strides_is_split);

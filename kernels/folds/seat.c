@@ -85,6 +85,8 @@ struct seat seat_begin(const struct lines *lines, const struct tiling *tiling, c
 {
     struct ir *ir = job_begin(lines->job, name, tiling->group_size);
     ir_allow_registers(ir, tiling->registers);
+    if (!lines->job->target->is_gpu)
+        lines->job->lookahead = choose_lookahead(lines, tiling);
     struct team team = {tiling->team_size, tiling->width, tiling->group_size, 0};
     if (team.size > 1) {
         const int words = team.group_size * exchanged_words(lines, lanes_across(tiling));

@@ -14,6 +14,7 @@ enum {
 
 struct tiling choose_for_gpu(const struct lines *lines);
 struct tiling choose_for_cpu(const struct lines *lines);
+struct lookahead choose_lookahead(const struct lines *lines, const struct tiling *tiling);
 /* What one group of a GPU reads for one part. */
 int64_t part_loaded_bytes(const struct lines *lines, const struct tiling *tiling);
 
