@@ -1,4 +1,4 @@
-/* A CPU's maps whose indexes go round a short cycle: short rows, channels, repeats.
+/* A CPU's maps whose indexes go round a short cycle: short rows, channels, repeats, small planes.
  *
  * Results are computed in the order of memory, in blocks of vectors that hold whole cycles.
  * Within a block the host knows where each lane reads, and whether it is inside each guard. So a
@@ -124,17 +124,35 @@ static bool is_linear_along(const struct index *index)
     return index_cycle(index).period == 1;
 }
 
-static bool suits_cycles(struct lowering *lowering, const struct access *access, int64_t block)
+/* Whether the host can work out all of it that depends on the place. */
+static bool is_known_along(const struct index *index)
+{
+    for (int i = 0; i < index->count; i++) {
+        const uint32_t variables = index->parts[i].atom->variables;
+        if (variables & ALONG && variables != ALONG)
+            return false;
+    }
+    return !index->has_data && index->depth <= DEEPEST_INDEX;
+}
+
+static bool suits_block(struct lowering *lowering, const struct access *access, int64_t block)
 {
     const struct index *index = access->index;
     if (access->is_test)
-        return !(index->variables & ALONG) ||
-               (index->variables == ALONG && index_cycle(index).advance == 0);
+        return !(index->variables & ALONG) || index->variables == ALONG;
     if (!access->load)
         return is_linear_along(index) && (access->bytes == 0 || index_cycle(index).advance == 1);
     const int64_t span = reach_of(lowering, index, access->load->context.guard, block).span;
-    return span <= smaller(SPARSEST_LOAD * block, access->load->vertex->size) &&
-           llabs(index_cycle(index).advance) <= SPARSEST_LOAD * index_cycle(index).period;
+    return span <= smaller(SPARSEST_LOAD * block, access->load->vertex->size);
+}
+
+/* A test must be the same in every cycle, and a load must not leap from one to the next. */
+static bool repeats_closely(const struct access *access)
+{
+    const struct cycle cycle = index_cycle(access->index);
+    if (access->is_test)
+        return cycle.advance == 0;
+    return !access->load || llabs(cycle.advance) <= SPARSEST_LOAD * cycle.period;
 }
 
 int find_period(struct lowering *lowering, int lanes)
@@ -152,10 +170,25 @@ int find_period(struct lowering *lowering, int lanes)
         return 0;
     const int block = map_block(&lowering->job, (int)period, lanes);
     for (size_t i = 0; i < survey->accesses.count; i++) {
-        if (!suits_cycles(lowering, &survey->accesses.items[i], block))
+        const struct access *access = &survey->accesses.items[i];
+        if (!repeats_closely(access) || !suits_block(lowering, access, block))
             return 0;
     }
     return (int)period;
+}
+
+bool line_is_one_block(struct lowering *lowering)
+{
+    const struct survey *survey = survey_of(lowering, JOB_RESULTS);
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        if (!is_known_along(survey->accesses.items[i].index))
+            return false;
+    }
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        if (!suits_block(lowering, &survey->accesses.items[i], lowering->job.extent[MAP_PLACES]))
+            return false;
+    }
+    return true;
 }
 
 /* ---- Loading ---- */

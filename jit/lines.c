@@ -20,7 +20,8 @@ enum {
     PEELED_BLOCKS = 4,
     LIGHT_COST = 64,
     LONGEST_BLOCK = 15, /* in vectors */
-    REPEATED_COST = 4,  /* about what fields pay to take records apart and put them together */
+    LARGEST_PLANE = 32,
+    REPEATED_COST = 4, /* about what fields pay to take records apart and put them together */
 };
 
 static uint32_t choose_fields(const struct lowering *lowering, const struct layout *flat)
@@ -134,6 +135,34 @@ static bool lower_in_cycles(struct lowering lowering, const struct layout *flat)
     return false;
 }
 
+static bool has_short_broken_rows(const struct layout *flat, int lanes)
+{
+    return flat->run <= 2L * lanes && !(flat->has_even_rows && flat->run % lanes == 0);
+}
+
+/* A small plane of short rows is one block, so its pads and seams need not repeat. */
+static bool lower_in_small_planes(struct lowering lowering, const struct layout *flat)
+{
+    const int lanes = map_cpu_lanes(&lowering.job, flat);
+    if (!is_large(&lowering) || !has_short_broken_rows(flat, lanes))
+        return false;
+    const int64_t vectors = smaller(LARGEST_PLANE, UNROLLED_COST / larger(1, flat->cost));
+    uint32_t along = lowering.variables;
+    while (along && stage_points(lowering.stage, along) > vectors * lanes)
+        along &= along - 1;
+    const int64_t length = stage_points(lowering.stage, along);
+    if (length < larger(lanes, 2 * flat->run))
+        return false;
+    try_split(&lowering, along, 0);
+    if (!line_is_one_block(&lowering))
+        return false;
+    lowering.period = (int)length;
+    struct line_walk walk = {lanes, lowering.period,
+                             .is_aligned = wants_alignment(&lowering, lanes)};
+    walk_lines(&lowering, &walk);
+    return true;
+}
+
 /* Dividing to find each line would cost as much as a short one does. */
 static void choose_planes(struct lowering *lowering)
 {
@@ -173,7 +202,8 @@ bool lower_in_lines(struct lowering lowering)
         return lower_in_sections(lowering, &flat);
 
     const uint32_t fields = choose_fields(&lowering, &flat);
-    if (!(fields && fields_spare_work(&lowering, fields)) && lower_in_cycles(lowering, &flat))
+    if (!(fields && fields_spare_work(&lowering, fields)) &&
+        (lower_in_cycles(lowering, &flat) || lower_in_small_planes(lowering, &flat)))
         return true;
     const uint32_t others = lowering.variables & ~fields;
     const int64_t run = fields ? try_split(&lowering, others, fields).run : flat.run;

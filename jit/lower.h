@@ -190,6 +190,8 @@ const struct index *resolve_test(struct lowering *lowering, const struct guard *
 
 /* After how many places all of a map's indexes repeat, if it can be walked in cycles. Else 0. */
 int find_period(struct lowering *lowering, int lanes);
+/* Whether a whole line can be a cycle, though nothing in it repeats. */
+bool line_is_one_block(struct lowering *lowering);
 /* Whether the host knows the outcome of a resolved test in this lane, and which it is. */
 bool cycle_settles_test(const struct emitter *emitter, const struct index *test, int lane,
                         bool *holds);

@@ -136,6 +136,27 @@ START_TEST(a_short_row_is_one_block)
 }
 END_TEST
 
+static const struct image small_planes[] = {
+    {1003, 7, 7, .dtype = KILN_UINT8}, /* the last vector of each overlaps */
+    {301, 12, 12, .dtype = KILN_FLOAT64},
+};
+
+static double bordered(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    const int64_t wrapped = (place + x->places - 1) % x->places;
+    return at_or_zero(x, line - 1, place - 1, field - 2) + at(x, line, wrapped, field % x->fields);
+}
+
+/* Nothing repeats within a plane, and the first lies wholly outside one guard. */
+START_TEST(a_small_plane_is_one_block)
+{
+    image_check(
+        small_planes[_i],
+        "pad(x[:-1], ((1, 0), (1, 1), (2, 0))) + pad(x, ((0, 0), (1, 1), (0, 2)), mode='wrap')",
+        bordered);
+}
+END_TEST
+
 /* ---- Large maps ---- */
 
 /* Lines in planes, and lines of pixels. */
@@ -338,6 +359,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_falling_stride_meets_one_record);
     tcase_add_loop_test(tests, guards_hold_in_some_lines_and_some_fields, 0, COUNT_OF(cycling));
     tcase_add_loop_test(tests, a_short_row_is_one_block, 0, COUNT_OF(cycling));
+    tcase_add_loop_test(tests, a_small_plane_is_one_block, 0, COUNT_OF(small_planes));
     tcase_add_loop_test(tests, seams_and_edges_cut_a_line, 0, COUNT_OF(sectioned));
     tcase_add_test(tests, a_cut_lies_under_another);
     tcase_add_loop_test(tests, long_lines_are_cut_too, 1, 3);
