@@ -23,6 +23,18 @@ static void merge(struct job *job, int slower, int faster)
     prepare_job(lowering_of(job), dimensions);
 }
 
+static void swap_sides(struct job *job, int first, int second)
+{
+    struct lowering *lowering = lowering_of(job);
+    struct term *const operands[] = {lowering->operands[1], lowering->operands[0]};
+    lowering->operands = arena_copy(job->arena, operands, sizeof operands);
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    memcpy(dimensions, lowering->dimensions, sizeof dimensions);
+    dimensions[first] = lowering->dimensions[second];
+    dimensions[second] = lowering->dimensions[first];
+    prepare_job(lowering, dimensions);
+}
+
 static struct scratch add_scratch(struct job *job, int64_t bytes, bool zeroed)
 {
     struct lowering *lowering = lowering_of(job);
@@ -111,6 +123,7 @@ static bool widen_indices(struct job *job)
 
 static const struct job_callbacks callbacks = {
     .merge = merge,
+    .swap_sides = swap_sides,
     .widen_indices = widen_indices,
     .enter_section = enter_section,
     .begin = kernel_begin,

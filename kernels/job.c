@@ -5,6 +5,11 @@ void job_merge(struct job *job, int slower, int faster)
     job->callbacks->merge(job, slower, faster);
 }
 
+void job_swap_sides(struct job *job, int first, int second)
+{
+    job->callbacks->swap_sides(job, first, second);
+}
+
 bool job_widen_indices(struct job *job)
 {
     return job->callbacks->widen_indices(job);

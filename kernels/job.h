@@ -173,6 +173,8 @@ struct job {
 /* Makes two dimensions one, in which `faster` counts fastest. That one is left with an extent of 1.
  * Not for use while a kernel is open. */
 void job_merge(struct job *job, int slower, int faster);
+/* Swaps two dimensions, and the two operands, which have one type. Likewise not in a kernel. */
+void job_swap_sides(struct job *job, int first, int second);
 
 /* Makes indices as wide as pointers, so that a CPU's compiler steps addresses along in loops. False
  * if the kernel's arguments would not fit. Not for use while a kernel is open. */

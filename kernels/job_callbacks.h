@@ -11,6 +11,7 @@ enum {
 
 struct job_callbacks {
     void (*merge)(struct job *job, int slower, int faster);
+    void (*swap_sides)(struct job *job, int first, int second);
     bool (*widen_indices)(struct job *job);
     void (*enter_section)(struct job *job, struct section section);
     struct ir *(*begin)(struct job *job, const char *name, int group_size);

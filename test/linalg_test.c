@@ -58,7 +58,8 @@ static const struct problem problems[] = {
     {1, 64, 128, 64},   {1, 191, 129, 255}, {2, 193, 127, 257}, {1, 260, 132, 388},
     {40, 132, 20, 136}, {40, 129, 9, 131},  {1, 50, 70, 1},     {1, 1, 70, 50},
     {100, 3, 3, 3},     {1, 20, 1, 30},     {1, 389, 300, 3},   {3, 197, 9, 7},
-    {5, 13, 64, 8},     {1, 5, 15, 530},    {1, 205, 5, 515},
+    {5, 13, 64, 8},     {1, 5, 15, 530},    {1, 205, 5, 515},   {2, 3, 70, 547},
+    {1, 13, 33, 512},
 };
 
 START_TEST(products_of_many_shapes)
@@ -72,6 +73,7 @@ START_TEST(operands_stored_by_columns)
     ck_assert_int_eq(check_product((struct problem){2, 196, 140, 260}, KILN_FLOAT32, true), 1);
     ck_assert_int_eq(check_product((struct problem){2, 67, 19, 35}, KILN_FLOAT32, true), 1);
     ck_assert_int_eq(check_product((struct problem){2, 199, 37, 6}, KILN_FLOAT32, true), 1);
+    ck_assert_int_eq(check_product((struct problem){2, 5, 37, 301}, KILN_FLOAT32, true), 1);
 }
 END_TEST
 
@@ -86,6 +88,27 @@ START_TEST(other_types)
     static const kiln_dtype types[] = {KILN_INT16, KILN_INT64, KILN_FLOAT16, KILN_FLOAT64};
     check_product((struct problem){1, 70, 70, 133}, device_has(types[_i]) ? types[_i] : KILN_INT32,
                   false);
+}
+END_TEST
+
+/* A CPU takes the depth of the first in runs, and reads the right operand of the second in place.
+ */
+START_TEST(thin_products_of_other_types)
+{
+    const kiln_dtype dtype = _i ? KILN_COMPLEX64 : KILN_INT16;
+    static const struct problem thin[] = {{1, 37, 23, 3}, {1, 6, 41, 300}};
+    for (size_t i = 0; i < COUNT_OF(thin); i++) {
+        const struct problem p = thin[i];
+        double *a = sample_integers(1, p.rows * p.depth, -3, 3);
+        double *b = sample_integers(2, p.depth * p.columns, -3, 3);
+        double *expected = host_product(a, b, p);
+        kiln_array *product = kiln_matmul(array_of(a, dtype, KILN_SHAPE(p.rows, p.depth)),
+                                          array_of(b, dtype, KILN_SHAPE(p.depth, p.columns)));
+        assert_close(kiln_real(product), expected, (size_t)(p.rows * p.columns), 0);
+        free(a);
+        free(b);
+        free(expected);
+    }
 }
 END_TEST
 
@@ -247,6 +270,7 @@ Suite *test_suite(void)
     tcase_add_test(products, operands_stored_by_columns);
     tcase_add_test(products, a_long_depth_is_cut_into_parts);
     tcase_add_loop_test(products, other_types, 0, 4);
+    tcase_add_loop_test(products, thin_products_of_other_types, 0, 2);
     tcase_add_test(products, integers_wrap_and_bools_do_not);
     tcase_add_loop_test(products, complex_products, 0, 2);
     tcase_add_test(products, an_infinity_at_the_edge_stays_in_its_row);

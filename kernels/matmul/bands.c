@@ -2,7 +2,8 @@
  *
  * Their work is too little to repay a copy of the left operand, or sums that leave the first-level
  * cache. So the right operand is packed once, at its whole depth. Then a band of rows at a time is
- * read where it lies, multiplied and stored.
+ * read where it lies, multiplied and stored. Columns that fill only part of a vector take several
+ * steps of the depth at once.
  */
 #include "kernels/matmul/slabs.h"
 
@@ -14,7 +15,6 @@ enum {
     NARROW_SLAB_BYTES = 65536,
     WIDE_BAND_ROWS = 12,
     PATCH_SUMS = 8, /* two multipliers, each busy for four cycles */
-    CHEAP_OPERAND = 4,
 };
 
 static struct product shape_bands(struct job *job)
@@ -25,7 +25,10 @@ static struct product shape_bands(struct job *job)
     const bool is_one_panel = columns <= panel_width(&product);
     product.size[MATMUL_DEPTH] = SHORT_DEPTH;
     if (columns <= product.lanes) {
-        product.lanes = (int)power_of_two_at_least(columns);
+        const int lanes = (int)power_of_two_at_least(columns);
+        if (job_layout(job, MATMUL_LEFT, MATMUL_DEPTH).scattered_bytes == 0)
+            product.run = product.lanes / lanes;
+        product.lanes = lanes;
         product.patch_vectors = 1;
         product.size[MATMUL_DEPTH] = matmul_lies_along_depth(job, MATMUL_LEFT)
                                          ? NARROW_SLAB_BYTES / bytes / product.lanes
@@ -33,6 +36,7 @@ static struct product shape_bands(struct job *job)
     }
     product.patch_rows =
         PATCH_SUMS / product.patch_vectors / (dtype_is_complex(job->dtype) ? 2 : 1);
+    product.run = (int)smaller(product.run, product.patch_rows);
     product.size[MATMUL_ROWS] = is_one_panel ? BLOCK_ROWS : WIDE_BAND_ROWS;
     product.size[MATMUL_COLUMNS] = is_one_panel ? panel_width(&product) : BLOCK_ROW_BYTES / bytes;
     return product;
@@ -46,13 +50,17 @@ bool matmul_suits_bands(struct job *job)
 }
 
 /* A patch that reaches past the band repeats its last row. */
-static struct element read_operand(const struct product *product, struct place patch, int row)
+static struct element read_operand(const struct product *product, struct place patch, int row,
+                                   int steps)
 {
     struct ir *ir = product->ir;
     const ir_value last = ir_with(ir, IR_SUBTRACT, product->used[MATMUL_ROWS], 1);
     patch.at[MATMUL_ROWS] =
         ir_binary(ir, IR_MINIMUM, ir_with(ir, IR_ADD, patch.at[MATMUL_ROWS], row), last);
-    return job_load(product->job, MATMUL_LEFT, product_position(product, patch));
+    struct position position = product_position(product, patch);
+    position.lanes = steps;
+    position.along = MATMUL_DEPTH;
+    return job_load(product->job, MATMUL_LEFT, position);
 }
 
 void matmul_in_bands(struct job *job)

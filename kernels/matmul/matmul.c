@@ -3,13 +3,17 @@
  * On either kind of device a work-group computes one block of the result. It copies thin slabs of
  * both operands on chip, in the layout that its inner loop wants, and that copy is the only place
  * where operands are loaded: views and fused expressions cost nothing in the inner loop. Only a
- * CPU's thin products read a cheap left operand in place. Each element is summed in the order of
- * the depth, by one work-item.
+ * CPU's thin products read their larger operand in place, if it is cheap. Each element is summed by
+ * one work-item, in a fixed order.
  */
 #include "kernels/matmul/matmul.h"
 
 #include "kernels/routines.h"
 #include "support/integers.h"
+
+enum {
+    MANY_COLUMNS = 256
+};
 
 bool matmul_lies_along_depth(struct job *job, enum matmul_operand operand)
 {
@@ -91,12 +95,28 @@ void parts_store(struct ir *ir, struct parts parts, ir_value index, struct eleme
         ir_store(ir, parts.imaginary, index, value.imaginary, IR_ALIGNED);
 }
 
+/* As in x @ w.T. Its transpose has few columns, and reads the larger operand the way it lies. */
+static bool is_better_transposed(struct job *job)
+{
+    const int64_t rows = job->extent[MATMUL_ROWS];
+    return rows <= MATMUL_FEW_ROWS && job->extent[MATMUL_COLUMNS] >= MANY_COLUMNS &&
+           job->extent[MATMUL_DEPTH] >= 2 * rows && matmul_lies_along_depth(job, MATMUL_RIGHT);
+}
+
+static void multiply_on_cpu(struct job *job)
+{
+    if (is_better_transposed(job))
+        job_swap_sides(job, MATMUL_ROWS, MATMUL_COLUMNS);
+    if (matmul_suits_bands(job) && !matmul_has_few_rows(job))
+        matmul_in_bands(job);
+    else
+        matmul_in_panels(job);
+}
+
 void skeleton_matmul(struct job *job)
 {
     if (job->target->is_gpu)
         matmul_in_tiles(job);
-    else if (matmul_suits_bands(job))
-        matmul_in_bands(job);
     else
-        matmul_in_panels(job);
+        multiply_on_cpu(job);
 }

@@ -16,8 +16,15 @@ enum matmul_operand {
     MATMUL_RIGHT,
 };
 
+/* So few use each number of the right operand too seldom to repay a CPU's copy of it. */
+enum {
+    MATMUL_FEW_ROWS = 16
+};
+
 void matmul_in_tiles(struct job *job);
 void matmul_in_panels(struct job *job);
+/* Whether panels would read the right operand in place. */
+bool matmul_has_few_rows(struct job *job);
 bool matmul_suits_bands(struct job *job);
 void matmul_in_bands(struct job *job);
 

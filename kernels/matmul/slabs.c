@@ -9,6 +9,7 @@ struct product product_for(struct job *job)
     return (struct product){
         .job = job,
         .lanes = (int)clamped(lanes, 1, IR_MAX_LANES),
+        .run = 1,
         .patch_vectors = type->kind == KIND_COMPLEX ? 1 : MOST_PATCH_VECTORS,
     };
 }
@@ -179,68 +180,4 @@ void product_pack(const struct product *product, enum matmul_operand operand)
 void product_store_sums(const struct product *product)
 {
     copy_all(product, &(struct copy){JOB_RESULTS, &product->sums, MATMUL_ROWS, MATMUL_COLUMNS});
-}
-
-/* ---- Patches ---- */
-
-/* The index of the patch's vector of this number, among the block's sums. */
-static ir_value sum_index(const struct product *product, struct place patch, int number)
-{
-    const int64_t row = number / product->patch_vectors;
-    const int64_t vector = number % product->patch_vectors;
-    return ir_with(product->ir, IR_ADD, packed_index(product, &product->sums, patch),
-                   row * product->sums.stride[MATMUL_ROWS] + vector * product->lanes);
-}
-
-static void multiply_one_depth(const struct product *product, factor_reader *read_factor,
-                               struct place patch, const struct element *sums)
-{
-    struct ir *ir = product->ir;
-    const struct packing *right = &product->slabs[MATMUL_RIGHT];
-    const ir_value first_right = packed_index(product, right, patch);
-
-    struct element vectors[MOST_PATCH_VECTORS] = {0};
-    for (int i = 0; i < product->patch_vectors; i++) {
-        const ir_value index = ir_with(ir, IR_ADD, first_right, (int64_t)i * product->lanes);
-        vectors[i] = parts_load(ir, right->array, index, product->lanes);
-    }
-    for (int row = 0; row < product->patch_rows; row++) {
-        const struct element factor = read_factor(product, patch, row);
-        for (int i = 0; i < product->patch_vectors; i++) {
-            const struct element sum = sums[row * product->patch_vectors + i];
-            element_assign(
-                ir, sum,
-                matmul_accumulate(product->job, ir, element_read(ir, sum), factor, vectors[i]));
-        }
-    }
-}
-
-void product_multiply(const struct product *product, factor_reader *read_factor, bool adds)
-{
-    struct ir *ir = product->ir;
-    const int count = product->patch_rows * product->patch_vectors;
-    struct element sums[MOST_PATCH_ROWS * MOST_PATCH_VECTORS] = {0};
-    struct place patch = {0};
-
-    patch.at[MATMUL_COLUMNS] =
-        count_up(ir, "panel", 0, product->used[MATMUL_COLUMNS], panel_width(product));
-    patch.at[MATMUL_ROWS] =
-        count_up(ir, "patch", 0, product->used[MATMUL_ROWS], product->patch_rows);
-    for (int i = 0; i < count; i++) {
-        const ir_value index = sum_index(product, patch, i);
-        const struct element first =
-            adds ? parts_load(ir, product->sums.array, index, product->lanes)
-                 : matmul_zeros(product->job, ir, product->lanes);
-        sums[i] = element_variable(ir, "sum", first);
-    }
-
-    patch.at[MATMUL_DEPTH] = count_up(ir, "step", 0, product->used[MATMUL_DEPTH], 1);
-    multiply_one_depth(product, read_factor, patch, sums);
-    ir_end(ir);
-
-    for (int i = 0; i < count; i++)
-        parts_store(ir, product->sums.array, sum_index(product, patch, i),
-                    element_read(ir, sums[i]));
-    ir_end(ir);
-    ir_end(ir);
 }

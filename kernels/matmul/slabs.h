@@ -15,6 +15,7 @@ enum {
     BLOCK_ROW_BYTES = 1024,
     MOST_PATCH_ROWS = 8,
     MOST_PATCH_VECTORS = 2,
+    CHEAP_OPERAND = 4, /* instructions; it may be computed again for each use */
 };
 
 /* Where an element lies in an array on chip. */
@@ -30,6 +31,9 @@ struct product {
     int lanes;
     int patch_rows;
     int patch_vectors;
+    int run; /* the steps that are taken at once: 1, unless the only panel is narrow, and sums start
+                from zero */
+    bool reads_right_in_place;    /* all panels are whole, and there is no slab of them */
     int size[JOB_MAX_DIMENSIONS]; /* of a whole slab, and of the sums */
     struct matmul_block block;
     ir_value used[JOB_MAX_DIMENSIONS]; /* how much of each lies inside the job */
@@ -65,8 +69,11 @@ ir_value product_reach(const struct product *product, int side);
 void product_pack(const struct product *product, enum matmul_operand operand);
 void product_store_sums(const struct product *product);
 
-/* The left operand at a patch's step in the depth, so many rows down. */
-typedef struct element factor_reader(const struct product *product, struct place patch, int row);
+/* ---- patches.c ---- */
+
+/* The left operand at so many steps from a patch's own in the depth, so many rows down. */
+typedef struct element factor_reader(const struct product *product, struct place patch, int row,
+                                     int steps);
 
 /* Multiplies the slabs, patch by patch. The sums start from zero unless it `adds` to them. */
 void product_multiply(const struct product *product, factor_reader *read_factor, bool adds);
