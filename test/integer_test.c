@@ -150,6 +150,32 @@ START_TEST(every_byte_divides_by_every_number)
 }
 END_TEST
 
+/* A CPU shifts by those that are powers of two. The highest bit alone is one only without a sign.
+ */
+START_TEST(powers_of_two_divide_as_their_neighbours_do)
+{
+    static const kiln_dtype types[] = {KILN_INT8, KILN_UINT16, KILN_INT32, KILN_UINT64};
+    limits = kiln_iinfo(types[_i]);
+    kiln_array *a = operand(1);
+    for (int i = 0; i < 3 * limits.bits; i++) {
+        const wide divisor = wrapped(((wide)1 << i / 3) + i % 3 - 1);
+        const uint64_t bits = (uint64_t)divisor;
+        kiln_array *b = kiln_from_host(&bits, limits.dtype, KILN_SHAPE(1));
+        int64_t quotients[PAIR_COUNT], remainders[PAIR_COUNT];
+        for (size_t k = 0; k < PAIR_COUNT; k++) {
+            const wide x = awkward_value(k % VALUE_COUNT);
+            quotients[k] = (int64_t)wrapped(floor_quotient(x, divisor));
+            remainders[k] = divisor ? (int64_t)(x - divisor * floor_quotient(x, divisor)) : 0;
+        }
+        kiln_array *results[] = {kiln_astype(kiln_floor_divide(a, b), KILN_INT64),
+                                 kiln_astype(kiln_remainder(a, b), KILN_INT64)};
+        assert_ok(kiln_eval(results[0], results[1]));
+        assert_bits(results[0], KILN_INT64, quotients, PAIR_COUNT);
+        assert_bits(results[1], KILN_INT64, remainders, PAIR_COUNT);
+    }
+}
+END_TEST
+
 /* A CPU divides a vector in float64 if every lane is small enough. Each row has one size. */
 START_TEST(wide_quotients_are_exact_beside_multiples)
 {
@@ -239,6 +265,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, operations_wrap_and_are_always_defined, KILN_INT8, KILN_UINT64 + 1);
     tcase_add_test(tests, every_byte_divides_by_every_number);
     tcase_add_test(tests, wide_quotients_are_exact_beside_multiples);
+    tcase_add_loop_test(tests, powers_of_two_divide_as_their_neighbours_do, 0, 4);
     tcase_add_test(tests, positions_divide_by_any_number);
     tcase_add_test(tests, negative_powers_are_errors);
     tcase_add_test(tests, comparisons_are_by_value);

@@ -165,7 +165,7 @@ ir_value integer_fmod(const struct maths *m, ir_value a, ir_value b)
     return rest_after(m, a, b, safe_quotient(m, a, b, false));
 }
 
-ir_value integer_floor_divide(const struct maths *m, ir_value a, ir_value b)
+static ir_value floor_divide_by_any(const struct maths *m, ir_value a, ir_value b)
 {
     const ir_value safe = safe_quotient(m, a, b, floors_at_once(m));
     const ir_value quotient = choose(m, is_unsafe_divisor(m, b), integer_multiply(m, a, b), safe);
@@ -174,7 +174,7 @@ ir_value integer_floor_divide(const struct maths *m, ir_value a, ir_value b)
     return less_one_if(m, quotient, was_rounded_up(m, rest_after(m, a, b, safe), b));
 }
 
-ir_value integer_remainder(const struct maths *m, ir_value a, ir_value b)
+static ir_value remainder_by_any(const struct maths *m, ir_value a, ir_value b)
 {
     if (floors_at_once(m)) /* the product can overflow, though the remainder cannot */
         return integer_subtract(
@@ -183,4 +183,46 @@ ir_value integer_remainder(const struct maths *m, ir_value a, ir_value b)
     if (!floors_afterwards(m))
         return remainder;
     return add(m, remainder, choose(m, was_rounded_up(m, remainder, b), b, constant(m, 0)));
+}
+
+/* ---- By a power of two ---- */
+
+typedef ir_value division(const struct maths *m, ir_value a, ir_value b);
+
+static ir_value shift_down(const struct maths *m, ir_value a, ir_value b)
+{
+    const ir_value bits = ir_unary(m->ir, IR_COUNT_ONES, integer_subtract(m, b, constant(m, 1)));
+    return ir_binary(m->ir, IR_SHIFT_RIGHT, a, bits);
+}
+
+static ir_value low_bits(const struct maths *m, ir_value a, ir_value b)
+{
+    return ir_and(m->ir, a, integer_subtract(m, b, constant(m, 1)));
+}
+
+/* A divisor is an argument, so the kernel tests it. Only a CPU's vectors have enough to gain. */
+static ir_value divide_quickest(const struct maths *m, ir_value a, ir_value b, division *by_power,
+                                division *by_any)
+{
+    struct ir *ir = m->ir;
+    const int lanes = ir_type_of(ir, a).lanes;
+    if (m->target->is_gpu || lanes == 1 || ir_type_of(ir, b).lanes > 1)
+        return by_any(m, a, b);
+    const ir_value result = ir_variable(ir, "divided", a);
+    ir_if(ir, both(m, ir_with(ir, IR_GREATER, b, 0), ir_with(ir, IR_EQUAL, low_bits(m, b, b), 0)));
+    ir_assign(ir, result, by_power(m, a, b));
+    ir_else(ir);
+    ir_assign(ir, result, by_any(m, a, b));
+    ir_end(ir);
+    return ir_read(ir, result);
+}
+
+ir_value integer_floor_divide(const struct maths *m, ir_value a, ir_value b)
+{
+    return divide_quickest(m, a, b, shift_down, floor_divide_by_any);
+}
+
+ir_value integer_remainder(const struct maths *m, ir_value a, ir_value b)
+{
+    return divide_quickest(m, a, b, low_bits, remainder_by_any);
 }
