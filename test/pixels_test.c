@@ -184,6 +184,23 @@ START_TEST(few_long_columns_feed_back_in_one_launch)
 }
 END_TEST
 
+/* Two cores each fold all of them, and store half of the rows. Only one stores the sums. */
+START_TEST(few_large_columns_feed_back_and_are_kept)
+{
+    begin(0, (struct image){1, 15001, 70, .dtype = KILN_INT32});
+    double sums[70] = {0};
+    for (int64_t i = 0; i < image_size(&image); i++)
+        sums[i % image.fields] += image.host[i];
+    for (int64_t i = 0; i < image_size(&image); i++)
+        expected[i] = image.host[i] - sums[i % image.fields];
+    kiln_array *sum = kiln_sum(image.array, KILN_AXIS(1), .keepdims = true);
+    kiln_array *rest = kiln_subtract(image.array, sum);
+    assert_ok(kiln_eval(rest, sum));
+    assert_close(rest, expected, image_size(&image), 0);
+    assert_close(sum, sums, image.fields, 0);
+}
+END_TEST
+
 START_TEST(repeated_columns_are_summed)
 {
     begin(_i, (struct image){131, 401, 1, .dtype = KILN_INT16});
@@ -208,6 +225,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, each_channel_has_folds_of_its_own, 0, 2);
     tcase_add_test(tests, each_channel_has_a_softmax);
     tcase_add_test(tests, few_long_columns_feed_back_in_one_launch);
+    tcase_add_test(tests, few_large_columns_feed_back_and_are_kept);
     tcase_add_loop_test(tests, repeated_columns_are_summed, 0, 2);
     return suite;
 }

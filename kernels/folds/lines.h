@@ -77,6 +77,7 @@ struct tiling {
     bool packs;         /* the job's halves are packed between phases */
     bool prefetches;    /* with no board: a group has long to compute, and little company */
     bool docks;         /* a part is scanned in local memory: see dock.h */
+    bool refolds;       /* each part folds its whole lines, and stores only its own steps */
     bool uses_board;    /* the parts of a line wait for each other's totals, in one launch */
     int watched;        /* the entries of the board that each member reads when it looks back */
     int stash_capacity; /* 0, or the elements whose dear values are kept between phases */

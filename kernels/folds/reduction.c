@@ -3,7 +3,8 @@
  * the line stays in registers.
  *
  * A line too long for one group's registers can still stay in those of several, if the target lets
- * them meet at a board after each phase.
+ * them meet at a board after each phase. A CPU's cores cannot meet, but each can fold the whole
+ * line for itself, and store a part.
  *
  * With too few lines, each is cut into parts, and a phase takes two kernels: one folds the parts
  * into a ledger, and the next folds the ledger. No atomics are involved, so the bits repeat. */
@@ -16,6 +17,12 @@
 static bool stores_in_phase(const struct pass *pass, int phase)
 {
     return !pass->parts_in && (pass->reduction->storing_phases >> phase & 1);
+}
+
+/* Whether every part comes to know the folds of its whole line. */
+static bool parts_share_launch(const struct tiling *tiling)
+{
+    return tiling->uses_board || tiling->refolds;
 }
 
 static struct partial empty_accumulator(const struct seat *seat, const struct tally *tally,
@@ -247,6 +254,10 @@ static void run_phase(const struct pass *pass, struct seat seat, int phase)
 {
     if (!pass->phases[phase] && !stores_in_phase(pass, phase))
         return;
+    if (seat.tiling.refolds && pass->phases[phase]) {
+        seat.from = seat_constant(&seat, 0);
+        seat.to = seat.length;
+    }
     if (seat.tiling.looped && !unrolling_pays(pass, &seat, phase))
         seat.tiling.chunks = 1;
     if (pass->first_phase != pass->last_phase && pass->reduction->phase_count > 1)
@@ -259,16 +270,16 @@ static void run_phase(const struct pass *pass, struct seat seat, int phase)
 
 static void hand_over_lines(const struct pass *pass, const struct seat *seat)
 {
+    ir_value leads = seat_leads(seat);
+    if (parts_share_launch(&seat->tiling))
+        leads = ir_and(seat->ir, leads, ir_with(seat->ir, IR_EQUAL, seat->part, 0));
+    guard_begin(seat->ir, leads);
     if (seat->tiling.strip_capacity) {
         for (struct sweep sweep = sweep_strip(seat, 0); sweep_next(&sweep);)
             hand_over(pass, &sweep.seat);
-        return;
+    } else {
+        hand_over(pass, seat);
     }
-    ir_value leads = seat_leads(seat);
-    if (seat->tiling.uses_board)
-        leads = ir_and(seat->ir, leads, ir_with(seat->ir, IR_EQUAL, seat->part, 0));
-    guard_begin(seat->ir, leads);
-    hand_over(pass, seat);
     guard_end(seat->ir, leads);
 }
 
@@ -415,7 +426,7 @@ void reduce(struct reduction *reduction, const char *name)
         pass.tallies[operand].folder.is_brief = tiling.is_brief;
     lines->job->packs_halves = tiling.packs;
     lines->job->stash_capacity = tiling.stash_capacity;
-    if (reduction->folds_inner || (tiling.parts > 1 && !tiling.uses_board))
+    if (reduction->folds_inner || (tiling.parts > 1 && !parts_share_launch(&tiling)))
         reduce_in_parts(pass, &tiling, name);
     else if (backlog_pays(lines, &tiling))
         reduce_with_backlog(pass, &tiling, name);

@@ -117,11 +117,20 @@ static bool overlap_pays(const struct lines *lines)
            lines->inner_count >= 2L * CPU_NARROWEST_SHARE || lines->across.narrowest_bytes < 4;
 }
 
-/* A row program has no other way to share its work among cores in one launch. With a single fold
+/* Cores can share a large row program's stores by rows, if those all come after its folds. */
+static bool can_refold(const struct lines *lines)
+{
+    return lines->job->storing_phases == UINT64_C(1) << lines->job->phase_count &&
+           !has_fewer_elements(lines, CPU_CACHED_ELEMENTS);
+}
+
+/* A row program has no other way to share its folds among cores in one launch. With a single fold
  * it is bound by memory, and cores must share fewer cache lines. */
 static int narrowest_strip(const struct lines *lines)
 {
-    const int share = CPU_NARROWEST_SHARE * (lines->job->phase_count > 1 ? 1 : 2);
+    int share = CPU_NARROWEST_SHARE;
+    if (lines->job->phase_count <= 1)
+        share *= can_refold(lines) ? 4 : 2;
     const bool is_shared = lines->purpose == PURPOSE_PROGRAM && lines->inner_count >= 2L * share &&
                            !has_fewer_elements(lines, SPLIT_ELEMENTS);
     return is_shared ? share : CPU_NARROWEST_STRIP;
@@ -287,6 +296,19 @@ static void choose_stash(const struct lines *lines, struct tiling *tiling)
         tiling->stash_capacity = capacity;
 }
 
+static int64_t choose_parts(const struct lines *lines, struct tiling *tiling, int64_t units)
+{
+    const int64_t cores = lines->job->target->compute_units;
+    const int64_t tasks = cores * CPU_TASKS_PER_UNIT;
+    const bool too_few = units < (lines->purpose == PURPOSE_FOLD ? tasks : cores);
+    if (!too_few || !tiling->looped || !may_split(lines))
+        return 1;
+    if (repays_launches(lines))
+        return divide_up(tasks, units);
+    tiling->refolds = tiling->strip_capacity && can_refold(lines);
+    return tiling->refolds ? cores / units : 1;
+}
+
 struct tiling choose_for_cpu(const struct lines *lines)
 {
     struct tiling tiling = {.group_size = 1, .team_size = 1, .width = 1, .wave = 1, .looped = true};
@@ -307,11 +329,7 @@ struct tiling choose_for_cpu(const struct lines *lines)
     tiling.peels =
         !stays_plain(lines) && !tiling.certain_chunks && (tiling.chunks > 1 || !lines->ragged);
 
-    const int64_t cores = lines->job->target->compute_units;
-    const int64_t tasks = cores * CPU_TASKS_PER_UNIT;
-    const bool too_few = units < (lines->purpose == PURPOSE_FOLD ? tasks : cores);
-    const bool splits = too_few && tiling.looped && may_split(lines) && repays_launches(lines);
-    const int64_t parts = splits ? divide_up(tasks, units) : 1;
+    const int64_t parts = choose_parts(lines, &tiling, units);
     if (lines->strand_count)
         split_strands(lines, &tiling, parts);
     else
