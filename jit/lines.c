@@ -20,7 +20,7 @@ enum {
     PEELED_BLOCKS = 4,
     LIGHT_COST = 64,
     LONGEST_BLOCK = 15, /* in vectors */
-    LARGEST_PLANE = 32,
+    LARGEST_PLANE = 64,
     REPEATED_COST = 4, /* about what fields pay to take records apart and put them together */
 };
 
@@ -48,7 +48,16 @@ static bool wants_alignment(const struct lowering *lowering, int lanes)
     return lowering->job.extent[MAP_PLACES] % lanes == 0 && streams_results(lowering);
 }
 
-static bool lines_pay(const struct lowering *lowering, const struct layout *flat, int lanes)
+static int64_t test_count(struct lowering *lowering)
+{
+    const struct survey *survey = survey_of(lowering, JOB_RESULTS);
+    int64_t count = 0;
+    for (size_t i = 0; i < survey->accesses.count; i++)
+        count += survey->accesses.items[i].is_test;
+    return count;
+}
+
+static bool lines_pay(struct lowering *lowering, const struct layout *flat, int lanes)
 {
     const int64_t length = lowering->job.extent[MAP_PLACES];
     if (length < SHORTEST_LINE)
@@ -59,9 +68,9 @@ static bool lines_pay(const struct lowering *lowering, const struct layout *flat
         return false;
     if (length >= GATHERED_LINE)
         return length < MAP_STREAMED_LINE || length % lanes == 0 || !streams_results(lowering);
-    /* Short vectors leave part of the processor idle. */
+    /* Short vectors leave part of the processor idle. But a flat walk tests guards lane by lane. */
     return divide_up(length, lanes) * flat->cost <=
-           length * (flat->cost / IR_MAX_LANES + GATHER_COST);
+           length * (flat->cost / IR_MAX_LANES + GATHER_COST + test_count(lowering));
 }
 
 /* A line that would leave an array under a mask is taken lane by lane. */
@@ -146,7 +155,9 @@ static bool lower_in_small_planes(struct lowering lowering, const struct layout 
     const int lanes = map_cpu_lanes(&lowering.job, flat);
     if (!is_large(&lowering) || !has_short_broken_rows(flat, lanes))
         return false;
-    const int64_t vectors = smaller(LARGEST_PLANE, UNROLLED_COST / larger(1, flat->cost));
+    /* The host settles the tests. */
+    const int64_t cost = flat->cost - TEST_COST * test_count(&lowering);
+    const int64_t vectors = smaller(LARGEST_PLANE, UNROLLED_COST / larger(1, cost));
     uint32_t along = lowering.variables;
     while (along && stage_points(lowering.stage, along) > vectors * lanes)
         along &= along - 1;

@@ -10,7 +10,8 @@
 #include "jit/planner.h"
 
 enum {
-    SPIRV_MAX_ARGUMENTS = 255 /* of any function */
+    SPIRV_MAX_ARGUMENTS = 255, /* of any function */
+    TEST_COST = 3,             /* of a guard's: a sum, a comparison and a conjunction */
 };
 
 /* A resolved index that a callback will compute. */

@@ -146,8 +146,7 @@ static void note_guard(struct lowering *lowering, struct survey *survey, const s
     for (; guard; guard = guard->outer) {
         const struct access test = {resolve_test(lowering, guard), .is_test = true};
         LIST_APPEND(lowering->job.arena, survey->accesses, test);
-        survey->cost +=
-            is_settled(lowering, guard) ? 0 : 3; /* a sum, a comparison and a conjunction */
+        survey->cost += is_settled(lowering, guard) ? 0 : TEST_COST;
     }
 }
 
