@@ -7,52 +7,6 @@
  */
 #include "jit/lower.h"
 
-#include "support/integers.h"
-
-#include <stdlib.h>
-
-enum {
-    DEEPEST_PIXEL = 256
-};
-
-/* The row-major position along those variables of a dimension that come after `slot`. */
-static const struct index *place_after(struct lowering *lowering, int slot)
-{
-    struct planner *planner = lowering->planner;
-    const struct index *place = NULL;
-    for (int number = 0; number < JOB_MAX_DIMENSIONS && !place; number++) {
-        const struct dimension *dimension = &lowering->dimensions[number];
-        for (const int *next = dimension->slots; next < dimension->slots + dimension->count;
-             next++) {
-            if (place)
-                place =
-                    index_add(&planner->indexes, stage_variable(planner, lowering->stage, *next),
-                              lowering->stage->extent[*next], place);
-            else if (*next == slot)
-                place = index_constant(&planner->indexes, 0);
-        }
-    }
-    return place;
-}
-
-/* A test of a pixel's column would need a division in every lane. The element's place in the row
- * is tested instead, which counts the axes after it too. */
-const struct index *test_of_elements(struct lowering *lowering, const struct index *test)
-{
-    if (lowering->split_variable || test->count != 1 || test->depth > 0 ||
-        llabs(test->parts[0].factor) != 1)
-        return test;
-    const struct index *channel = place_after(lowering, (int)test->parts[0].atom->bound);
-    if (!channel || channel->high == 0 ||
-        (channel->high >= DEEPEST_PIXEL && lowering->job.target->is_gpu))
-        return test;
-    struct index_pool *pool = &lowering->planner->indexes;
-    const bool rises = test->parts[0].factor > 0;
-    const struct index *scaled =
-        index_line(pool, rises ? 0 : channel->high, channel->high + 1, test);
-    return index_add(pool, scaled, rises ? 1 : -1, channel);
-}
-
 static bool guard_is_uniform(struct emitter *emitter, const struct guard *guard)
 {
     while (guard && test_is_uniform(emitter, resolve_test(emitter->lowering, guard)))

@@ -272,10 +272,15 @@ ir_value emit_index(struct emitter *emitter, const struct index *index, int lane
                     const void *owner);
 ir_value emit_regular(struct job *job, int operand, struct position position);
 
-/* ---- jit/guards.c ---- */
+/* ---- jit/pixels.c ---- */
 
 /* A test of the stage's variables, in the form that is cheapest along the job's dimensions. */
 const struct index *test_of_elements(struct lowering *lowering, const struct index *test);
+/* Likewise, an index that rolls pixels. */
+const struct index *wraps_of_elements(struct lowering *lowering, const struct index *index);
+
+/* ---- jit/guards.c ---- */
+
 /* Whether a load under it can take all its lanes at once. */
 bool guard_admits_vectors(struct emitter *emitter, const struct guard *guard);
 ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int lane);

@@ -99,6 +99,7 @@ const struct index *resolve(struct lowering *lowering, const struct index *index
     if (*slot)
         return *slot;
     struct index_pool *pool = &lowering->indexes;
+    index = wraps_of_elements(lowering, index);
     index = index_reversed(&lowering->planner->indexes, index, lowering->stage->reversed);
     index = with_split_variable(lowering, index);
     const struct index *sum = index_constant(pool, index->constant);

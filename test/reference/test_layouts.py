@@ -34,6 +34,8 @@ LAYOUTS = {
     "brightest_channel": ("a[1:] == max(a[:-1], axis=1, keepdims=True)", "int8", (5003, 4)),
     "last_channel_for_all": ("minimum(a, a[:, 3:])", "uint8", (5003, 4)),
     "stride_of_a_record": ("a[:15000].reshape(-1, 3) - a[3::3, None]", "uint8", (15001,)),
+    "rolled_pixels": ("roll(a, (2, -5), axis=(0, 1)) - a[:, ::-1]", "uint8", (33, 401, 3)),
+    "rolled_pixels_summed": ("sum(roll(a[::-1, ::-1], 7, axis=1), axis=0)", "int16", (33, 263, 5)),
     "split_channels": ("permute_dims(a, (0, 2, 1))", "int16", (3, 400, 5)),
     "turned_image": ("permute_dims(a, (1, 0, 2))[::-1]", "uint8", (70, 131, 3)),
     "turned_pairs": ("a[..., ::-1] + permute_dims(a, (1, 0, 2))", "float32", (67, 67, 2)),
