@@ -5,6 +5,7 @@
 #include "support/integers.h"
 
 enum {
+    SECTOR_BYTES = 32,
     /* Fewer elements are not worth a kernel for each number of fields. */
     FEWEST_IN_FIELDS = 2048,
     LARGE_MAP = 1 << 18, /* or for records of wide elements, and tables */
@@ -120,6 +121,21 @@ static bool shares_more(struct lowering *lowering, const struct layout *flat, in
     return spared > (has_vectors ? REPEATED_COST : RELAYED_COST) && !gathers_records(lowering);
 }
 
+/* Whether it is a stencil on long records of wide elements: it has more loads than parts. With a
+ * record for each work-item, each of those loads would take a sector for every element. */
+static bool strides_too_often(struct lowering *lowering, const struct layout *flat, int slot)
+{
+    const struct survey *survey = survey_of(lowering, JOB_RESULTS);
+    int loads = 0;
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct term *load = survey->accesses.items[i].load;
+        loads += load && load->address->variables >> slot & 1;
+    }
+    return flat->rereads && flat->narrowest_bytes > NARROW_BYTES &&
+           lowering->stage->extent[slot] * flat->narrowest_bytes >= SECTOR_BYTES &&
+           loads > larger(2, count_seams(lowering, slot) + 1);
+}
+
 /* Any elements gain where a flat walk would repeat work for each field. */
 static bool lower_records(struct lowering lowering, const struct layout *flat, int slot,
                           bool is_last)
@@ -138,7 +154,8 @@ static bool lower_records(struct lowering lowering, const struct layout *flat, i
     const bool pays =
         seams >= (is_last ? 1 : count - 1) ||
         (is_last ? shares_more(&lowering, flat, spared) : makes_planes(job, flat, &layout));
-    if (!pays || cost > DEAREST_RECORD || (is_last && !map_records_can_interleave(job)))
+    if (!pays || cost > DEAREST_RECORD ||
+        (is_last && (!map_records_can_interleave(job) || strides_too_often(&lowering, flat, slot))))
         return false;
     skeleton_map_records(job, (int)cost, is_last);
     return true;
