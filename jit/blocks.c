@@ -16,6 +16,7 @@ enum {
     RELAYED_COST = 4, /* about what a record pays for its way through local memory */
     SHARING_LANES = 4,
     REPEATED_COST = 24,
+    LIGHT_JOIN = 12,
     DEAREST_RECORD = 1200,
     SHORTEST_TABLE_LINE = 16,
 };
@@ -121,9 +122,7 @@ static bool shares_more(struct lowering *lowering, const struct layout *flat, in
     return spared > (has_vectors ? REPEATED_COST : RELAYED_COST) && !gathers_records(lowering);
 }
 
-/* Whether it is a stencil on long records of wide elements: it has more loads than parts. With a
- * record for each work-item, each of those loads would take a sector for every element. */
-static bool strides_too_often(struct lowering *lowering, const struct layout *flat, int slot)
+static int count_loads(struct lowering *lowering, int slot)
 {
     const struct survey *survey = survey_of(lowering, JOB_RESULTS);
     int loads = 0;
@@ -131,9 +130,22 @@ static bool strides_too_often(struct lowering *lowering, const struct layout *fl
         const struct term *load = survey->accesses.items[i].load;
         loads += load && load->address->variables >> slot & 1;
     }
-    return flat->rereads && flat->narrowest_bytes > NARROW_BYTES &&
-           lowering->stage->extent[slot] * flat->narrowest_bytes >= SECTOR_BYTES &&
-           loads > larger(2, count_seams(lowering, slot) + 1);
+    return loads;
+}
+
+/* With a long record for each work-item, a load takes a sector for every element. A stencil, which
+ * has more loads than parts, cannot afford that. Nor can a light join, once they are longer still.
+ */
+static bool strides_too_far(struct lowering *lowering, const struct layout *flat, int slot,
+                            int spared)
+{
+    if (flat->narrowest_bytes <= NARROW_BYTES)
+        return false;
+    const int64_t sectors = lowering->stage->extent[slot] * flat->narrowest_bytes / SECTOR_BYTES;
+    const int seams = count_seams(lowering, slot);
+    if (flat->rereads && count_loads(lowering, slot) > larger(2, seams + 1))
+        return sectors >= 1;
+    return sectors >= 2 && seams > 0 && spared <= LIGHT_JOIN;
 }
 
 /* Any elements gain where a flat walk would repeat work for each field. */
@@ -155,7 +167,8 @@ static bool lower_records(struct lowering lowering, const struct layout *flat, i
         seams >= (is_last ? 1 : count - 1) ||
         (is_last ? shares_more(&lowering, flat, spared) : makes_planes(job, flat, &layout));
     if (!pays || cost > DEAREST_RECORD ||
-        (is_last && (!map_records_can_interleave(job) || strides_too_often(&lowering, flat, slot))))
+        (is_last &&
+         (!map_records_can_interleave(job) || strides_too_far(&lowering, flat, slot, spared))))
         return false;
     skeleton_map_records(job, (int)cost, is_last);
     return true;
