@@ -7,6 +7,7 @@
 enum {
     LONGEST_SHORT_ROW = 1 << 14,
     DEAR_JOIN = 48,
+    DEAR_CPU_JOIN = 8,
 };
 
 static struct element emit_constant(struct emitter *emitter, struct term *term)
@@ -128,15 +129,29 @@ static struct element emit_view(struct emitter *emitter, struct term *term)
     return emit_term(emitter, term->operands[0]);
 }
 
-/* A GPU's flat map skips the parts of a dear join that none of its lanes lie in. Other skeletons
- * give terms values of their own, which a branch would not find. Branches share no values, so they
- * are kept to one join: nested ones could double the code at each level. */
-static bool skips_parts(const struct emitter *emitter, const struct vertex *update)
+/* A map skips the parts of a dear join that none of its lanes lie in. Other skeletons give terms
+ * values of their own, which a branch would not find. Branches share no values, so they are kept to
+ * one join: nested ones could double the code at each level. */
+static bool may_skip_parts(const struct emitter *emitter, const struct vertex *update)
 {
     const struct lowering *lowering = emitter->lowering;
-    return lowering->job.target->is_gpu && lowering->stage->form == FORM_MAP &&
-           !lowering->is_permuting && !lowering->has_fields && !emitter->has_branched &&
-           update->is_join && update->cost >= DEAR_JOIN;
+    return lowering->stage->form == FORM_MAP && !lowering->is_permuting && !lowering->has_fields &&
+           !emitter->has_branched && update->is_join;
+}
+
+/* A CPU foresees a branch that all its lanes take alike, so a light join gains too. */
+static bool skips_parts(struct emitter *emitter, const struct term *term)
+{
+    if (!may_skip_parts(emitter, term->vertex))
+        return false;
+    if (emitter->lowering->job.target->is_gpu)
+        return term->vertex->cost >= DEAR_JOIN;
+    if (emitter->position.lanes == 1 || term->vertex->cost < DEAR_CPU_JOIN)
+        return false;
+    const ir_value holds = emit_guard(emitter, term->condition);
+    int64_t settled;
+    return ir_type_of(emitter->ir, holds).lanes == 1 &&
+           !ir_is_constant(emitter->ir, holds, &settled);
 }
 
 /* The term, for a branch. What the branch computes is out of scope after it. */
@@ -167,7 +182,7 @@ static struct element emit_needed_parts(struct emitter *emitter, struct term *te
 
 static struct element emit_select(struct emitter *emitter, struct term *term)
 {
-    if (skips_parts(emitter, term->vertex))
+    if (skips_parts(emitter, term))
         return emit_needed_parts(emitter, term);
     const struct element outside = emit_term(emitter, term->operands[0]);
     const struct element inside = emit_term(emitter, term->operands[1]);

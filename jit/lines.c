@@ -89,10 +89,14 @@ static bool most_lines_stay_inside(struct lowering *lowering)
     return true;
 }
 
-/* Cycles would pay for every element, even under a guard that the fields do not settle. */
+/* Cycles would pay for every element, even under a guard along the line that the fields do not
+ * settle. A guard of a slower axis is the same to both. */
 static bool fields_spare_work(const struct lowering *lowering, uint32_t fields)
 {
-    return cost_spared_by_fields(lowering, fields, lowering->variables) > REPEATED_COST;
+    const struct stage *stage = lowering->stage;
+    const uint32_t in_line =
+        last_variables(stage, lowering->variables, stage_points(stage, fields) + 1);
+    return cost_spared_by_fields(lowering, fields, in_line) > REPEATED_COST;
 }
 
 static bool only_accesses_memory(struct lowering *lowering)

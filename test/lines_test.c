@@ -136,6 +136,25 @@ START_TEST(a_short_row_is_one_block)
 }
 END_TEST
 
+static double gradients(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    const int64_t part = line / (x->lines - 1);
+    line %= x->lines - 1;
+    return at(x, line + (part == 0), place + (part == 1), field + (part == 2)) -
+           at(x, line, place, field);
+}
+
+/* Each line computes only its own part. */
+START_TEST(parts_are_joined_along_the_outer_axis)
+{
+    const struct image image = {37, 41, _i ? 9 : 70, .dtype = KILN_FLOAT32};
+    image_check(image,
+                "y = x[:-1, :-1, :-1]; concat((x[1:, :-1, :-1] - y, x[:-1, 1:, :-1] - y, x[:-1, "
+                ":-1, 1:] - y))",
+                gradients);
+}
+END_TEST
+
 static const struct image small_planes[] = {
     {1003, 7, 7, .dtype = KILN_UINT8}, /* the last vector of each overlaps */
     {301, 12, 12, .dtype = KILN_FLOAT64},
@@ -359,6 +378,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_falling_stride_meets_one_record);
     tcase_add_loop_test(tests, guards_hold_in_some_lines_and_some_fields, 0, COUNT_OF(cycling));
     tcase_add_loop_test(tests, a_short_row_is_one_block, 0, COUNT_OF(cycling));
+    tcase_add_loop_test(tests, parts_are_joined_along_the_outer_axis, 0, 2);
     tcase_add_loop_test(tests, a_small_plane_is_one_block, 0, COUNT_OF(small_planes));
     tcase_add_loop_test(tests, seams_and_edges_cut_a_line, 0, COUNT_OF(sectioned));
     tcase_add_test(tests, a_cut_lies_under_another);
