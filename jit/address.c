@@ -59,9 +59,11 @@ static bool divides_windows(const struct position *position, const struct atom *
 
 static bool may_assume(const struct emitter *emitter, const struct atom *atom)
 {
+    /* The vectors of a tile begin with its array's rows, so few of them cross a seam. */
+    const int64_t vectors = emitter->position.frame ? 2 : JOB_REGULAR_VECTORS;
     return emitter->assumption == ASSUME_ALWAYS ||
            (emitter->assumption == ASSUME_REGULAR && !atom->has_data &&
-            atom->bound >= (int64_t)JOB_REGULAR_VECTORS * emitter->position.lanes);
+            atom->bound >= vectors * emitter->position.lanes);
 }
 
 static struct motion derived_motion(struct emitter *emitter, const struct atom *atom,

@@ -79,6 +79,7 @@ static bool choose_border(const struct vertex *vertex, int axis, int dimension,
         else if (*border == BORDER_UNUSED)
             *border = read.padding;
     }
+    field->length[dimension] = vertex->shape[axis];
     field->kept[dimension] = *border == BORDER_EDGE
                                  ? cells_to_keep(vertex, axis)
                                  : (struct tile_span){0, vertex->shape[axis] - 1};

@@ -13,7 +13,7 @@
 
 #include "jit/index.h"
 #include "jit/plan.h"
-#include "kernels/tile.h"
+#include "kernels/tiles/tile.h"
 
 /* Slots 0 to 7 are the axes of a stage's first result. The next are its inner loops, and the last
  * is left for lowering: see jit/row_fields.c. */

@@ -3,7 +3,7 @@
 #define JIT_SHIFTS_H
 
 #include "jit/index.h"
-#include "kernels/tile.h"
+#include "kernels/tiles/tile.h"
 
 /* A variable, which may be wrapped round the array, then moved, and then padded. */
 struct shifted {

@@ -59,7 +59,7 @@ struct position {
 
     ir_value stash_cell; /* where its first lane lies in the job's stash, if there is one */
 
-    /* In a job of tiles: see kernels/tile.c. */
+    /* In a job of tiles: see kernels/tiles/. */
     const struct tile_frame *frame;
     ir_value row_cell; /* plus index[along], the position's place in a field's array */
 };

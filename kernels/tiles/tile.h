@@ -1,6 +1,6 @@
-/* Chains of shifted reads, done a tile at a time in local memory. See kernels/tile.c. */
-#ifndef KERNELS_TILE_H
-#define KERNELS_TILE_H
+/* Chains of shifted reads, done a tile at a time in local memory. See tile.c. */
+#ifndef KERNELS_TILES_TILE_H
+#define KERNELS_TILES_TILE_H
 
 #include "kernels/job.h"
 
@@ -36,6 +36,7 @@ struct tile_field {
     kiln_dtype dtype;
     int level;       /* the results are level 0, and each level reads only higher ones */
     int last_reader; /* the lowest level that reads it */
+    int64_t length[TILE_MAX_DIMENSIONS];
     struct tile_span kept[TILE_MAX_DIMENSIONS]; /* its cells that are not ghosts */
     enum tile_border border[TILE_MAX_DIMENSIONS];
     struct tile_reach ghosts; /* how many are read, before the first of those and after the last */
