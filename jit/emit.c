@@ -192,10 +192,7 @@ static struct element emit_select(struct emitter *emitter, struct term *term)
 /* As in the skeleton, float16 is folded in float32. */
 static struct element emit_unrolled(struct emitter *emitter, struct term *term)
 {
-    static const enum operation combiners[] = {[FOLD_SUM] = OP_ADD,
-                                               [FOLD_PRODUCT] = OP_MULTIPLY,
-                                               [FOLD_MINIMUM] = OP_MINIMUM,
-                                               [FOLD_MAXIMUM] = OP_MAXIMUM};
+    const enum operation combiner = fold_operation((enum fold)term->vertex->head.operation);
     struct ir *ir = emitter->ir;
     const struct target *target = emitter->lowering->job.target;
     const kiln_dtype dtype = term->vertex->head.dtype;
@@ -203,9 +200,7 @@ static struct element emit_unrolled(struct emitter *emitter, struct term *term)
     struct element pair[2] = {0};
     for (int i = 0; i < term->operand_count; i++) {
         pair[1] = element_convert(ir, target, emit_term(emitter, term->operands[i]), folded);
-        pair[0] = i == 0 ? pair[1]
-                         : operation_emit(ir, target, combiners[term->vertex->head.operation], pair,
-                                          folded);
+        pair[0] = i == 0 ? pair[1] : operation_emit(ir, target, combiner, pair, folded);
     }
     /* As in NumPy, a sum of negative zeros is not negative. */
     if (term->vertex->head.operation == FOLD_SUM && dtype_is_inexact(dtype)) {

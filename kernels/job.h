@@ -14,7 +14,7 @@
 #ifndef KERNELS_JOB_H
 #define KERNELS_JOB_H
 
-#include "kernels/element.h"
+#include "kernels/operations.h"
 
 enum {
     JOB_FIELDS = 4,
@@ -112,6 +112,8 @@ enum fold {
 
 struct job;
 
+/* Of a sum, a product or an extreme. */
+enum operation fold_operation(enum fold fold);
 /* Two values folded into one, by a sum, a product or an extreme. A float16 is left unrounded. */
 struct element fold_pair(const struct job *job, enum fold fold, struct element earlier,
                          struct element later);

@@ -186,13 +186,18 @@ static ir_value second_wins(struct ir *ir, const struct folder *folder, struct p
                      either(ir, b_is_nan, wins));
 }
 
-static struct element combine_values(struct ir *ir, const struct folder *folder, struct partial a,
-                                     struct partial b)
+enum operation fold_operation(enum fold fold)
 {
     static const enum operation operation_of[] = {[FOLD_SUM] = OP_ADD,
                                                   [FOLD_PRODUCT] = OP_MULTIPLY,
                                                   [FOLD_MINIMUM] = OP_MINIMUM,
                                                   [FOLD_MAXIMUM] = OP_MAXIMUM};
+    return operation_of[fold];
+}
+
+static struct element combine_values(struct ir *ir, const struct folder *folder, struct partial a,
+                                     struct partial b)
+{
     const struct element operands[] = {value_of(folder, a), value_of(folder, b)};
     if (dtype_is_complex(folder->dtype) && !fold_is_arithmetic(folder))
         return element_select(ir, second_wins(ir, folder, a, b), operands[1], operands[0]);
@@ -200,7 +205,7 @@ static struct element combine_values(struct ir *ir, const struct folder *folder,
         return (struct element){
             folder->dtype, .real = packed_extreme(ir, seeks_least(folder) ? IR_MINIMUM : IR_MAXIMUM,
                                                   operands[0].real, operands[1].real)};
-    return operation_emit(ir, folder->job->target, operation_of[folder->fold], operands,
+    return operation_emit(ir, folder->job->target, fold_operation(folder->fold), operands,
                           working_dtype(folder));
 }
 
