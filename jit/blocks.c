@@ -5,7 +5,6 @@
 #include "support/integers.h"
 
 enum {
-    SECTOR_BYTES = 32,
     /* Fewer elements are not worth a kernel for each number of fields. */
     FEWEST_IN_FIELDS = 2048,
     LARGE_MAP = 1 << 18, /* or for records of wide elements, and tables */
@@ -137,12 +136,12 @@ static int count_loads(struct lowering *lowering, int slot)
  * has more loads than parts, cannot afford that. Nor can a light join, once they are longer still.
  */
 static bool strides_too_far(struct lowering *lowering, const struct layout *flat, int slot,
-                            int spared)
+                            int seams, int spared)
 {
     if (flat->narrowest_bytes <= NARROW_BYTES)
         return false;
-    const int64_t sectors = lowering->stage->extent[slot] * flat->narrowest_bytes / SECTOR_BYTES;
-    const int seams = count_seams(lowering, slot);
+    const int64_t sectors =
+        lowering->stage->extent[slot] * flat->narrowest_bytes / GPU_SECTOR_BYTES;
     if (flat->rereads && count_loads(lowering, slot) > larger(2, seams + 1))
         return sectors >= 1;
     return sectors >= 2 && seams > 0 && spared <= LIGHT_JOIN;
@@ -167,8 +166,8 @@ static bool lower_records(struct lowering lowering, const struct layout *flat, i
         seams >= (is_last ? 1 : count - 1) ||
         (is_last ? shares_more(&lowering, flat, spared) : makes_planes(job, flat, &layout));
     if (!pays || cost > DEAREST_RECORD ||
-        (is_last &&
-         (!map_records_can_interleave(job) || strides_too_far(&lowering, flat, slot, spared))))
+        (is_last && (!map_records_can_interleave(job) ||
+                     strides_too_far(&lowering, flat, slot, seams, spared))))
         return false;
     skeleton_map_records(job, (int)cost, is_last);
     return true;

@@ -177,6 +177,7 @@ int find_period(struct lowering *lowering, int lanes)
     return (int)period;
 }
 
+/* A load is judged under its guard, so every test must be known before any load is. */
 bool line_is_one_block(struct lowering *lowering)
 {
     const struct survey *survey = survey_of(lowering, JOB_RESULTS);

@@ -14,7 +14,6 @@ enum {
     HELD_HALVES = 2048,
     HELD_BYTES = 512,
     HELD_ODD_COLUMN = 1024,
-    SECTOR_BYTES = 32,
 };
 
 bool folds_axis(const struct vertex *reduction, int axis)
@@ -49,7 +48,7 @@ int64_t fastest_length(const struct vertex *reduction, bool is_folded)
 static int64_t longest_held_column(int bytes, int64_t width)
 {
     const int64_t longest = bytes == 1 ? HELD_BYTES : bytes == 2 ? HELD_HALVES : HELD_WORDS;
-    const bool shares_sectors = width > COLUMNS_PER_GROUP && width * bytes % SECTOR_BYTES != 0;
+    const bool shares_sectors = width > COLUMNS_PER_GROUP && width * bytes % GPU_SECTOR_BYTES != 0;
     return shares_sectors ? smaller(longest, HELD_ODD_COLUMN) : longest;
 }
 

@@ -23,7 +23,6 @@ enum {
     VECTOR_BYTES = 8,
     DEEP_CELL = 8, /* deeper ones are loaded faster in half vectors */
     SHORT_RUN = 128,
-    SECTOR_BYTES = 32,
     LEAST_SECTORS = 4, /* in a tile's row, if one of them is to be its overlap */
     LONG_LINE_BYTES = 256,
 };
@@ -132,7 +131,7 @@ static int stored_lanes(const struct job *job, int bytes, int64_t line)
 static void choose_stores(const struct job *job, const struct layout *results, struct tile *tile)
 {
     const int bytes = results->widest_access_bytes;
-    const int sector = SECTOR_BYTES / bytes;
+    const int sector = GPU_SECTOR_BYTES / bytes;
     const int64_t line = job->extent[PERMUTE_COLUMNS] * tile->depth;
     int64_t lanes = lanes_that_fit(job, tile, PERMUTE_COLUMNS, stored_lanes(job, bytes, line));
     if (results->can_skew && line % sector != 0 &&

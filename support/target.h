@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    GPU_SECTOR_BYTES = 32 /* the least that a GPU reads or writes */
+};
+
 /* The neighbouring work-items that a GPU runs in step, and whose accesses it coalesces. */
 enum {
     WARP_SIZE = 32

@@ -45,7 +45,7 @@ static int64_t check_product(struct problem p, kiln_dtype dtype, bool transposed
     mark_launches();
     assert_dtype(product, dtype);
     assert_shape(product, KILN_SHAPE(p.batch, p.rows, p.columns));
-    assert_close(product, expected, (size_t)kiln_size(product), 0);
+    assert_close(kiln_real(product), expected, (size_t)kiln_size(product), 0);
     free(a);
     free(b);
     free(expected);
@@ -96,19 +96,8 @@ END_TEST
 START_TEST(thin_products_of_other_types)
 {
     const kiln_dtype dtype = _i ? KILN_COMPLEX64 : KILN_INT16;
-    static const struct problem thin[] = {{1, 37, 23, 3}, {1, 6, 41, 300}};
-    for (size_t i = 0; i < COUNT_OF(thin); i++) {
-        const struct problem p = thin[i];
-        double *a = sample_integers(1, p.rows * p.depth, -3, 3);
-        double *b = sample_integers(2, p.depth * p.columns, -3, 3);
-        double *expected = host_product(a, b, p);
-        kiln_array *product = kiln_matmul(array_of(a, dtype, KILN_SHAPE(p.rows, p.depth)),
-                                          array_of(b, dtype, KILN_SHAPE(p.depth, p.columns)));
-        assert_close(kiln_real(product), expected, (size_t)(p.rows * p.columns), 0);
-        free(a);
-        free(b);
-        free(expected);
-    }
+    check_product((struct problem){1, 37, 23, 3}, dtype, false);
+    check_product((struct problem){1, 6, 41, 300}, dtype, false);
 }
 END_TEST
 

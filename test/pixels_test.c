@@ -170,15 +170,21 @@ START_TEST(each_channel_has_a_softmax)
 }
 END_TEST
 
+/* `sums` starts as zeros. */
+static void expect_less_column_sums(double *sums)
+{
+    for (int64_t i = 0; i < image_size(&image); i++)
+        sums[i % image.fields] += image.host[i];
+    for (int64_t i = 0; i < image_size(&image); i++)
+        expected[i] = image.host[i] - sums[i % image.fields];
+}
+
 /* A CPU's cores share the columns. */
 START_TEST(few_long_columns_feed_back_in_one_launch)
 {
     begin(0, (struct image){1, 1201, 131, .dtype = KILN_FLOAT32});
     double sums[131] = {0};
-    for (int64_t i = 0; i < image_size(&image); i++)
-        sums[i % image.fields] += image.host[i];
-    for (int64_t i = 0; i < image_size(&image); i++)
-        expected[i] = image.host[i] - sums[i % image.fields];
+    expect_less_column_sums(sums);
     assert_gives("x - sum(x, axis=1, keepdims=True)", image_size(&image), 0);
     assert_launches(1);
 }
@@ -189,10 +195,7 @@ START_TEST(few_large_columns_feed_back_and_are_kept)
 {
     begin(0, (struct image){1, 15001, 70, .dtype = KILN_INT32});
     double sums[70] = {0};
-    for (int64_t i = 0; i < image_size(&image); i++)
-        sums[i % image.fields] += image.host[i];
-    for (int64_t i = 0; i < image_size(&image); i++)
-        expected[i] = image.host[i] - sums[i % image.fields];
+    expect_less_column_sums(sums);
     kiln_array *sum = kiln_sum(image.array, KILN_AXIS(1), .keepdims = true);
     kiln_array *rest = kiln_subtract(image.array, sum);
     assert_ok(kiln_eval(rest, sum));

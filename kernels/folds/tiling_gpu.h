@@ -6,7 +6,6 @@
 
 enum {
     GPU_GROUP_SIZE = 256,
-    GPU_SECTOR_BYTES = 32,     /* the least that is read or written */
     GPU_LINE_BYTES = 128,      /* that neighbours must read together to use the memory bus well */
     GPU_HELD_WORDS = 32,       /* the registers that a work-item gives to its elements */
     GPU_ITEMS_PER_UNIT = 2048, /* that a compute unit runs at once */

@@ -159,10 +159,12 @@ static void shape_packed_columns(const struct lines *lines, struct tiling *tilin
 
 static void shape_for_look_back(const struct lines *lines, struct tiling *tiling)
 {
-    tiling->chunks = held_chunks(lines, tiling->lanes, 2 * GPU_HELD_WORDS);
-    if (has_packed_columns(lines, tiling))
+    if (has_packed_columns(lines, tiling)) {
         shape_packed_columns(lines, tiling);
-    else if (tiling->across)
+        return;
+    }
+    tiling->chunks = held_chunks(lines, tiling->lanes, 2 * GPU_HELD_WORDS);
+    if (tiling->across)
         deepen_columns(lines, tiling);
 }
 

@@ -57,10 +57,8 @@ static struct element read_operand(const struct product *product, struct place p
     const ir_value last = ir_with(ir, IR_SUBTRACT, product->used[MATMUL_ROWS], 1);
     patch.at[MATMUL_ROWS] =
         ir_binary(ir, IR_MINIMUM, ir_with(ir, IR_ADD, patch.at[MATMUL_ROWS], row), last);
-    struct position position = product_position(product, patch);
-    position.lanes = steps;
-    position.along = MATMUL_DEPTH;
-    return job_load(product->job, MATMUL_LEFT, position);
+    return job_load(product->job, MATMUL_LEFT,
+                    product_position(product, patch, MATMUL_DEPTH, steps));
 }
 
 void matmul_in_bands(struct job *job)

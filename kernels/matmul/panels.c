@@ -57,7 +57,7 @@ bool matmul_has_few_rows(struct job *job)
            job->extent[MATMUL_COLUMNS] >= BLOCK_ROW_BYTES / dtypes[job->dtype].bytes;
 }
 
-static struct product shape_panels(struct job *job)
+static struct product shape_panels(struct job *job, bool has_few_rows)
 {
     const int bytes = dtypes[job->dtype].bytes;
     struct product product = product_for(job);
@@ -66,7 +66,7 @@ static struct product shape_panels(struct job *job)
     product.size[MATMUL_ROWS] = BLOCK_ROWS;
     product.size[MATMUL_COLUMNS] = BLOCK_ROW_BYTES / bytes;
     product.size[MATMUL_DEPTH] = SLAB_DEPTH_BYTES / bytes;
-    if (matmul_has_few_rows(job)) {
+    if (has_few_rows) {
         const int64_t rows = power_of_two_at_least(job->extent[MATMUL_ROWS]);
         product.patch_rows = (int)power_of_two_at_most(smaller(rows, product.patch_rows));
         product.size[MATMUL_ROWS] = MATMUL_FEW_ROWS;
@@ -98,8 +98,8 @@ static void multiply_in_place(const struct product *product)
 
 void matmul_in_panels(struct job *job)
 {
-    struct product product = shape_panels(job);
     const bool has_few_rows = matmul_has_few_rows(job);
+    struct product product = shape_panels(job, has_few_rows);
     if (has_few_rows)
         job_widen_indices(job);
     struct ir *ir = product.ir = job_begin(job, "matmul", 1);

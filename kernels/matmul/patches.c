@@ -31,11 +31,8 @@ static struct element read_right(const struct product *product, struct place pat
         const ir_value index = ir_with(ir, IR_ADD, packed_index(product, slab, patch), offset);
         return parts_load(ir, slab->array, index, product->lanes);
     }
-    struct position position = product_position(product, patch);
+    struct position position = product_position(product, patch, MATMUL_COLUMNS, product->lanes);
     position.index[MATMUL_COLUMNS] = ir_with(ir, IR_ADD, position.index[MATMUL_COLUMNS], offset);
-    position.lanes = product->lanes;
-    position.along = MATMUL_COLUMNS;
-    position.aligned = true;
     return job_load(product->job, MATMUL_RIGHT, position);
 }
 

@@ -71,10 +71,14 @@ ir_value packed_index(const struct product *product, const struct packing *packi
     return index;
 }
 
-struct position product_position(const struct product *product, struct place place)
+struct position product_position(const struct product *product, struct place place, int along,
+                                 int lanes)
 {
     struct ir *ir = product->ir;
-    struct position position = {.index[MATMUL_BATCH] = product->block.first[MATMUL_BATCH]};
+    struct position position = {.index[MATMUL_BATCH] = product->block.first[MATMUL_BATCH],
+                                .lanes = lanes,
+                                .along = along,
+                                .aligned = true};
     for (int dimension = MATMUL_ROWS; dimension <= MATMUL_DEPTH; dimension++) {
         if (place.at[dimension])
             position.index[dimension] =
@@ -107,11 +111,7 @@ static void copy_vector(const struct product *product, const struct copy *copy, 
 {
     struct job *job = product->job;
     struct ir *ir = product->ir;
-    struct position position = product_position(product, place);
-    position.lanes = lanes;
-    position.along = copy->along;
-    position.aligned = true;
-
+    const struct position position = product_position(product, place, copy->along, lanes);
     const struct parts array = copy->packing->array;
     const ir_value index = packed_index(product, copy->packing, place);
     if (copy->operand == JOB_RESULTS) {

@@ -61,7 +61,9 @@ void product_find_used(struct product *product, int dimension);
 ir_value count_up(struct ir *ir, const char *name, ir_value start, ir_value limit, int step);
 ir_value packed_index(const struct product *product, const struct packing *packing,
                       struct place place);
-struct position product_position(const struct product *product, struct place place);
+/* Of a vector, whose place along its dimension is a multiple of its lanes. */
+struct position product_position(const struct product *product, struct place place, int along,
+                                 int lanes);
 /* How far patches reach in the rows or the columns. */
 ir_value product_reach(const struct product *product, int side);
 
