@@ -15,6 +15,7 @@ struct walk {
     int phase;
     int words[STAGE_MAX_FOLDS]; /* for each element, after each phase */
     bool only_halves;
+    bool only_bytes;
 };
 
 static bool is_dear(const struct term *term)
@@ -30,6 +31,7 @@ static void carry(struct walk *walk, struct term *term)
     for (; term->last_phase < walk->phase; term->last_phase++)
         walk->words[term->last_phase] += (int)divide_up(dtypes[dtype].bytes, 4);
     walk->only_halves &= dtype == KILN_FLOAT16;
+    walk->only_bytes &= dtypes[dtype].bytes == 1;
 }
 
 /* It stops counting once the term is dear. What is dear already will be kept, and costs nothing. */
@@ -86,12 +88,14 @@ void find_carried_terms(struct lowering *lowering)
     struct walk walk = {.lowering = lowering,
                         .visit = ++lowering->planner->visit,
                         .along_row = dimension_variables(&lowering->stage->dimensions[ROWS_STEPS]),
-                        .only_halves = true};
+                        .only_halves = true,
+                        .only_bytes = true};
     for (; walk.phase <= job->phase_count; walk.phase++)
         walk_phase(&walk);
     for (int phase = 0; phase < job->phase_count; phase++)
         job->carried_words = (int)larger(job->carried_words, walk.words[phase]);
     job->carries_halves = walk.only_halves && job->carried_words > 0;
+    job->carries_bytes = walk.only_bytes && job->carried_words > 0;
 }
 
 /* ---- Packed halves ---- */

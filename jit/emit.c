@@ -87,18 +87,26 @@ static enum operation operation_of(const struct stage *stage, const struct term 
     return operation;
 }
 
+struct element emit_input(struct emitter *emitter, const struct term *term, int number)
+{
+    struct term *input = term->operands[number];
+    const struct element value = emit_term(emitter, input);
+    return input->first_phase < term->first_phase ? as_carried(emitter, input, term->first_phase)
+                                                  : value;
+}
+
 static struct element emit_operation(struct emitter *emitter, struct term *term)
 {
     const struct target *target = emitter->lowering->job.target;
     if (is_sum(term) && (is_sum(term->operands[0]) || is_sum(term->operands[1])) &&
         packing_suits(target, term->vertex->head.dtype, emitter->position.lanes))
         return emit_packed_sum(emitter, term);
+    const struct element share = emit_softmax(emitter, term);
+    if (share.real)
+        return share;
     struct element operands[NODE_MAX_OPERANDS];
-    for (int i = 0; i < term->operand_count; i++) {
-        operands[i] = emit_term(emitter, term->operands[i]);
-        if (term->operands[i]->first_phase < term->first_phase)
-            operands[i] = as_carried(emitter, term->operands[i], term->first_phase);
-    }
+    for (int i = 0; i < term->operand_count; i++)
+        operands[i] = emit_input(emitter, term, i);
     const struct element divided = narrow_division(emitter, term, operands);
     if (divided.real)
         return divided;
@@ -212,7 +220,7 @@ static struct element emit_unrolled(struct emitter *emitter, struct term *term)
 
 static struct element emit_fold(struct emitter *emitter, struct term *term)
 {
-    return given_fold(emitter, term->number);
+    return emitter->lowering->given[operand_of_fold(emitter, term->number)];
 }
 
 static struct element emit_routine(struct emitter *emitter, struct term *term)

@@ -6,10 +6,11 @@
  */
 #include "jit/planner.h"
 
-/* The lengths beyond which it pays, found on an H200. */
+/* The lengths beyond which it pays, found on an H200 and an H100. */
 enum {
     LONG_ROW = 1 << 14,
     LONG_COLUMN = 256,
+    LONG_SOFTMAX_COLUMN = 512,
     SHARED_ROW = 1 << 16, /* among several groups */
 };
 
@@ -33,26 +34,43 @@ static bool lines_up(const struct vertex *peak, const struct vertex *sum)
     return matches;
 }
 
-static bool is_maximum_of(const struct vertex *peak, const struct vertex *x,
-                          const struct vertex *sum)
+static struct vertex *under_relabelling(struct vertex *vertex)
+{
+    while (vertex_is_view(vertex) && vertex_keeps_order(vertex) &&
+           vertex->operands[0]->size == vertex->size)
+        vertex = vertex->operands[0];
+    return vertex;
+}
+
+void find_denominator(const struct vertex *quotient)
+{
+    if (!is_operation(quotient, OP_DIVIDE))
+        return;
+    struct vertex *sum = under_relabelling(quotient->operands[1]);
+    if (is_fold(sum, FOLD_SUM) && sum->operands[0] == quotient->operands[0])
+        sum->is_denominator = true;
+}
+
+static bool is_maximum_of(struct vertex *peak, const struct vertex *x, const struct vertex *sum)
 {
     if (x->size != sum->operands[0]->size || x->head.rank != sum->head.rank || !lines_up(peak, sum))
         return false;
-    while (vertex_is_view(peak) && vertex_keeps_order(peak) &&
-           peak->operands[0]->size == peak->size)
-        peak = peak->operands[0];
+    peak = under_relabelling(peak);
     return is_fold(peak, FOLD_MAXIMUM) && peak->operands[0] == x &&
            peak->parameters[0] == sum->parameters[0];
 }
 
-/* Exponentials that have another reader are computed twice. Only float32 has time for that while
- * its lines stay on chip. */
+/* A softmax's quotients share the fold's exponentials (jit/softmax.c). For any other reader they
+ * are computed twice, and only float32 has time for that while its lines stay on chip. */
 static bool pays(const struct planner *planner, const struct vertex *sum)
 {
     const int64_t length = fold_length(sum);
     const bool goes_across = fold_keeps_grain(sum);
     if (sum->operands[0]->reader_count == 1)
         return length > (goes_across ? LONG_COLUMN : LONG_ROW);
+    if (sum->operands[0]->reader_count == 2 && sum->is_denominator &&
+        length > (goes_across ? LONG_SOFTMAX_COLUMN : LONG_ROW))
+        return true;
     return !rows_fill_device(planner, sum->size, sum, goes_across) ||
            fold_crosses_grain(planner, sum) ||
            (sum->head.dtype == KILN_FLOAT32 && length > SHARED_ROW);

@@ -147,8 +147,8 @@ void find_row_fields(struct lowering *lowering, struct dimension *dimensions);
 /* Whether each field has folds of its own. */
 bool keeps_fields(const struct lowering *lowering);
 struct element load_fields(struct lowering *lowering, int operand, struct position position);
-/* The stage's fold of this number, as the skeleton gave it for the emitter's field. */
-struct element given_fold(const struct emitter *emitter, int number);
+/* The job's operand that is the stage's fold of this number, in the emitter's field. */
+int operand_of_fold(const struct emitter *emitter, int number);
 
 /* ---- jit/lines.c ---- */
 
@@ -329,12 +329,20 @@ void emit_from_relay(struct job *job, int phase, struct relay relay, ir_value pl
 
 /* A scalar if it is known to be the same in every lane. */
 struct element emit_term(struct emitter *emitter, struct term *term);
+/* An operation's operand, as the operation's own phase sees it. */
+struct element emit_input(struct emitter *emitter, const struct term *term, int number);
 /* One of the job's, with all the position's lanes. */
 struct element emit_operand(struct lowering *lowering, int operand, struct position position);
 
 /* ---- jit/turned_stores.c ---- */
 
 void emit_turned_stores(struct job *job, int phase, struct position rows);
+
+/* ---- jit/softmax.c ---- */
+
+/* If the term is exp(x - max(x)) over the stage's fold of those exponentials, its value. Else an
+ * all-zero element. */
+struct element emit_softmax(struct emitter *emitter, const struct term *term);
 
 /* ---- jit/positions.c ---- */
 

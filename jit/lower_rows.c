@@ -10,6 +10,8 @@
 enum {
     NARROWEST_CPU_PLANE = 8,
     NARROWEST_GPU_PLANE = 64,
+    LEAST_FLAT_ELEMENTS = 1 << 20, /* fewer do not repay a kernel for each width */
+    FLAT_PLANES_PER_UNIT = 4,
     LARGE_JOB = 1 << 17, /* fewer elements are not worth another kernel */
 };
 
@@ -150,6 +152,30 @@ static void prepare_rows(struct lowering *lowering)
         find_strands(lowering, dimensions);
 }
 
+/* Tries a row program along a middle axis with each plane as one line. */
+static bool lower_flat_planes(struct lowering lowering)
+{
+    struct job *job = &lowering.job;
+    const struct stage *stage = lowering.stage;
+    const int64_t least = (int64_t)FLAT_PLANES_PER_UNIT * job->target->compute_units;
+    if (!job->target->is_gpu || job->storing_phases <= 1 || !stage->folds_columns ||
+        finds_positions(job) || stage_points(stage, stage->domain) < LEAST_FLAT_ELEMENTS)
+        return false;
+    struct dimension dimensions[JOB_MAX_DIMENSIONS];
+    memcpy(dimensions, stage->dimensions, sizeof dimensions);
+    struct dimension *rows = &dimensions[ROWS_ROWS];
+    struct dimension *planes = &dimensions[ROWS_PLANES];
+    while (rows->count > 0 && rows->slots[0] < dimensions[ROWS_STEPS].slots[0])
+        planes->slots[planes->count++] = take_variable(rows, 0).slots[0];
+    const int64_t columns = stage_points(stage, dimension_variables(rows));
+    if (columns == 1 || columns > job->target->max_group_size ||
+        stage_points(stage, dimension_variables(planes)) < least)
+        return false;
+    prepare_job(&lowering, dimensions);
+    job_merge(job, ROWS_STEPS, ROWS_ROWS);
+    return try_flat_planes(job, (int)columns);
+}
+
 void lower_rows(struct lowering *lowering, struct job_operand *operands)
 {
     struct job *job = &lowering->job;
@@ -160,6 +186,8 @@ void lower_rows(struct lowering *lowering, struct job_operand *operands)
         skeleton_pairs(job);
         return;
     }
+    if (lower_flat_planes(*lowering))
+        return;
     prepare_rows(lowering);
     skeleton_rows(job);
 }

@@ -57,6 +57,7 @@ struct vertex {
     bool is_interleaved;  /* its last axis is short, and is stacked or repeated */
     bool is_plain;        /* it takes only elementwise work, slices, joins and reshapes */
     bool is_join;         /* updates of an empty array, as by `concat` */
+    bool is_denominator;  /* a sum by which its own operand is divided */
     bool is_wanted;       /* stored even if nothing reads it */
     bool is_stored_first; /* by an earlier stage than any that reads it */
     bool is_in_place;     /* written into the buffer of its operand 0 */
@@ -211,6 +212,8 @@ void view_border_copy(struct planner *planner, struct vertex *update);
 
 /* ---- jit/exponentials.c ---- */
 
+/* If the vertex divides something by its sum, marks that sum. */
+void find_denominator(const struct vertex *quotient);
 /* If the vertex is sum(exp(x - max(x))) along a GPU's long lines, makes it a fold of x. */
 void fold_exponentials_at_once(const struct planner *planner, struct vertex *sum);
 

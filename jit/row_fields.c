@@ -176,9 +176,9 @@ struct element load_fields(struct lowering *lowering, int operand, struct positi
     return total;
 }
 
-struct element given_fold(const struct emitter *emitter, int number)
+int operand_of_fold(const struct emitter *emitter, int number)
 {
     const struct lowering *lowering = emitter->lowering;
     const int field = keeps_fields(lowering) ? field_in_hand(emitter) : 0;
-    return lowering->given[field * (int)lowering->stage->folds.count + number];
+    return field * (int)lowering->stage->folds.count + number;
 }

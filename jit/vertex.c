@@ -307,6 +307,7 @@ void vertices_analyse(struct planner *planner)
     for (size_t i = 0; i < count; i++) {
         find_border_copy(planner, &planner->vertices[i], notes);
         find_in_place(&planner->vertices[i], notes);
+        find_denominator(&planner->vertices[i]);
     }
     for (size_t i = 0; i < count; i++) {
         struct vertex *vertex = &planner->vertices[i];

@@ -59,6 +59,10 @@ struct position {
 
     ir_value stash_cell; /* where its first lane lies in the job's stash, if there is one */
 
+    /* By operand, or NULL. For a fold of exponentials: the peak about which this work-item took
+     * them, here, in a scope that is still open. Otherwise 0. */
+    const ir_value *own_peaks;
+
     /* In a job of tiles: see kernels/tiles/. */
     const struct tile_frame *frame;
     ir_value row_cell; /* plus index[along], the position's place in a field's array */
@@ -162,6 +166,7 @@ struct job {
     uint64_t storing_phases;
     int carried_words;      /* the most that an element passes from one phase to the next */
     bool carries_halves;    /* and each of them holds a half */
+    bool carries_bytes;     /* or a byte */
     bool packs_halves;      /* set by the skeleton: vectors of those then wait two to a word */
     int dear_words;         /* of an element, that cost more to compute again than to keep */
     int stash_capacity;     /* set by the skeleton: so many elements keep those in private memory */

@@ -85,6 +85,10 @@ enum {
     ROWS_MAX_FIELDS = 7
 };
 void skeleton_rows(struct job *job);
+/* A GPU's row program down the columns of many planes, with no positions to find. Its steps run
+ * through a whole plane, row by row, and it has no rows of its own. False, with nothing launched,
+ * if skeleton_rows() would be faster. */
+bool try_flat_planes(struct job *job, int columns);
 /* The longest row of float32 that it keeps on chip by itself, however few the rows. */
 int64_t rows_longest_held(const struct target *target);
 

@@ -7,6 +7,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum {
+    SCALE = 1 << 13 /* lifts shares above 1, where a tolerance is relative */
+};
+
 enum line {
     LINE_RANDOM,
     LINE_RISING, /* every batch has a new peak */
@@ -29,6 +33,8 @@ static const struct lines {
     {4099, true, KILN_FLOAT32, 1e-6},
     {16411, false, KILN_FLOAT16, 1e-3},
     {301, true, KILN_FLOAT64, 1e-14},
+    {1001, true, KILN_FLOAT32, 1e-6}, /* in registers, with the last chunks masked */
+    {601, true, KILN_FLOAT64, 1e-14},
 };
 
 static double *values;
@@ -133,6 +139,24 @@ START_TEST(a_softmax_has_its_maximum_from_the_sum)
 }
 END_TEST
 
+/* A quotient takes its exponential from the fold, about a peak that is not yet the maximum. */
+START_TEST(a_softmax_shares_the_exponentials_of_its_sum)
+{
+    const struct lines lines = device_has(cases[_i].dtype) ? cases[_i] : cases[1];
+    const int64_t count = lines.length * LINE_COUNT;
+    double sums[LINE_COUNT];
+    kiln_array *x = stored(lines, sums);
+    for (int line = 0; line < LINE_COUNT; line++) {
+        for (int64_t step = 0; step < lines.length; step++)
+            values[place_of(lines, line, step)] *= SCALE / sums[line];
+    }
+    kiln_array *shares = evaluated("e = exp(x - max(x, axis=along, keepdims=True));"
+                                   "e/sum(e, axis=along, keepdims=True)",
+                                   x, lines);
+    assert_close(kiln_multiply(shares, SCALE), values, count, 2 * lines.tolerance);
+}
+END_TEST
+
 /* The maximum of each column is subtracted from a row. */
 START_TEST(another_lines_maximum_is_no_peak)
 {
@@ -161,6 +185,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, put_on, take_off);
     tcase_add_loop_test(tests, the_sum_is_that_about_the_true_maximum, 0, COUNT_OF(cases));
     tcase_add_loop_test(tests, a_softmax_has_its_maximum_from_the_sum, 0, 2);
+    tcase_add_loop_test(tests, a_softmax_shares_the_exponentials_of_its_sum, 2, COUNT_OF(cases));
     tcase_add_test(tests, another_lines_maximum_is_no_peak);
     return suite;
 }

@@ -117,6 +117,30 @@ START_TEST(a_scan_runs_backwards)
 }
 END_TEST
 
+/* On NVIDIA's GPUs each line is held by several groups, which load across and store along. */
+START_TEST(long_turned_lines_feed_back)
+{
+    enum {
+        LINES = 1061,
+        LENGTH = 4100
+    };
+    double *values = sample_integers(5, (int64_t)LENGTH * LINES, 0, 6);
+    kiln_array *a = array_of(values, KILN_FLOAT32, KILN_SHAPE(LENGTH, LINES));
+    double *rests = malloc(sizeof *rests * LINES * LENGTH);
+    for (int64_t line = 0; line < LINES; line++) {
+        double sum = 0;
+        for (int64_t step = 0; step < LENGTH; step++)
+            sum += values[step * LINES + line];
+        for (int64_t step = 0; step < LENGTH; step++)
+            rests[line * LENGTH + step] = sum - values[step * LINES + line];
+    }
+    assert_close(evaluated(0, AS_IT_IS, "sum(a.T, axis=1, keepdims=True) - a.T", a, a), rests,
+                 (size_t)LINES * LENGTH, 0);
+    free(values);
+    free(rests);
+}
+END_TEST
+
 /* ---- Distances ---- */
 
 #define DISTANCES "d = a[:, :, None] - b[:, None]; d = sum(d*d, axis=3);"
@@ -256,6 +280,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(turned, both_axes_are_folded, 0, 2 * COUNT_OF(matrices));
     tcase_add_loop_test(turned, a_fold_feeds_back, 0, 2 * COUNT_OF(matrices));
     tcase_add_loop_test(turned, a_scan_runs_backwards, 0, 2 * COUNT_OF(matrices));
+    tcase_add_test(turned, long_turned_lines_feed_back);
     tcase_add_loop_test(turned, a_scan_runs_through_turned_planes, 0, 2);
     tcase_add_loop_test(turned, a_fold_feeds_back_over_turned_planes, 0, 2);
     tcase_add_loop_test(turned, a_broadcast_fold_has_no_grain, 0, 2);

@@ -5,11 +5,12 @@
 #include "support/integers.h"
 
 /* A CPU folds whole vectors until the line ends. A GPU gains nothing from that, and would spend
- * registers on it. */
+ * registers on it, but in a flat plane each lane is another column. */
 int accumulator_lanes(const struct seat *seat)
 {
     const bool is_gpu = seat->lines->job->target->is_gpu;
-    return is_gpu || seat->tiling.across ? seat->at.lanes : seat->tiling.lanes;
+    const bool keeps_lanes = !is_gpu || seat->lines->columns;
+    return keeps_lanes && !seat->tiling.across ? seat->tiling.lanes : seat->at.lanes;
 }
 
 /* If inner lines are folded together, a merge steps through those of one part after another. */

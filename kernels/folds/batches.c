@@ -180,15 +180,19 @@ struct chunk chunk_of_batch(const struct seat *seat, ir_value batch, int number)
 
     const ir_value last = ir_with(ir, IR_SUBTRACT, vectors_end(seat), lanes);
     const ir_value inside = ir_less(ir, step, vectors_end(seat));
-    return (struct chunk){position_at_step(seat, ir_binary(ir, IR_MINIMUM, step, last), lanes),
-                          inside, inside};
+    /* In a flat plane, it must stay in its own columns. */
+    const ir_value own_first = ir_add(ir, seat->from, ir_with(ir, IR_MULTIPLY, vector, lanes));
+    const ir_value moved = seat->lines->columns ? ir_select(ir, inside, step, own_first)
+                                                : ir_binary(ir, IR_MINIMUM, step, last);
+    return (struct chunk){position_at_step(seat, moved, lanes), inside, inside};
 }
 
 /* A chunk that is moved inside its line repeats some elements, which changes no extreme. */
 static struct partial masked(const struct seat *seat, const struct folder *folder, ir_value counts,
                              struct partial partial)
 {
-    if (!fold_is_arithmetic(folder) && !seat->lines->ragged)
+    const bool is_extreme = !fold_is_arithmetic(folder) && folder->fold != FOLD_EXPONENTIALS;
+    if (is_extreme && !seat->lines->ragged)
         return partial;
     return partial_select(seat->ir, counts, partial, fold_identity(seat->ir, folder, 1));
 }

@@ -29,11 +29,11 @@ static ir_value draw_ticket(struct ir *ir, ir_value counter)
     return ir_load(ir, ticket, zero, 1, 0);
 }
 
-/* A sector that several groups write is slow to read. Lines across share a group. */
+/* A sector that several groups write is slow to read. Neighbouring lines share one. */
 static int64_t entry_cells(const struct seat *seat)
 {
     const int words = exchanged_words(seat->lines, lanes_across(&seat->tiling));
-    return seat->tiling.across ? words : round_up(words, SECTOR_CELLS);
+    return seat->tiling.across || seat->tiling.width > 1 ? words : round_up(words, SECTOR_CELLS);
 }
 
 struct board board_begin(struct seat *seat, int pages)

@@ -47,6 +47,15 @@ static ir_value fold_to_lanes(struct ir *ir, const struct folder *folder, enum o
     return total;
 }
 
+/* A stretch that is all masked out with -inf must come to 0, and not to NaN. */
+static ir_value exponential_about(struct ir *ir, const struct folder *folder, ir_value value,
+                                  ir_value peak)
+{
+    const ir_value is_masked = ir_binary(ir, IR_EQUAL, peak, number_like(ir, peak, -INFINITY));
+    const ir_value shift = ir_select(ir, is_masked, number_like(ir, peak, 0), peak);
+    return apply(ir, folder, OP_EXP, ir_subtract(ir, value, shift), 0);
+}
+
 struct partial exponentials_of(struct ir *ir, const struct folder *folder, const ir_value *values,
                                const ir_value *counts, int count, int lanes)
 {
@@ -55,12 +64,9 @@ struct partial exponentials_of(struct ir *ir, const struct folder *folder, const
         peak = apply(ir, folder, OP_MAXIMUM, peak, values[i]);
     peak = fold_to_lanes(ir, folder, OP_MAXIMUM, peak, lanes);
 
-    /* A stretch that is all masked out with -inf must come to 0, and not to NaN. */
-    const ir_value is_masked = ir_binary(ir, IR_EQUAL, peak, number_like(ir, peak, -INFINITY));
-    const ir_value shift = ir_select(ir, is_masked, number_like(ir, peak, 0), peak);
     ir_value sum = 0;
     for (int i = 0; i < count; i++) {
-        ir_value addend = apply(ir, folder, OP_EXP, ir_subtract(ir, values[i], shift), 0);
+        ir_value addend = exponential_about(ir, folder, values[i], peak);
         addend = ir_select(ir, counts[i], addend, number_like(ir, addend, 0));
         sum = sum ? ir_add(ir, sum, addend) : addend;
     }
@@ -86,6 +92,25 @@ void exponentials_align(struct ir *ir, const struct folder *folder, struct parti
     scale_where(ir, ir_less(ir, first, second), scale, a);
     scale_where(ir, ir_less(ir, second, first), scale, b);
     a->parts[PART_TAG] = b->parts[PART_TAG] = apply(ir, folder, OP_MAXIMUM, first, second);
+}
+
+ir_value exponentials_about(struct ir *ir, const struct folder *folder, struct partial partial,
+                            ir_value peak)
+{
+    return ir_multiply(ir, partial.parts[PART_REAL],
+                       exponential_about(ir, folder, partial.parts[PART_TAG], peak));
+}
+
+/* If the peak is not finite the total is NaN, and so is every share. */
+struct element exponentials_share(struct ir *ir, const struct folder *folder, ir_value value,
+                                  ir_value own_peak, ir_value peak, ir_value total)
+{
+    const ir_value scale =
+        own_peak == peak ? number_like(ir, peak, 1) : exponential_about(ir, folder, own_peak, peak);
+    const ir_value share = ir_multiply(ir, exponential_about(ir, folder, value, own_peak),
+                                       apply(ir, folder, OP_DIVIDE, scale, total));
+    return (struct element){
+        folder->dtype, .real = folder->dtype == KILN_FLOAT16 ? ir_round_half(ir, share) : share};
 }
 
 /* As written, the sum is NaN if the peak is not finite. */

@@ -15,5 +15,12 @@ struct partial exponentials_of(struct ir *ir, const struct folder *folder, const
 void exponentials_align(struct ir *ir, const struct folder *folder, struct partial *a,
                         struct partial *b);
 ir_value exponentials_total(struct ir *ir, struct partial partial);
+/* The sum of a partial, about a peak that is no lower than its own. */
+ir_value exponentials_about(struct ir *ir, const struct folder *folder, struct partial partial,
+                            ir_value peak);
+/* exp(value - peak) / total. It shares the exponential that exponentials_of() took of the value, if
+ * that was about `own_peak`. */
+struct element exponentials_share(struct ir *ir, const struct folder *folder, ir_value value,
+                                  ir_value own_peak, ir_value peak, ir_value total);
 
 #endif

@@ -39,6 +39,9 @@ struct lines {
     /* If not 0, a line is this many strands of that length, which its team takes in turn. */
     int64_t strand_count;
     int strand_dimension;
+    /* If not 0, a line is a whole plane, walked flat, whose rows have so many columns: see flat.h.
+     */
+    int columns;
     bool packs_positions; /* some fold is served by fold_best_packed() */
     bool has_wide_values; /* some operand of a reduction is no small integer */
     bool scans_bytes;     /* a partial is one byte, and nothing more */
@@ -148,7 +151,7 @@ struct seat seat_ahead_begin(const struct seat *seat);
 void seat_bound(struct seat *seat, ir_value start, ir_value end);
 /* Ends the kernel, and launches it for this many of the parts. */
 void seat_launch(struct seat *seat, int64_t parts);
-/* Whether this work-item acts for its team. */
+/* Whether this work-item acts for its team, or in a flat plane for its column. */
 ir_value seat_leads(const struct seat *seat);
 /* Whether it is this work-item that stores the elements at a position of its line. */
 ir_value seat_stores(const struct seat *seat, struct position at);

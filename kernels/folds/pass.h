@@ -14,6 +14,7 @@ struct tally {
     struct tally *next;       /* in its phase */
     int first_word;           /* in the ledgers */
     struct partial value;     /* the variables of its accumulator, and later its total */
+    struct partial spread;    /* in a flat plane, the totals of the lanes' columns */
     struct strip_array strip; /* in place of `value`, for a strip */
 };
 
@@ -22,6 +23,7 @@ struct pass {
     const struct reduction *reduction;
     struct tally *tallies; /* by operand */
     struct tally **phases; /* the first of each phase */
+    ir_value *own_peaks;   /* by operand, for positions in a batch that covers its part */
     int first_phase;
     int last_phase;
     struct ledger *parts_in;         /* what to fold, in place of the operands */
@@ -38,6 +40,22 @@ static inline struct partial identity_of(const struct seat *seat, const struct t
 {
     return fold_identity(seat->ir, &tally->folder, lanes);
 }
+
+static inline bool stores_in_phase(const struct pass *pass, int phase)
+{
+    return !pass->parts_in && (pass->reduction->storing_phases >> phase & 1);
+}
+
+/* Whether every part comes to know the folds of its whole line. */
+static inline bool parts_share_launch(const struct tiling *tiling)
+{
+    return tiling->uses_board || tiling->refolds;
+}
+
+/* ---- phases.c ---- */
+
+/* Those of the pass, with their stores and the handing over of the folds. */
+void run_phases(const struct pass *pass, const struct seat *seat);
 
 /* ---- batch_folds.c ---- */
 

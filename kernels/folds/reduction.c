@@ -1,6 +1,4 @@
-/* With enough lines to fill the device, one kernel runs every phase. If a batch covers a line, the
- * phases ask for the same positions in one scope, so the IR shares their loads and arithmetic and
- * the line stays in registers.
+/* The kernels of a reduction. With enough lines to fill the device, one runs every phase.
  *
  * A line too long for one group's registers can still stay in those of several, if the target lets
  * them meet at a board after each phase. A CPU's cores cannot meet, but each can fold the whole
@@ -11,300 +9,14 @@
 #include "kernels/folds/reduction.h"
 
 #include "kernels/folds/pass.h"
-#include "kernels/folds/relay.h"
 #include "support/integers.h"
-
-static bool stores_in_phase(const struct pass *pass, int phase)
-{
-    return !pass->parts_in && (pass->reduction->storing_phases >> phase & 1);
-}
-
-/* Whether every part comes to know the folds of its whole line. */
-static bool parts_share_launch(const struct tiling *tiling)
-{
-    return tiling->uses_board || tiling->refolds;
-}
-
-static struct partial empty_accumulator(const struct seat *seat, const struct tally *tally,
-                                        int lanes)
-{
-    return fold_accumulator(seat->ir, &tally->folder, identity_of(seat, tally, lanes));
-}
-
-/* ---- Finished folds ---- */
-
-static struct partial total_of(const struct pass *pass, const struct seat *seat,
-                               const struct tally *tally)
-{
-    struct ir *ir = seat->ir;
-    const struct partial like = identity_of(seat, tally, seat->at.lanes);
-    if (tally->phase < pass->first_phase) {
-        const ir_value only_part = ir_integer_like(ir, seat->part, 0);
-        return partial_load(ir, like,
-                            ledger_slot(pass->finished, seat, only_part, tally->first_word));
-    }
-    if (seat->tiling.strip_capacity)
-        return partial_load(ir, like, strip_slot(seat, tally->strip));
-    return tally->value;
-}
-
-static struct element result_of(const struct pass *pass, const struct seat *seat, int operand)
-{
-    const int peak_from = pass->reduction->operands[operand].peak_from;
-    const struct tally *tally = &pass->tallies[operand + peak_from];
-    const struct partial total = total_of(pass, seat, tally);
-    return peak_from ? fold_peak(&tally->folder, total)
-                     : fold_result(seat->ir, &tally->folder, total);
-}
-
-static void give_earlier_folds(const struct pass *pass, const struct seat *seat, int phase)
-{
-    for (int operand = 0; operand < pass->reduction->operand_count; operand++) {
-        if (pass->reduction->operands[operand].phase < phase && !pass->parts_in)
-            job_give_fold(seat->lines->job, operand, result_of(pass, seat, operand));
-    }
-}
-
-static void record_totals(const struct pass *pass, const struct seat *seat,
-                          const struct ledger *ledger)
-{
-    for (struct tally *tally = pass->phases[pass->last_phase]; tally; tally = tally->next)
-        partial_store(seat->ir, ledger_slot(ledger, seat, seat->part, tally->first_word),
-                      total_of(pass, seat, tally));
-}
-
-static void hand_over(const struct pass *pass, const struct seat *seat)
-{
-    const struct reduction *reduction = pass->reduction;
-    if (pass->parts_out) {
-        record_totals(pass, seat, pass->parts_out);
-        return;
-    }
-    if (pass->finished)
-        record_totals(pass, seat, pass->finished);
-    if (pass->last_phase + 1 < reduction->phase_count)
-        return;
-
-    struct job *job = seat->lines->job;
-    struct element *folds = ARENA_NEW(job->arena, struct element, reduction->operand_count);
-    for (int operand = 0; operand < reduction->operand_count; operand++)
-        folds[operand] = result_of(pass, seat, operand);
-    reduction->finish(job, seat->at, folds);
-}
-
-/* ---- Stores ---- */
-
-static void store_chunk(const struct seat *seat, int phase, struct chunk chunk)
-{
-    const ir_value stores = ir_and(seat->ir, seat_stores(seat, chunk.at), chunk.inside);
-    guard_begin(seat->ir, stores);
-    for (struct sweep sweep = sweep_chunk(seat, chunk.at); sweep_next(&sweep);)
-        job_store_elements(seat->lines->job, phase, relay_position(seat, sweep.seat.at));
-    guard_end(seat->ir, stores);
-}
-
-static void store_batch(const struct pass *pass, const struct seat *seat, int phase, ir_value batch)
-{
-    if (!stores_in_phase(pass, phase))
-        return;
-    if (seat->tiling.turns && seat->at.lanes > 1) {
-        job_store_turned(seat->lines->job, phase, seat->at);
-        return;
-    }
-    for (int number = 0; number < seat->tiling.chunks; number++)
-        store_chunk(seat, phase, chunk_of_batch(seat, batch, number));
-    relay_flush(seat, phase);
-}
-
-/* ---- A team on a line ---- */
-
-/* A line that one batch covers needs no accumulators. */
-static void fold_only_batch(const struct pass *pass, const struct seat *seat, int phase)
-{
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        tally->value = fold_batch(pass, seat, tally, seat->from);
-    store_batch(pass, seat, phase, seat->from);
-}
-
-static void fold_batches(const struct pass *pass, const struct seat *seat, int phase)
-{
-    struct ir *ir = seat->ir;
-    const int lanes = accumulator_lanes(seat);
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        tally->value = partial_variable(ir, "fold", empty_accumulator(seat, tally, lanes));
-
-    for (struct batches batches = batches_of(seat); batches_next(&batches);) {
-        for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
-            const struct partial next = fold_batch(pass, &batches.seat, tally, batches.start);
-            const struct partial so_far = partial_read(ir, tally->value);
-            partial_assign(ir, tally->value, fold_accumulate(ir, &tally->folder, so_far, next));
-        }
-        store_batch(pass, &batches.seat, phase, batches.start);
-    }
-
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        tally->value = fold_total(partial_read(ir, tally->value));
-}
-
-static void fold_tail(const struct pass *pass, const struct seat *seat, int phase)
-{
-    struct ir *ir = seat->ir;
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        tally->value = partial_variable(ir, "fold", tally->value);
-
-    const struct chunk chunk = tail_begin(seat, seat->team.size);
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
-        const struct partial next = load_chunk(pass, seat, tally, &tally->folder, chunk);
-        partial_assign(ir, tally->value,
-                       fold_combine(ir, &tally->folder, partial_read(ir, tally->value), next));
-    }
-    if (stores_in_phase(pass, phase))
-        store_chunk(seat, phase, chunk);
-    ir_end(ir);
-
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        tally->value = partial_read(ir, tally->value);
-}
-
-static void meet_other_parts(const struct pass *pass, const struct seat *seat, int phase)
-{
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        board_publish(seat, &pass->board, tally->operand, &tally->folder, tally->value);
-    if (phase == 0)
-        seat_prefetch(seat);
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        tally->value = board_meet(seat, &pass->board, tally->operand, &tally->folder);
-}
-
-static void run_phase_on_line(const struct pass *pass, const struct seat *seat, int phase)
-{
-    give_earlier_folds(pass, seat, phase);
-    if (seat->tiling.looped)
-        fold_batches(pass, seat, phase);
-    else
-        fold_only_batch(pass, seat, phase);
-    if (!seat->tiling.across)
-        for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-            tally->value = fold_lanes(seat->ir, &tally->folder, tally->value);
-    if (has_tail(seat))
-        fold_tail(pass, seat, phase);
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        tally->value = team_fold(seat->ir, &tally->folder, seat->team, tally->value).total;
-    if (seat->tiling.uses_board)
-        meet_other_parts(pass, seat, phase);
-    else if (seat->tiling.prefetches && phase == 0)
-        seat_prefetch(seat);
-}
-
-/* ---- A work-item on a strip ---- */
-
-static void clear_strip(const struct pass *pass, const struct seat *seat, int phase)
-{
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        tally->strip = strip_array(seat, &tally->folder, "folds");
-    for (struct sweep sweep = sweep_strip(seat, 0); sweep_next(&sweep);)
-        for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-            partial_store(seat->ir, strip_slot(&sweep.seat, tally->strip),
-                          empty_accumulator(seat, tally, sweep.seat.at.lanes));
-}
-
-static void fold_into_strip(const struct pass *pass, const struct seat *seat, int phase,
-                            ir_value batch)
-{
-    struct ir *ir = seat->ir;
-    give_earlier_folds(pass, seat, phase);
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
-        const struct slot slot = strip_slot(seat, tally->strip);
-        const struct partial next = fold_batch(pass, seat, tally, batch);
-        const struct partial so_far =
-            partial_load(ir, empty_accumulator(seat, tally, seat->at.lanes), slot);
-        partial_store(ir, slot, fold_accumulate(ir, &tally->folder, so_far, next));
-    }
-    store_batch(pass, seat, phase, batch);
-}
-
-static void run_phase_on_strip(const struct pass *pass, const struct seat *seat, int phase)
-{
-    if (pass->phases[phase])
-        clear_strip(pass, seat, phase);
-    for (struct batches batches = batches_of(seat); batches_next(&batches);)
-        for (struct sweep sweep = sweep_strip(&batches.seat, batches.start); sweep_next(&sweep);)
-            fold_into_strip(pass, &sweep.seat, phase, batches.start);
-}
-
-/* ---- Kernels ---- */
-
-static bool unrolling_pays(const struct pass *pass, const struct seat *seat, int phase)
-{
-    const struct lines *lines = &pass->reduction->lines;
-    /* A GPU issues loads together, but not those of stores that each have a guard. */
-    if (lines->job->target->is_gpu)
-        return pass->phases[phase] || seat->tiling.peels;
-    /* The chunks of a strip share what is made of its folds, such as a square root. */
-    const int results_cost = job_layout(lines->job, JOB_RESULTS, lines->step_dimension).cost;
-    if (!pass->phases[phase])
-        return seat->tiling.across && results_cost <= 2 * CPU_UNROLLED_COST;
-    int cost = 0;
-    for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next)
-        cost += job_layout(lines->job, tally->operand, lines->step_dimension).cost;
-    return cost <= CPU_UNROLLED_COST;
-}
-
-static void run_phase(const struct pass *pass, struct seat seat, int phase)
-{
-    if (!pass->phases[phase] && !stores_in_phase(pass, phase))
-        return;
-    if (seat.tiling.refolds && pass->phases[phase]) {
-        seat.from = seat_constant(&seat, 0);
-        seat.to = seat.length;
-    }
-    if (seat.tiling.looped && !unrolling_pays(pass, &seat, phase))
-        seat.tiling.chunks = 1;
-    if (pass->first_phase != pass->last_phase && pass->reduction->phase_count > 1)
-        ir_comment(seat.ir, arena_format(ir_arena(seat.ir), "Phase %d", phase));
-    if (seat.tiling.strip_capacity)
-        run_phase_on_strip(pass, &seat, phase);
-    else
-        run_phase_on_line(pass, &seat, phase);
-}
-
-static void hand_over_lines(const struct pass *pass, const struct seat *seat)
-{
-    ir_value leads = seat_leads(seat);
-    if (parts_share_launch(&seat->tiling))
-        leads = ir_and(seat->ir, leads, ir_with(seat->ir, IR_EQUAL, seat->part, 0));
-    guard_begin(seat->ir, leads);
-    if (seat->tiling.strip_capacity) {
-        for (struct sweep sweep = sweep_strip(seat, 0); sweep_next(&sweep);)
-            hand_over(pass, &sweep.seat);
-    } else {
-        hand_over(pass, seat);
-    }
-    guard_end(seat->ir, leads);
-}
-
-static void run_phases(const struct pass *pass, const struct seat *seat)
-{
-    for (int phase = pass->first_phase; phase <= pass->last_phase; phase++)
-        run_phase(pass, *seat, phase);
-    if (pass->first_phase < pass->reduction->phase_count)
-        hand_over_lines(pass, seat);
-}
-
-/* Where one batch covers a strip's lines, each vector of them is finished in registers. */
-static void run_phases_in_one_sweep(const struct pass *pass, const struct seat *seat)
-{
-    for (struct sweep sweep = sweep_strip(seat, seat->from); sweep_next(&sweep);) {
-        sweep.seat.tiling.strip_capacity = 0;
-        run_phases(pass, &sweep.seat);
-    }
-}
 
 static void run_pass(struct pass *pass, const struct lines *lines, const struct tiling *tiling,
                      const char *name)
 {
     struct job *job = lines->job;
     struct seat seat = seat_begin(lines, tiling, name);
+    pass->own_peaks = ARENA_NEW(job->arena, ir_value, pass->reduction->operand_count);
     if (pass->parts_in)
         ledger_open(pass->parts_in, job, IR_READ_ONLY, "parts");
     if (pass->parts_in && pass->reduction->folds_inner)
@@ -326,10 +38,7 @@ static void run_pass(struct pass *pass, const struct lines *lines, const struct 
     if (pass->deferring)
         backlog_defer(pass->deferring, &seat);
 
-    if (tiling->strip_capacity && !tiling->looped)
-        run_phases_in_one_sweep(pass, &seat);
-    else
-        run_phases(pass, &seat);
+    run_phases(pass, &seat);
 
     if (pass->deferred)
         backlog_launch(&seat);
@@ -395,6 +104,27 @@ static void reduce_in_parts(struct pass pass, const struct tiling *tiling, const
     }
 }
 
+static struct folder folder_of(const struct reduction *reduction, int operand)
+{
+    const struct job_operand *given = &reduction->operands[operand];
+    return (struct folder){.job = reduction->lines.job, .fold = given->fold, .dtype = given->dtype};
+}
+
+void measure_partials(struct reduction *reduction)
+{
+    struct lines *lines = &reduction->lines;
+    lines->total_words = 0;
+    for (int operand = 0; operand < reduction->operand_count; operand++) {
+        if (reduction->operands[operand].peak_from)
+            continue;
+        const struct folder folder = folder_of(reduction, operand);
+        lines->widest_words = (int)larger(lines->widest_words, fold_words(&folder));
+        lines->total_words += fold_words(&folder);
+        lines->has_wide_values |= reduction->operands[operand].small_bytes == 0;
+        lines->packs_positions |= fold_packs_positions(&folder);
+    }
+}
+
 void reduce(struct reduction *reduction, const char *name)
 {
     struct lines *lines = &reduction->lines;
@@ -403,24 +133,21 @@ void reduce(struct reduction *reduction, const char *name)
                         .tallies = ARENA_NEW(arena, struct tally, reduction->operand_count),
                         .phases = ARENA_NEW(arena, struct tally *, reduction->phase_count + 1),
                         .last_phase = reduction->phase_count};
-    for (int operand = reduction->operand_count - 1; operand >= 0; operand--) {
+    for (int operand = reduction->operand_count - 1, words = 0; operand >= 0; operand--) {
         const struct job_operand *given = &reduction->operands[operand];
         if (given->peak_from)
             continue;
         struct tally *tally = &pass.tallies[operand];
-        *tally = (struct tally){
-            .folder = {.job = lines->job, .fold = given->fold, .dtype = given->dtype},
-            .operand = operand,
-            .phase = given->phase,
-            .next = pass.phases[given->phase],
-            .first_word = lines->total_words};
+        *tally = (struct tally){.folder = folder_of(reduction, operand),
+                                .operand = operand,
+                                .phase = given->phase,
+                                .next = pass.phases[given->phase],
+                                .first_word = words};
         pass.phases[given->phase] = tally;
-        lines->widest_words = (int)larger(lines->widest_words, fold_words(&tally->folder));
-        lines->total_words += fold_words(&tally->folder);
-        lines->has_wide_values |= given->small_bytes == 0;
-        lines->packs_positions |= fold_packs_positions(&tally->folder);
+        words += fold_words(&tally->folder);
     }
 
+    measure_partials(reduction);
     const struct tiling tiling = choose_tiling(lines);
     for (int operand = 0; operand < reduction->operand_count; operand++)
         pass.tallies[operand].folder.is_brief = tiling.is_brief;

@@ -5,7 +5,7 @@
 #include "kernels/folds/lines.h"
 
 struct reduction {
-    struct lines lines; /* reduce() fills in the words */
+    struct lines lines; /* measure_partials() fills in the words */
     bool folds_inner;   /* the inner lines are folded together too: one phase, and no positions */
     int operand_count;
     const struct job_operand *operands;
@@ -17,6 +17,8 @@ struct reduction {
     void (*finish)(struct job *job, struct position line, const struct element *folds);
 };
 
+/* Tells the lines what their partials take. */
+void measure_partials(struct reduction *reduction);
 void reduce(struct reduction *reduction, const char *name);
 
 #endif

@@ -1,4 +1,5 @@
 /* Rows: plain reductions, and programs such as softmax whose folds feed back over the same row. */
+#include "kernels/folds/flat.h"
 #include "kernels/folds/reduction.h"
 #include "kernels/skeletons.h"
 #include "support/integers.h"
@@ -27,7 +28,7 @@ static struct layout layout_along(struct job *job, int dimension)
     return layout;
 }
 
-void skeleton_rows(struct job *job)
+static struct reduction describe_rows(struct job *job)
 {
     const bool one_pass = job->phase_count == 1 && job->storing_phases <= 1;
     const struct layout along = layout_along(job, ROWS_STEPS);
@@ -36,7 +37,7 @@ void skeleton_rows(struct job *job)
     const bool side_by_side = strands > 1 && !in_turn;
     const int outer = side_by_side ? ROWS_ROWS : ROWS_PLANES;
     const int inner = side_by_side ? ROWS_STRANDS : ROWS_ROWS;
-    struct reduction reduction = {
+    return (struct reduction){
         .lines = {.job = job,
                   .purpose = one_pass ? PURPOSE_FOLD : PURPOSE_PROGRAM,
                   .outer_dimension = outer,
@@ -56,5 +57,22 @@ void skeleton_rows(struct job *job)
         .storing_phases = job->storing_phases,
         .finish = store_row,
     };
-    reduce(&reduction, one_pass ? "reduce" : "rows");
+}
+
+void skeleton_rows(struct job *job)
+{
+    struct reduction reduction = describe_rows(job);
+    reduce(&reduction, reduction.lines.purpose == PURPOSE_FOLD ? "reduce" : "rows");
+}
+
+bool try_flat_planes(struct job *job, int columns)
+{
+    struct reduction reduction = describe_rows(job);
+    reduction.lines.columns = columns;
+    measure_partials(&reduction);
+    struct tiling tiling;
+    if (!try_flat(&reduction.lines, &tiling))
+        return false;
+    reduce(&reduction, "planes");
+    return true;
 }

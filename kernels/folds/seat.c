@@ -89,7 +89,8 @@ struct seat seat_begin(const struct lines *lines, const struct tiling *tiling, c
         lines->job->lookahead = choose_lookahead(lines, tiling);
     struct team team = {tiling->team_size, tiling->width, tiling->group_size, 0};
     if (team.size > 1) {
-        const int words = team.group_size * exchanged_words(lines, lanes_across(tiling));
+        const int lanes = lines->columns ? tiling->lanes : lanes_across(tiling);
+        const int words = team.group_size * exchanged_words(lines, lanes);
         team.exchange = ir_local_array(ir, IR_U32, words, "exchange");
     }
     return (struct seat){.lines = lines, .tiling = *tiling, .ir = ir, .team = team};
@@ -206,11 +207,16 @@ static void take_steps(struct seat *seat)
     }
 }
 
+static bool parts_meet(const struct seat *seat)
+{
+    return seat->tiling.uses_board && seat->lines->purpose == PURPOSE_PROGRAM;
+}
+
 void seat_take(struct seat *seat, ir_value group)
 {
     struct job *job = seat->lines->job;
     struct division place = {seat_constant(seat, 0), group};
-    if (seat->tiling.uses_board && seat->lines->purpose == PURPOSE_PROGRAM) {
+    if (parts_meet(seat)) {
         /* The parts of a line wait for later ones too, so they must start together. */
         const struct division turned = job_divide(job, group, "parts", seat->tiling.parts);
         place = (struct division){turned.remainder, turned.quotient};
@@ -225,10 +231,28 @@ void seat_take(struct seat *seat, ir_value group)
         take_steps(seat);
 }
 
+/* Where neighbours are on different lines, each lane along a line has a sector of its own. */
 static void prefetch_batch(const struct seat *seat, ir_value batch)
 {
-    for (int number = 0; number < seat->tiling.chunks; number++)
-        job_prefetch(seat->lines->job, chunk_of_batch(seat, batch, number).at);
+    const int sectors = seat->tiling.width > 1 ? lanes_along(&seat->tiling) : 1;
+    for (int number = 0; number < seat->tiling.chunks; number++) {
+        struct position at = chunk_of_batch(seat, batch, number).at;
+        ir_value *step = &at.index[seat->lines->step_dimension];
+        for (int lane = 0; lane < sectors; lane++) {
+            job_prefetch(seat->lines->job, at);
+            *step = ir_with(seat->ir, IR_ADD, *step, 1);
+        }
+    }
+}
+
+/* Parts that meet finish together, so the next line's have already begun. */
+static int64_t groups_ahead(const struct seat *seat)
+{
+    const struct tiling *tiling = &seat->tiling;
+    const int64_t bytes = tiling->uses_board ? BOARD_PREFETCH_BYTES : LONE_PREFETCH_BYTES;
+    const int64_t groups = divide_up(seat->lines->job->target->compute_units * bytes,
+                                     part_loaded_bytes(seat->lines, tiling));
+    return parts_meet(seat) ? larger(groups, tiling->parts * 5 / 3) : groups;
 }
 
 struct seat seat_ahead_begin(const struct seat *seat)
@@ -236,10 +260,8 @@ struct seat seat_ahead_begin(const struct seat *seat)
     struct ir *ir = seat->ir;
     struct job *job = seat->lines->job;
     const struct tiling *tiling = &seat->tiling;
-    const int64_t bytes = tiling->uses_board ? BOARD_PREFETCH_BYTES : LONE_PREFETCH_BYTES;
-    const int64_t distance =
-        divide_up(job->target->compute_units * bytes, part_loaded_bytes(seat->lines, tiling));
-    const ir_value later = ir_add(ir, seat->group, job_size(job, "groups_ahead", distance));
+    const ir_value later =
+        ir_add(ir, seat->group, job_size(job, "groups_ahead", groups_ahead(seat)));
     const ir_value groups = job_size(job, "groups", tiling->parts * groups_per_part(seat));
 
     ir_if(ir, ir_less(ir, later, groups));
@@ -277,7 +299,10 @@ void seat_launch(struct seat *seat, int64_t parts)
 
 ir_value seat_leads(const struct seat *seat)
 {
-    return ir_and(seat->ir, seat->active, ir_with(seat->ir, IR_EQUAL, seat->member, 0));
+    const int columns = seat->lines->columns;
+    const ir_value is_first = columns ? ir_with(seat->ir, IR_LESS, seat->member, columns)
+                                      : ir_with(seat->ir, IR_EQUAL, seat->member, 0);
+    return ir_and(seat->ir, seat->active, is_first);
 }
 
 /* With a margin, a group stores the sectors that begin in its own lines. Those that begin before

@@ -3,6 +3,7 @@
  * team's size, so the bits are too. */
 #include "kernels/folds/team.h"
 
+#include "kernels/folds/exponentials.h"
 #include "support/integers.h"
 
 enum {
@@ -82,8 +83,8 @@ static struct team_fold merge_in_memory(struct ir *ir, const struct folder *fold
     return merged;
 }
 
-struct team_fold team_fold(struct ir *ir, const struct folder *folder, struct team team,
-                           struct partial own)
+static struct team_fold fold_in_rounds(struct ir *ir, const struct folder *folder, struct team team,
+                                       struct partial own)
 {
     struct team_fold folded = {.total = own};
     struct team round = team;
@@ -101,4 +102,30 @@ struct team_fold team_fold(struct ir *ir, const struct folder *folder, struct te
         round.stride *= round.size;
     }
     return folded;
+}
+
+static ir_value team_total(struct ir *ir, struct folder folder, enum fold fold, struct team team,
+                           ir_value own)
+{
+    folder.fold = fold;
+    const struct partial partial = {{[PART_REAL] = own}};
+    return fold_in_rounds(ir, &folder, team, partial).total.parts[PART_REAL];
+}
+
+/* To agree on a peak first takes one exponential, where each merge of two partials would. */
+static struct partial fold_exponentials(struct ir *ir, const struct folder *folder,
+                                        struct team team, struct partial own)
+{
+    const ir_value peak = team_total(ir, *folder, FOLD_MAXIMUM, team, own.parts[PART_TAG]);
+    const ir_value sum = exponentials_about(ir, folder, own, peak);
+    return (struct partial){
+        {[PART_REAL] = team_total(ir, *folder, FOLD_SUM, team, sum), [PART_TAG] = peak}};
+}
+
+struct team_fold team_fold(struct ir *ir, const struct folder *folder, struct team team,
+                           struct partial own)
+{
+    if (folder->fold == FOLD_EXPONENTIALS && team.size > 2)
+        return (struct team_fold){.total = fold_exponentials(ir, folder, team, own)};
+    return fold_in_rounds(ir, folder, team, own);
 }

@@ -1,6 +1,7 @@
 /* How a GPU shares lines out. The figures were found on an H100. */
 #include "kernels/folds/tiling_gpu.h"
 
+#include "kernels/folds/flat.h"
 #include "kernels/folds/relay.h"
 #include "kernels/packed.h"
 
@@ -153,6 +154,12 @@ struct tiling choose_for_gpu(const struct lines *lines)
     if (lines->strand_count)
         return gpu_strands(lines);
     struct tiling tiling;
+    if (lines->columns && try_flat(lines, &tiling))
+        return tiling;
+    if (try_turned_parts(lines, &tiling)) {
+        tiling.certain_chunks = certain_chunks(lines, &tiling);
+        return tiling;
+    }
     const bool in_patches = try_patches(lines, &tiling);
     if (!in_patches)
         tiling = is_contiguous_across(lines) ? gpu_across(lines) : gpu_along(lines);

@@ -58,9 +58,14 @@ bool try_dock(const struct lines *lines, struct tiling *tiling);
 /* Whether a scan that looks back is accurate enough, and certain to finish. */
 bool may_look_back(const struct lines *lines, const struct tiling *tiling);
 
+/* What each work-item can have on NVIDIA's GPUs, if so many groups share a compute unit. */
+int registers_for_groups(const struct tiling *tiling, int groups);
 /* 0 where the compiler's own guess is as good. */
 int choose_registers(const struct lines *lines, const struct tiling *tiling);
 
+/* The whole tiling of a row program on long lines that are loaded across and stored along. False
+ * for others. */
+bool try_turned_parts(const struct lines *lines, struct tiling *tiling);
 /* Cuts the lines into parts, if that pays. */
 void split_on_gpu(const struct lines *lines, struct tiling *tiling);
 

@@ -6,6 +6,7 @@
 
 enum {
     LARGEST_WAITING_GROUP = 512, /* two must fit a compute unit, for one to work while one waits */
+    LONE_TURNED_BYTES = 8 << 10, /* of each line, that one group holds of a sector's width */
     DEEP_TEAM = 64,
     NARROWEST_PACKED_GROUP = 16,
     PACKED_WATCHED = 4,
@@ -55,14 +56,9 @@ static void narrow_to_sector(const struct lines *lines, struct tiling *tiling)
                             smaller(8, tiling->group_size));
 }
 
-static bool try_meeting_in(const struct lines *lines, struct tiling *tiling, int group_size)
+/* Cuts the lines into parts that groups of this size, width and number of lanes can hold. */
+static bool try_held_parts(const struct lines *lines, struct tiling parts, struct tiling *tiling)
 {
-    struct tiling parts = *tiling;
-    parts.group_size = (int)smaller(parts.group_size, group_size);
-    /* Each member reads one part's totals for all its lanes, so deep teams reach further. */
-    parts.width = (int)larger(1, parts.width / 2);
-    if (lies_both_ways(lines))
-        narrow_to_sector(lines, &parts);
     parts.team_size = parts.wave = parts.group_size / parts.width;
     parts.packs = can_pack(lines, parts.lanes);
     parts.chunks = held_chunks(lines, parts.lanes, (parts.packs ? 2 : 1) * GPU_HELD_WORDS);
@@ -77,14 +73,50 @@ static bool try_meeting_in(const struct lines *lines, struct tiling *tiling, int
     return true;
 }
 
+static bool try_meeting_in(const struct lines *lines, struct tiling *tiling, int group_size)
+{
+    struct tiling parts = *tiling;
+    parts.group_size = (int)smaller(parts.group_size, group_size);
+    /* Each member reads one part's totals for all its lanes, so deep teams reach further. */
+    parts.width = (int)larger(1, parts.width / 2);
+    if (lies_both_ways(lines))
+        narrow_to_sector(lines, &parts);
+    return try_held_parts(lines, parts, tiling);
+}
+
+static bool fits_in_caches(const struct lines *lines)
+{
+    return has_fewer_elements(lines, (int64_t)lines->job->target->compute_units * CACHED_BYTES / 4);
+}
+
+/* Neighbours load one step of neighbouring lines, and each stores vectors along its own. Unlike
+ * lanes across, that leaves a member one total to exchange, so a group can be two sectors wide. */
+bool try_turned_parts(const struct lines *lines, struct tiling *tiling)
+{
+    const int bytes = lines->along.narrowest_bytes;
+    if (lines->purpose != PURPOSE_PROGRAM || !lies_both_ways(lines) || !lines->along.can_skew ||
+        bytes < 4 || lines->length * bytes <= LONE_TURNED_BYTES || fits_in_caches(lines))
+        return false;
+    struct tiling parts = {.group_size =
+                               (int)smaller(LARGEST_WAITING_GROUP, largest_group(lines, 1)),
+                           .lanes = gpu_lanes(lines, &lines->along)};
+    if (parts.lanes * lines->along.widest_access_bytes < lines->job->target->vector_bytes)
+        return false;
+    for (int sectors = 2; sectors > 0; sectors--) {
+        parts.width = (int)smaller(sectors * GPU_SECTOR_BYTES / bytes, parts.group_size);
+        if (try_held_parts(lines, parts, tiling))
+            return true;
+    }
+    return false;
+}
+
 /* Keeps a row program's long lines in the registers of several groups. Lines that are few or small
  * do as well in the cache. */
 static bool try_meeting(const struct lines *lines, struct tiling *tiling)
 {
-    const int64_t compute_units = lines->job->target->compute_units;
-    const bool is_cached = tiling->across
-                               ? has_fewer_elements(lines, compute_units * CACHED_BYTES / 4)
-                               : line_count(lines) < compute_units && !repays_launches(lines);
+    const bool are_few = line_count(lines) < lines->job->target->compute_units;
+    const bool is_cached =
+        tiling->across ? fits_in_caches(lines) : are_few && !repays_launches(lines);
     return !is_cached && (try_meeting_in(lines, tiling, GPU_GROUP_SIZE) ||
                           try_meeting_in(lines, tiling, LARGEST_WAITING_GROUP));
 }

@@ -14,9 +14,9 @@ enum {
     LARGE_GROUP = 512,
 };
 
-static int registers_for_two_groups(const struct tiling *tiling)
+int registers_for_groups(const struct tiling *tiling, int groups)
 {
-    const int64_t items = 2 * round_up(tiling->group_size, ITEM_STEP);
+    const int64_t items = groups * round_up(tiling->group_size, ITEM_STEP);
     return (int)(UNIT_REGISTERS / items / REGISTER_STEP * REGISTER_STEP);
 }
 
@@ -33,7 +33,7 @@ static bool scans_in_large_groups(const struct lines *lines, const struct tiling
     const bool holds_little =
         lines->widest_words == 1 && tiling->chunks * tiling->lanes <= GPU_HELD_WORDS;
     return lines->purpose == PURPOSE_SCAN && tiling->group_size >= LARGE_GROUP && !tiling->docks &&
-           !tiling->run && holds_little && registers_for_two_groups(tiling) >= LEAST_REGISTERS;
+           !tiling->run && holds_little && registers_for_groups(tiling, 2) >= LEAST_REGISTERS;
 }
 
 int choose_registers(const struct lines *lines, const struct tiling *tiling)
@@ -41,5 +41,5 @@ int choose_registers(const struct lines *lines, const struct tiling *tiling)
     if (!lines->job->target->has_ptx || !tiling->across || lines->ragged)
         return 0;
     const bool gains = folds_narrow_columns(lines, tiling) || scans_in_large_groups(lines, tiling);
-    return gains ? registers_for_two_groups(tiling) : 0;
+    return gains ? registers_for_groups(tiling, 2) : 0;
 }

@@ -18,6 +18,11 @@ import numpy as np
 
 DTYPES = ("bool", "uint8", "int8", "uint16", "int32", "int64", "float16", "float32", "float64")
 
+SOFTMAX = (
+    "f = x.astype(float32) * 200; e = exp(f - max(f, axis={axis}, keepdims=True)); "
+    "e / sum(e, axis={axis}, keepdims=True)"
+)
+
 # Each takes the array x, and most an axis. What they multiply or subtract is exact.
 FOLDS = (
     "sum(x, axis={axis})",
@@ -38,6 +43,8 @@ FOLDS = (
         "f = x.astype(float32) * 200; e = exp(f - max(f, axis={axis}, keepdims=True)); "
         "e * sum(e, axis={axis}, keepdims=True)"
     ),
+    SOFTMAX,
+    "t = transpose(x); " + SOFTMAX.replace("x.astype", "t.astype"),
     "cumsum(transpose(x).reshape(-1), axis=0)",
     "s = x[1:, 2:] * x[:-1, 1:-1] * x[1:, :-2]; sum(s), any(s > 1, axis=(-2, -1))",
     "s = x * roll(x, 1, axis=0) * roll(x, -1, axis=-1); sum(s, axis=(0, -1))",
@@ -112,6 +119,19 @@ PIXEL_FOLDS = (
     "x * x",
 )
 
+# Of many small planes, and along their columns.
+PLANE_VIEWS = (*("a",) * 4, "a[1:]", "a[:, 1:]", "a[::-1]", "a * a[:1, :1]", "a * a[:1, :, :1]")
+PLANE_PROGRAMS = (
+    "m = max(x, axis=1, keepdims=True); where(x == m, 0, x), m",
+    "d = maximum(x, min(x, axis=1, keepdims=True)); d, count_nonzero(d, axis=1)",
+    "x == max(x, axis=1, keepdims=True)",
+    "f = x.astype(float32); f - sum(f, axis=1, keepdims=True)",
+    "m = x == min(x, axis=1, keepdims=True); where(count_nonzero(m, axis=1)[:, None] > 1, x, x * x)",
+    "cumsum(x, axis=1)",
+    "cumulative_max(x, axis=1)",
+    SOFTMAX.format(axis=1),
+)
+
 
 @dataclass
 class Case:
@@ -174,6 +194,15 @@ def make_image(seed: int, most_elements: int) -> Case:
     body = choose.choice(PIXEL_FOLDS).format(axes=axes, axis=choose.randrange(4))
     inputs = {"a": choose_values(seed, shape, choose_dtype(choose))}
     return Case(f"x = {choose.choice(PIXEL_VIEWS)}; {body}", inputs)
+
+
+def make_planes(seed: int, most_elements: int) -> Case:
+    choose = random.Random(seed)
+    columns = choose_length(choose, 1100)
+    rows = choose_length(choose, min(most_elements // 600, 1 << 17) // columns + 20)
+    shape = [max(most_elements // (rows * columns), 2), rows, columns]
+    inputs = {"a": choose_values(seed, shape, choose_dtype(choose))}
+    return Case(f"x = {choose.choice(PLANE_VIEWS)}; {choose.choice(PLANE_PROGRAMS)}", inputs)
 
 
 def make_chain(seed: int, most_elements: int) -> Case:
@@ -239,6 +268,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     for name, make, meaning in (
         ("--chains", make_chain, "of views, in place of folds"),
         ("--pixels", make_image, "folds of images with a few channels"),
+        ("--planes", make_planes, "programs along the middle axis of many planes"),
         ("--blocks", make_block, "stacks and tables, in place of folds"),
     ):
         parser.add_argument(name, dest="make", action="store_const", const=make, help=meaning)

@@ -1,0 +1,53 @@
+/* The quotients of a softmax whose sum is a FOLD_EXPONENTIALS: see jit/exponentials.c.
+ *
+ * That fold has taken each exponential about some peak of its own. One factor then serves all the
+ * elements of a work-item, in place of a second exponential and a division for each. */
+#include "jit/lower.h"
+
+#include "kernels/folds/exponentials.h"
+
+static struct term *under_views(struct term *term)
+{
+    while (term->kind == TERM_VIEW && term->operand_count == 1)
+        term = term->operands[0];
+    return term;
+}
+
+static bool is_operation(const struct term *term, enum operation operation)
+{
+    return term->kind == TERM_OPERATION && term->vertex->head.operation == operation;
+}
+
+/* The difference x - max(x), if the numerator is its exponential and the sum is of those. */
+static const struct term *find_difference(const struct job *job, const struct term *numerator,
+                                          const struct term *sum)
+{
+    if (sum->kind != TERM_FOLD || !is_operation(numerator, OP_EXP))
+        return NULL;
+    const struct term *difference = numerator->operands[0];
+    if (!is_operation(difference, OP_SUBTRACT) || difference->operands[0] != sum->operands[0])
+        return NULL;
+    const struct term *peak = under_views(difference->operands[1]);
+    const int peak_from = peak->kind == TERM_FOLD ? job->operands[peak->number].peak_from : 0;
+    return peak_from != 0 && peak->number + peak_from == sum->number ? difference : NULL;
+}
+
+struct element emit_softmax(struct emitter *emitter, const struct term *term)
+{
+    const struct job *job = &emitter->lowering->job;
+    if (!is_operation(term, OP_DIVIDE))
+        return (struct element){0};
+    struct term *sum = under_views(term->operands[1]);
+    const struct term *difference = find_difference(job, term->operands[0], sum);
+    if (!difference)
+        return (struct element){0};
+
+    const ir_value *own_peaks = emitter->position.own_peaks;
+    const struct folder folder = {
+        .job = job, .fold = FOLD_EXPONENTIALS, .dtype = term->vertex->head.dtype};
+    const ir_value value = emit_input(emitter, difference, 0).real;
+    const ir_value peak = emit_input(emitter, difference, 1).real;
+    const ir_value own_peak = own_peaks ? own_peaks[operand_of_fold(emitter, sum->number)] : 0;
+    return exponentials_share(emitter->ir, &folder, value, own_peak ? own_peak : peak, peak,
+                              emit_term(emitter, sum).real);
+}
