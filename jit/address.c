@@ -175,9 +175,17 @@ static ir_value variable_value(struct emitter *emitter, int64_t dimension)
     return position->index[dimension];
 }
 
+/* In a stencil's block, equal numbers are one argument, so that equal indexes are one value. */
+static ir_value size_of(struct emitter *emitter, const void *owner, const char *prefix,
+                        const char *role, int64_t value)
+{
+    return kernel_size(emitter->lowering, emitter->position.in_block ? NULL : owner, prefix, role,
+                       value);
+}
+
 static ir_value bound_of(struct emitter *emitter, const struct atom *atom)
 {
-    return kernel_size(emitter->lowering, atom, NULL, "length", atom->bound);
+    return size_of(emitter, atom, NULL, "length", atom->bound);
 }
 
 static struct divisor divisor_of(struct emitter *emitter, const struct atom *atom)
@@ -255,15 +263,17 @@ ir_value emit_index(struct emitter *emitter, const struct index *index, int lane
 {
     struct ir *ir = emitter->ir;
     struct lowering *lowering = emitter->lowering;
-    ir_value sum = index->constant != 0 || owner ? kernel_size(lowering, owner ? owner : index,
-                                                               name, "offset", index->constant)
-                                                 : ir_integer(ir, lowering->job.index_kind, 0);
+    const int64_t constant =
+        index->constant + emitter->position.block_line * factor_of_slot(index, MAP_LINES);
+    ir_value sum = constant != 0 || owner
+                       ? size_of(emitter, owner ? owner : index, name, "offset", constant)
+                       : ir_integer(ir, lowering->job.index_kind, 0);
     for (int i = 0; i < index->count; i++) {
         const struct index_part *part = &index->parts[i];
         ir_value value = atom_value(emitter, part->atom, lane);
         if (llabs(part->factor) != 1)
-            value = ir_multiply(ir, value,
-                                kernel_size(lowering, part->atom, name, "stride", part->factor));
+            value =
+                ir_multiply(ir, value, size_of(emitter, part->atom, name, "stride", part->factor));
         sum = part->factor == -1 ? ir_subtract(ir, sum, value) : ir_add(ir, sum, value);
     }
     return sum;

@@ -101,9 +101,11 @@ static struct element emit_operation(struct emitter *emitter, struct term *term)
     if (is_sum(term) && (is_sum(term->operands[0]) || is_sum(term->operands[1])) &&
         packing_suits(target, term->vertex->head.dtype, emitter->position.lanes))
         return emit_packed_sum(emitter, term);
-    const struct element share = emit_softmax(emitter, term);
-    if (share.real)
-        return share;
+    struct element whole = emit_softmax(emitter, term);
+    if (!whole.real)
+        whole = emit_counted_flags(emitter, term);
+    if (whole.real)
+        return whole;
     struct element operands[NODE_MAX_OPERANDS];
     for (int i = 0; i < term->operand_count; i++)
         operands[i] = emit_input(emitter, term, i);

@@ -36,8 +36,7 @@ static bool lines_up(const struct vertex *peak, const struct vertex *sum)
 
 static struct vertex *under_relabelling(struct vertex *vertex)
 {
-    while (vertex_is_view(vertex) && vertex_keeps_order(vertex) &&
-           vertex->operands[0]->size == vertex->size)
+    while (vertex_relabels(vertex))
         vertex = vertex->operands[0];
     return vertex;
 }

@@ -42,7 +42,7 @@ static bool row_matches(const struct stage *stage, const struct dimension *row,
         if (!folds_axis(reduction, axis))
             continue;
         if (count == row->count ||
-            stage->extent[row->slots[count++]] != reduction->operands[0]->shape[axis])
+            stage->extent[row->slots[count++]] != folded_shape(reduction)[axis])
             return false;
     }
     return count == row->count;
@@ -60,6 +60,9 @@ bool rows_admit(const struct planner *planner, const struct term *term,
 
     const struct dimension rest = dimension_of(stage->domain & ~outer);
     const bool feeds_back = term->evaluations > (double)rows;
+    /* The scan would be stored instead, and it is the larger. */
+    if (rest.count > 0 && stage->form == FORM_MAP && stage->awaits_scan)
+        return false;
     const bool goes_across =
         rest.count > 0 ? folds_columns(reduction) : fold_keeps_grain(reduction);
     if (feeds_back && !rows_fill_device(planner, rows, reduction, goes_across))
@@ -88,7 +91,7 @@ void rows_open(const struct term *term, const struct vertex *reduction)
     for (int axis = 0; axis < reduction->head.rank && outer == stage->domain; axis++) {
         if (folds_axis(reduction, axis)) {
             row->slots[row->count++] = KILN_MAX_RANK + axis;
-            stage->extent[KILN_MAX_RANK + axis] = reduction->operands[0]->shape[axis];
+            stage->extent[KILN_MAX_RANK + axis] = folded_shape(reduction)[axis];
         }
     }
 }
@@ -194,12 +197,11 @@ static void fold_rows(struct planner *planner, struct term *term)
             context.coordinates[axis] = stage_variable(planner, stage, *slot++);
     }
     const int64_t rows = stage_points(stage, term_variables(term));
-    term_add_operand(planner, term, reduction->operands[0], &context,
-                     (double)(rows * fold_length(reduction)));
+    add_folded_operand(planner, term, &context, (double)(rows * fold_length(reduction)));
     term->number = (int)stage->folds.count;
     LIST_APPEND(planner->arena, stage->folds, term);
     LIST_APPEND(planner->arena, stage->operands, term->operands[0]);
-    if (rows == stage_points(stage, stage->domain))
+    if (rows == stage_points(stage, stage->domain) && !is_widened(reduction))
         offer_stage(planner, term->operands[0]);
 }
 

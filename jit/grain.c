@@ -84,6 +84,12 @@ bool vertex_keeps_order(const struct vertex *vertex)
     return !permutes_axes(vertex);
 }
 
+bool vertex_relabels(const struct vertex *vertex)
+{
+    return vertex_is_view(vertex) && vertex_keeps_order(vertex) &&
+           vertex->operands[0]->size == vertex->size;
+}
+
 static bool interleaves(const struct vertex *vertex)
 {
     const int last = vertex->head.rank - 1;

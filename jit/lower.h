@@ -82,6 +82,7 @@ struct emitter {
     enum assumption assumption;
     uint64_t visit;
     bool has_branched; /* on the parts of a join */
+    bool keeps_bytes;  /* a vector of bools may be loaded as its bytes */
     int phase;         /* in a job of rows */
     struct element routine_result;
     const struct index *aligned_index; /* at a skewed position: that of the results */
@@ -160,6 +161,11 @@ bool lower_in_lines(struct lowering lowering);
 /* Likewise for a GPU, if a work-item had best take all of a short axis, or several lines. */
 bool lower_in_fields(struct lowering lowering);
 bool lower_as_table(struct lowering lowering);
+
+/* ---- jit/stencils.c ---- */
+
+/* Likewise, if it had best take several lines of a stencil. */
+bool lower_as_stencil(struct lowering lowering);
 
 /* ---- jit/fields.c ---- */
 
@@ -337,6 +343,11 @@ struct element emit_operand(struct lowering *lowering, int operand, struct posit
 /* ---- jit/turned_stores.c ---- */
 
 void emit_turned_stores(struct job *job, int phase, struct position rows);
+
+/* ---- jit/flags.c ---- */
+
+/* If the term counts logic on stored bools in a GPU's fold, its value. Else an all-zero element. */
+struct element emit_counted_flags(struct emitter *emitter, const struct term *term);
 
 /* ---- jit/softmax.c ---- */
 

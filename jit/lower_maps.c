@@ -201,7 +201,8 @@ static void lower_map(struct lowering lowering, uint32_t variables)
     lowering.variables = variables;
     prepare_job(&lowering, (struct dimension[JOB_MAX_DIMENSIONS]){dimension_of(variables)});
     if (!lower_as_table(lowering) && !lower_in_fields(lowering) && !lower_as_permute(lowering, 0) &&
-        !lower_as_deep_permute(lowering) && !lower_in_lines(lowering))
+        !lower_as_deep_permute(lowering) && !lower_as_stencil(lowering) &&
+        !lower_in_lines(lowering))
         skeleton_map(&lowering.job);
 }
 

@@ -177,7 +177,8 @@ struct element load_within(struct emitter *emitter, const struct site *site, str
             element_load(ir, loaded_dtype, site->buffer.memory, ir_with(ir, IR_ADD, start, skipped),
                          lanes, is_aligned ? IR_ALIGNED : 0);
     }
-    return element_convert(ir, emitter->lowering->job.target, loaded, dtype);
+    return emitter->keeps_bytes ? loaded
+                                : element_convert(ir, emitter->lowering->job.target, loaded, dtype);
 }
 
 /* A stencil's neighbours in a row are shifted out of the same words. */
@@ -252,6 +253,9 @@ struct element emit_load(struct emitter *emitter, struct term *term)
     const struct guard *guard = term->context.guard;
     const struct motion motion = index_motion(emitter, site.index);
     const int lanes = emitter->position.lanes;
+    const struct element shared = load_in_block(emitter, &site, term);
+    if (shared.real)
+        return shared;
     prefetch_stream(emitter, &site, term);
     if (motion.is_even && guard_admits_vectors(emitter, guard)) {
         if (motion.step == 0)

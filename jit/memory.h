@@ -36,6 +36,12 @@ ir_value address_in_cycle(struct emitter *emitter, const struct site *site,
 struct element load_in_cycle(struct emitter *emitter, const struct site *site,
                              const struct guard *guard);
 
+/* ---- jit/stencils.c ---- */
+
+/* A load that the lines of a stencil's block share. Gives an all-zero element for any other. */
+struct element load_in_block(struct emitter *emitter, const struct site *site,
+                             const struct term *load);
+
 /* ---- jit/prefetch.c ---- */
 
 /* Beside a CPU's load: asks for what it will read once the job's lookahead is reached. */

@@ -50,8 +50,9 @@ struct vertex {
     /* One that it follows in row-major order, and whose own axes a kernel should run over. */
     const struct vertex *unreshaped;
     struct grain grain;
-    const char *reason;   /* why it is stored; NULL while it may be fused */
-    int64_t source_size;  /* of the largest stored array that it is computed from */
+    const char *reason;    /* why it is stored; NULL while it may be fused */
+    struct vertex *source; /* the largest stored array that it is computed from, if any */
+    int64_t source_size;
     int source_bytes;     /* of that array's elements; 0 if there is none */
     bool is_permuted;     /* it is read from some array in another order of axes */
     bool is_interleaved;  /* its last axis is short, and is stacked or repeated */
@@ -62,6 +63,11 @@ struct vertex {
     bool is_stored_first; /* by an earlier stage than any that reads it */
     bool is_in_place;     /* written into the buffer of its operand 0 */
     bool copies_border;   /* an update that became padding: an axis, its first and last own cell */
+
+    /* See jit/crops.c. */
+    bool sums_crop;                   /* it totals nearly all of its source's shape */
+    const struct vertex *summed_crop; /* of a source: the operand of the first such sum */
+    bool has_unlike_crops;            /* and whether another has another shape */
 
     struct term *terms;
     int term_count;
@@ -152,6 +158,7 @@ struct stage {
     LIST_OF(struct term *) operands;
     struct dimension dimensions[JOB_MAX_DIMENSIONS]; /* unless it is a map */
 
+    bool awaits_scan; /* a scan that nothing else reads may yet become its routine */
     bool folds_columns;
     LIST_OF(struct term *) folds;
     const struct vertex *routine;
@@ -198,6 +205,8 @@ struct vertex *vertex_under_reshapes(struct vertex *vertex);
 
 /* Whether the vertex takes the elements of an operand of its own size in row-major order. */
 bool vertex_keeps_order(const struct vertex *vertex);
+/* Whether it is a view of all of its operand, in that order. */
+bool vertex_relabels(const struct vertex *vertex);
 /* Finds how the vertex lies in memory, once its operands are known. It may decide to store one. */
 void find_grain(const struct planner *planner, struct vertex *vertex);
 /* Whether neighbours in memory go to different results of the reduction. */
@@ -216,6 +225,18 @@ void view_border_copy(struct planner *planner, struct vertex *update);
 void find_denominator(const struct vertex *quotient);
 /* If the vertex is sum(exp(x - max(x))) along a GPU's long lines, makes it a fold of x. */
 void fold_exponentials_at_once(const struct planner *planner, struct vertex *sum);
+
+/* ---- jit/crops.c ---- */
+
+/* Notes whether the vertex totals a crop of its source, once its operands are known. */
+void find_summed_crop(const struct planner *planner, struct vertex *sum);
+/* Whether the reduction's fold runs over its source's shape in place of its operand's, and that
+ * shape. */
+bool is_widened(const struct vertex *reduction);
+const int64_t *folded_shape(const struct vertex *reduction);
+/* Gives a fold's term its operand, at coordinates in that shape. */
+void add_folded_operand(struct planner *planner, struct term *fold, const struct context *context,
+                        double evaluations);
 
 /* ---- jit/stage.c ---- */
 
@@ -236,6 +257,8 @@ struct term *term_at(struct planner *planner, struct vertex *vertex, const struc
 const struct index *term_position(struct planner *planner, const struct term *term);
 /* Those that its coordinates depend on. */
 uint32_t term_variables(const struct term *term);
+/* What it is, past any views but gathers. */
+struct term *term_under_views(struct term *term);
 /* Takes back the arguments that were set aside for loading the term. */
 void term_release_arguments(const struct term *term);
 void term_load(struct planner *planner, struct term *term);

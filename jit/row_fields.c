@@ -4,6 +4,8 @@
  * hold one channel of neighbouring pixels, so the channels become fields. If they are folded, an
  * operand is the fold of its fields. If they are kept, each field has operands of its own. Either
  * way the skeleton sees only pixels.
+ *
+ * A short axis anywhere also becomes fields, if each of its places folds the same large operands.
  */
 #include "jit/lower.h"
 
@@ -70,14 +72,13 @@ static int count_fields(const struct stage *stage, const struct dimension *dimen
     return fits && extent % count == 0 ? (int)count : 0;
 }
 
-/* Takes the fields out of a dimension's fastest variable, which may have more places than that. */
+/* Takes the fields out of one of a dimension's variables, which may have more places than that. */
 static struct dimension take_fields(struct lowering *lowering, struct dimension *dimension,
-                                    int count)
+                                    int place, int count)
 {
-    const int last = dimension->count - 1;
-    const int slot = dimension->slots[last];
+    const int slot = dimension->slots[place];
     if (lowering->stage->extent[slot] == count)
-        return take_variable(dimension, last);
+        return take_variable(dimension, place);
     struct stage *finer = arena_copy(lowering->job.arena, lowering->stage, sizeof *finer);
     finer->extent[slot] /= count;
     finer->extent[FIELD_SLOT] = count;
@@ -110,11 +111,12 @@ static bool folds_pairs(const struct job *job)
     return true;
 }
 
-static bool try_fields(struct lowering *lowering, struct dimension *dimensions, int number)
+/* Tries so many fields from one of a dimension's variables. */
+static bool try_fields(struct lowering *lowering, struct dimension *dimensions, int number,
+                       int place, int count)
 {
     struct job *job = &lowering->job;
     const struct layout flat = job_layout(job, JOB_EVERYTHING, number);
-    const int count = count_fields(lowering->stage, &dimensions[number], &flat);
     const bool are_kept = number == ROWS_ROWS;
     if (count == 0 ||
         !(are_kept ? count * job->operand_count <= MOST_KEPT_FOLDS : folds_pairs(job)))
@@ -123,7 +125,7 @@ static bool try_fields(struct lowering *lowering, struct dimension *dimensions, 
     const struct lowering before = *lowering;
     struct dimension finer[JOB_MAX_DIMENSIONS];
     memcpy(finer, dimensions, sizeof finer);
-    finer[JOB_FIELDS] = take_fields(lowering, &finer[number], count);
+    finer[JOB_FIELDS] = take_fields(lowering, &finer[number], place, count);
     lowering->has_fields = true;
     if (are_kept)
         repeat_operands(lowering, count);
@@ -139,6 +141,51 @@ static bool try_fields(struct lowering *lowering, struct dimension *dimensions, 
     return true;
 }
 
+static bool try_pixels(struct lowering *lowering, struct dimension *dimensions, int number)
+{
+    const struct layout flat = job_layout(&lowering->job, JOB_EVERYTHING, number);
+    const int count = count_fields(lowering->stage, &dimensions[number], &flat);
+    return try_fields(lowering, dimensions, number, dimensions[number].count - 1, count);
+}
+
+/* Whether the variable only goes over the same large operands again, as with each set of weights in
+ * a thin matrix product. */
+static bool repeats_operands(struct lowering *lowering, int slot)
+{
+    const struct job *job = &lowering->job;
+    const int64_t others =
+        job->extent[ROWS_ROWS] / lowering->stage->extent[slot] * job->extent[ROWS_STEPS];
+    const struct survey *survey = survey_of(lowering, JOB_EVERYTHING);
+    bool repeats = false;
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const struct term *load = survey->accesses.items[i].load;
+        if (!load || 2 * load->vertex->size < others)
+            continue;
+        if (load->address->variables >> slot & 1)
+            return false;
+        repeats = true;
+    }
+    return repeats;
+}
+
+/* As fields, the places of such a variable share one pass. */
+static bool try_repeats(struct lowering *lowering, struct dimension *dimensions)
+{
+    const struct job *job = &lowering->job;
+    const struct dimension rows = dimensions[ROWS_ROWS];
+    if (job->phase_count > 1 || job->storing_phases)
+        return false;
+    const int cost = job_layout(&lowering->job, JOB_EVERYTHING, ROWS_STEPS).cost;
+    for (int place = 0; place < rows.count; place++) {
+        const int64_t count = lowering->stage->extent[rows.slots[place]];
+        if (count <= ROWS_MAX_FIELDS && count * cost <= DEAREST_PIXEL &&
+            repeats_operands(lowering, rows.slots[place]) &&
+            try_fields(lowering, dimensions, ROWS_ROWS, place, (int)count))
+            return true;
+    }
+    return false;
+}
+
 void find_row_fields(struct lowering *lowering, struct dimension *dimensions)
 {
     struct job *job = &lowering->job;
@@ -146,8 +193,10 @@ void find_row_fields(struct lowering *lowering, struct dimension *dimensions)
         job->target->is_gpu
             ? has_large_rows(job)
             : job->extent[ROWS_ROWS] >= divide_up(FEWEST_CPU_ELEMENTS, job->extent[ROWS_STEPS]);
-    if (is_large && !has_way_for_vectors(job) && !try_fields(lowering, dimensions, ROWS_STEPS))
-        try_fields(lowering, dimensions, ROWS_ROWS);
+    if (!is_large || try_repeats(lowering, dimensions) || has_way_for_vectors(job))
+        return;
+    if (!try_pixels(lowering, dimensions, ROWS_STEPS))
+        try_pixels(lowering, dimensions, ROWS_ROWS);
 }
 
 /* ---- Loading ---- */

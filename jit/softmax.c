@@ -6,13 +6,6 @@
 
 #include "kernels/folds/exponentials.h"
 
-static struct term *under_views(struct term *term)
-{
-    while (term->kind == TERM_VIEW && term->operand_count == 1)
-        term = term->operands[0];
-    return term;
-}
-
 static bool is_operation(const struct term *term, enum operation operation)
 {
     return term->kind == TERM_OPERATION && term->vertex->head.operation == operation;
@@ -27,7 +20,7 @@ static const struct term *find_difference(const struct job *job, const struct te
     const struct term *difference = numerator->operands[0];
     if (!is_operation(difference, OP_SUBTRACT) || difference->operands[0] != sum->operands[0])
         return NULL;
-    const struct term *peak = under_views(difference->operands[1]);
+    const struct term *peak = term_under_views(difference->operands[1]);
     const int peak_from = peak->kind == TERM_FOLD ? job->operands[peak->number].peak_from : 0;
     return peak_from != 0 && peak->number + peak_from == sum->number ? difference : NULL;
 }
@@ -37,7 +30,7 @@ struct element emit_softmax(struct emitter *emitter, const struct term *term)
     const struct job *job = &emitter->lowering->job;
     if (!is_operation(term, OP_DIVIDE))
         return (struct element){0};
-    struct term *sum = under_views(term->operands[1]);
+    struct term *sum = term_under_views(term->operands[1]);
     const struct term *difference = find_difference(job, term->operands[0], sum);
     if (!difference)
         return (struct element){0};

@@ -100,6 +100,15 @@ static struct context plainest_context(struct planner *planner, const struct ver
     return plain;
 }
 
+static bool is_lone_scan(const struct vertex *vertex, const struct context *context)
+{
+    const struct stage *stage = context->stage;
+    while (vertex_relabels(vertex) && vertex->reader_count == 1 && !vertex->reason)
+        vertex = vertex->operands[0];
+    return vertex_is_scan(vertex) && vertex->reader_count == 1 && !vertex->reason &&
+           !context->guard && vertex->size == stage_points(stage, stage->domain);
+}
+
 struct term *term_at(struct planner *planner, struct vertex *vertex, const struct context *context,
                      double evaluations)
 {
@@ -117,6 +126,7 @@ struct term *term_at(struct planner *planner, struct vertex *vertex, const struc
         vertex->term_count++;
         term->argument_bytes = argument_bytes(planner, term);
         context->stage->argument_bytes += term->argument_bytes;
+        context->stage->awaits_scan |= is_lone_scan(vertex, context);
     }
     if (evaluations > term->evaluations)
         term->evaluations = evaluations;
@@ -135,6 +145,13 @@ uint32_t term_variables(const struct term *term)
     for (int axis = 0; axis < term->vertex->head.rank; axis++)
         variables |= term->context.coordinates[axis]->variables;
     return variables;
+}
+
+struct term *term_under_views(struct term *term)
+{
+    while (term->kind == TERM_VIEW && term->operand_count == 1)
+        term = term->operands[0];
+    return term;
 }
 
 void term_load(struct planner *planner, struct term *term)

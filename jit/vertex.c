@@ -219,24 +219,22 @@ static void find_cost(struct vertex *vertex)
     vertex->cost = (int)smaller(cost, GREATEST_COST);
 }
 
-static void note_source(struct vertex *vertex, int64_t size, int bytes)
+static void note_source(struct vertex *vertex, struct vertex *source)
 {
-    if (size > vertex->source_size) {
-        vertex->source_size = size;
-        vertex->source_bytes = bytes;
+    if (source && source->size > vertex->source_size) {
+        vertex->source = source;
+        vertex->source_size = source->size;
+        vertex->source_bytes = dtypes[source->head.dtype].bytes;
     }
 }
 
 static void find_source(struct vertex *vertex)
 {
     if (vertex->head.kind == NODE_STORED)
-        note_source(vertex, vertex->size, dtypes[vertex->head.dtype].bytes);
+        note_source(vertex, vertex);
     for (int i = 0; i < vertex->head.operand_count; i++) {
-        const struct vertex *operand = vertex->operands[i];
-        if (operand->reason)
-            note_source(vertex, operand->size, dtypes[operand->head.dtype].bytes);
-        else
-            note_source(vertex, operand->source_size, operand->source_bytes);
+        struct vertex *operand = vertex->operands[i];
+        note_source(vertex, operand->reason ? operand : operand->source);
     }
 }
 
@@ -315,6 +313,7 @@ void vertices_analyse(struct planner *planner)
         find_cost(vertex);
         find_source(vertex);
         find_fold(vertex);
+        find_summed_crop(planner, vertex);
         find_join(vertex);
         find_grain(planner, vertex);
         find_reason(planner, vertex, notes);

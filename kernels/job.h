@@ -55,6 +55,10 @@ struct position {
     ir_value cycle;
     int phase;
 
+    /* In a stencil's block, it is so many lines past index[MAP_LINES]. */
+    bool in_block;
+    int block_line;
+
     struct relay relay; /* if it has a cell, results go there, until job_store_relayed() */
 
     ir_value stash_cell; /* where its first lane lies in the job's stash, if there is one */

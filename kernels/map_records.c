@@ -12,7 +12,8 @@
 enum {
     LEAST_LANES = 4,
     ITEM_COST = 1600,
-    ITEM_BYTES = 64, /* of a relay. More would leave room for fewer groups */
+    ITEM_BYTES = 64,    /* of a relay. More would leave room for fewer groups */
+    LOADED_BYTES = 128, /* likewise, in registers */
 };
 
 static int64_t record_bytes(struct job *job)
@@ -45,7 +46,8 @@ static int vector_lanes(const struct job *job, int bytes)
 static struct position choose_lanes(struct job *job, const struct layout *layout, int cost,
                                     bool interleaves)
 {
-    int64_t most = ITEM_COST / larger(cost, 1);
+    int64_t most =
+        smaller(ITEM_COST / larger(cost, 1), LOADED_BYTES / larger(layout->loaded_bytes, 1));
     if (interleaves)
         most = smaller(most, smaller(ITEM_BYTES, room_for_item(job->target)) / record_bytes(job));
     const int64_t wanted = larger(vector_lanes(job, layout->widest_access_bytes), LEAST_LANES);

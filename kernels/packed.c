@@ -79,6 +79,19 @@ ir_value packed_extreme(struct ir *ir, enum ir_op op, ir_value a, ir_value b)
     return ir_bitcast(ir, ir_binary(ir, IR_XOR, op == IR_MAXIMUM ? right : left, changes), kind);
 }
 
+ir_value packed_flags(struct ir *ir, ir_value bytes)
+{
+    const ir_value words = ir_bitcast(ir, bytes, IR_U32);
+    const ir_value carries = ir_with(ir, IR_ADD, ir_with(ir, IR_AND, words, LOW_BITS), LOW_BITS);
+    return ir_binary(ir, IR_OR, words, carries);
+}
+
+ir_value packed_ones(struct ir *ir, ir_value flags)
+{
+    return ir_bitcast(ir, ir_with(ir, IR_SHIFT_RIGHT, ir_with(ir, IR_AND, flags, ~LOW_BITS), 7),
+                      IR_U8);
+}
+
 /* At the top of a word, a byte decides the word's order. The bits below `b` are made such that
  * those below `a` do not matter. */
 static ir_value order_bytes(struct ir *ir, enum ir_op op, ir_value a, ir_value b, enum ir_kind kind)

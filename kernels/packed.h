@@ -24,6 +24,10 @@ ir_value packed_total(struct ir *ir, const struct packed_sum *sum, int lanes);
 ir_value packed_times(struct ir *ir, ir_value vector, ir_value scalar);
 /* IR_MINIMUM or IR_MAXIMUM. */
 ir_value packed_extreme(struct ir *ir, enum ir_op op, ir_value a, ir_value b);
+/* Words in which the top bit of each byte says whether it was not 0, and those bits as bytes of 0
+ * or 1. */
+ir_value packed_flags(struct ir *ir, ir_value bytes);
+ir_value packed_ones(struct ir *ir, ir_value flags);
 /* As ir_binary() of a comparison, with each byte tested where it lies in its word. */
 ir_value packed_compare(struct ir *ir, enum ir_op op, ir_value a, ir_value b);
 

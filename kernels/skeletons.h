@@ -8,7 +8,8 @@
 enum {
     MAP_PLACES,
     MAP_LINES,
-    MAP_PLANES
+    MAP_PLANES,
+    MAP_ROWS /* only in a stencil: a second axis along which it reads its neighbours */
 };
 enum {
     MAP_MAX_FIELDS = 8,
@@ -32,6 +33,8 @@ bool map_records_can_interleave(struct job *job);
 bool map_records_are_whole(const struct job *job, const struct layout *layout);
 /* A GPU's map by blocks of several lines, for loads that are the same in each. */
 void skeleton_map_table(struct job *job);
+/* Likewise, with blocks so high, for loads that neighbouring lines share. */
+void skeleton_map_stencil(struct job *job, int height);
 /* What the maps of a CPU share: their most lanes, their lookahead and their job_visitor. */
 int map_cpu_lanes(const struct job *job, const struct layout *layout);
 struct lookahead map_lookahead(struct job *job);

@@ -12,7 +12,11 @@
  * window are written out, a term for each place in them, and only the others are folded. */
 
 enum {
-    MAX_TERMS = 25 /* more would fill a kernel, and the planner would have to store windows */
+    MAX_TERMS = 25, /* more would fill a kernel, and the planner would have to store windows */
+    /* Of a convolution on NVIDIA's GPUs, which take more arguments, and from this size share loads
+     * between lines. */
+    MAX_STENCIL_TERMS = 49,
+    LARGE_ARRAY = 1 << 20,
 };
 
 struct terms {
@@ -20,11 +24,11 @@ struct terms {
     int64_t count;
 };
 
-static struct terms terms_of(const kiln_list *window)
+static struct terms terms_of(const kiln_list *window, int most)
 {
     struct terms terms = {0, 1};
     for (int axis = window->count - 1; axis >= 0; axis--) {
-        if (window->items[axis] > MAX_TERMS / terms.count)
+        if (window->items[axis] > most / terms.count)
             break;
         terms.count *= window->items[axis];
         terms.axis_count++;
@@ -101,7 +105,8 @@ static kiln_array *correlation(kiln_array *x, kiln_array *weights,
     REQUIRE_ARRAY(windows);
 
     weights = beside_windows(weights, axes);
-    const struct terms terms = terms_of(&window);
+    const bool is_roomy = device_target(kiln_device_of(x))->has_ptx && kiln_size(x) >= LARGE_ARRAY;
+    const struct terms terms = terms_of(&window, is_roomy ? MAX_STENCIL_TERMS : MAX_TERMS);
     kiln_array *sum = NULL;
     for (int64_t i = 0; i < terms.count; i++)
         sum = accumulate(sum,
@@ -181,7 +186,7 @@ static kiln_array *weighted_means(kiln_array *x, kiln_array *near, kiln_list win
     kiln_array *per_change = operand_as(kiln_operand_float(gaussian_exponent(sigma_value, x)),
                                         kiln_dtype_of(x), kiln_device_of(x));
 
-    const struct terms terms = terms_of(&window);
+    const struct terms terms = terms_of(&window, MAX_TERMS);
     kiln_array *total = NULL;
     kiln_array *weights = NULL;
     for (int64_t i = 0; i < terms.count; i++) {

@@ -48,6 +48,9 @@ FOLDS = (
     "cumsum(transpose(x).reshape(-1), axis=0)",
     "s = x[1:, 2:] * x[:-1, 1:-1] * x[1:, :-2]; sum(s), any(s > 1, axis=(-2, -1))",
     "s = x * roll(x, 1, axis=0) * roll(x, -1, axis=-1); sum(s, axis=(0, -1))",
+    "sum(x[1:] * x[:-1]), sum(x[..., 1:] * x[..., :-1]), sum(x[1:, 1:])",
+    "sum(x[None] * stack((x[:1], x[1:2], x[2:3])), axis=-1)",
+    "cumsum(x, axis={axis}) - count_nonzero(x, axis={axis}, keepdims=True)",
     "s = maximum(x[1:], x[:-1]); s, count_nonzero(s)",
     "cumsum(x, axis={axis})",
     "flip(cumsum(flip(x, axis={axis}), axis={axis}), axis={axis})",
@@ -205,6 +208,40 @@ def make_planes(seed: int, most_elements: int) -> Case:
     return Case(f"x = {choose.choice(PLANE_VIEWS)}; {choose.choice(PLANE_PROGRAMS)}", inputs)
 
 
+def make_stencil(seed: int, most_elements: int) -> Case:
+    """Of 12 to 30 points. Each is a slice or a roll, and the sum may be padded."""
+    choose = random.Random(seed)
+    rank, reach = choose.choice((2, 2, 3, 3, 4)), choose.randint(1, 3)
+    shape = [
+        choose_length(choose, round(3 * most_elements ** (1 / rank))) + 8 for _ in range(rank - 1)
+    ]
+    shape.insert(choose.randrange(rank), max(most_elements // math.prod(shape), 8))
+    rolls = choose.random() < 0.2
+
+    def point() -> str:
+        moves = [choose.randint(-reach, reach) * (choose.random() < 0.7) for _ in shape]
+        if rolls:
+            return f"roll(x, {tuple(moves)}, axis={tuple(range(rank))})"
+        return "x[" + ", ".join(f"{reach + move}:{move - reach or ''}" for move in moves) + "]"
+
+    total = " + ".join(f"{point()} * {number % 5 + 1}" for number in range(choose.randint(12, 30)))
+    views = (
+        "a",
+        "a",
+        "a[::-1]",
+        "a[..., ::-1]",
+        "a[1:, 1:]",
+        "pad(a, 1)",
+        "pad(a, 2, mode='edge')",
+    )
+    result = choose.choice(("s", "s", "pad(s, 1)", "s, s > 3", "flip(s, axis=0)"))
+    dtype = choose.choice(("float32", "float32", "int32", "int64"))
+    return Case(
+        f"x = {choose.choice(views)}; s = {total}; {result}",
+        {"a": choose_values(seed, shape, dtype)},
+    )
+
+
 def make_chain(seed: int, most_elements: int) -> Case:
     choose = random.Random(seed)
     shape = chains.choose_shape(choose, round(most_elements / 2 ** choose.uniform(3, 6)))
@@ -269,6 +306,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
         ("--chains", make_chain, "of views, in place of folds"),
         ("--pixels", make_image, "folds of images with a few channels"),
         ("--planes", make_planes, "programs along the middle axis of many planes"),
+        ("--stencils", make_stencil, "wide ones, in place of folds"),
         ("--blocks", make_block, "stacks and tables, in place of folds"),
     ):
         parser.add_argument(name, dest="make", action="store_const", const=make, help=meaning)

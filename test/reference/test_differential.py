@@ -57,6 +57,12 @@ def test_large_cases_of_pixels_agree_with_numpy(request):
     assert large.run(large.parse_options(["--pixels", "--cases", count])) == 0
 
 
+@pytest.mark.parametrize("kind", ["--planes", "--stencils"])
+def test_large_cases_of_other_kinds_agree_with_numpy(request, kind):
+    count = "1" if request.config.getoption("sample") else "8"
+    assert large.run(large.parse_options([kind, "--cases", count])) == 0
+
+
 def test_chains_of_views_agree_with_numpy(request):
     count = "4" if request.config.getoption("sample") else "24"
     assert large.run(large.parse_options(["--chains", "--cases", count])) == 0
