@@ -101,9 +101,9 @@ static int lanes_that_fit(const struct job *job, const struct tile *tile, int di
     return (int)smaller(smaller(wanted, cells / tile->items), power_of_two_at_most(room));
 }
 
-/* Vectors that break every few lanes cost more than single bytes do, unless each of those would
- * need divisions to find its column. */
-static bool takes_single_bytes(struct job *job)
+/* Vectors that break every few lanes cost more than words or single bytes do, unless each of those
+ * would need divisions to find its column. */
+static bool breaks_vectors(struct job *job)
 {
     const int64_t line = job->extent[PERMUTE_ROWS] * job->extent[PERMUTE_DEPTH];
     const int64_t run = job_layout(job, 0, PERMUTE_ROWS).run;
@@ -113,8 +113,10 @@ static bool takes_single_bytes(struct job *job)
 
 static int loaded_lanes(struct job *job, int bytes)
 {
-    if (bytes > NARROW_BYTES || (bytes == 1 && takes_single_bytes(job)))
+    if (bytes > NARROW_BYTES)
         return 1;
+    if (bytes == 1 && breaks_vectors(job))
+        return job_layout(job, 0, PERMUTE_ROWS).run % 4 == 0 ? 4 : 1;
     return (job->extent[PERMUTE_DEPTH] > DEEP_CELL ? VECTOR_BYTES / 2 : VECTOR_BYTES) / bytes;
 }
 

@@ -1,9 +1,10 @@
 /* Matrix products on a GPU.
  *
- * The work-items of a group form a square, and each keeps one or four patches of 4 by 4 sums in
- * registers. For each step in depth it reads a vector of each operand for each patch from local
- * memory: eight or sixteen numbers for 16 or 64 products. The next slabs are on their way from
- * global memory meanwhile, and go to a second pair of buffers, so that a slab needs one barrier.
+ * The work-items of a group form a square, or a long rectangle if the result is thin, and each
+ * keeps one or four patches of 4 by 4 sums in registers. For each step in depth it reads a vector
+ * of each operand for each patch from local memory: eight or sixteen numbers for 16 or 64 products.
+ * The next slabs are on their way from global memory meanwhile, and go to a second pair of buffers,
+ * so that a slab needs one barrier.
  *
  * Nothing branches at the edges. Rows and columns past the end repeat the last one and are not
  * stored, and depths past the end count as zero.
@@ -18,13 +19,14 @@ enum {
     MOST_SUMS = MOST_PATCHES * PATCH * MOST_PATCHES,
     MOST_LOADS = 16,
     STRIP_WIDTH = 8,
+    THIN_SIDE = 16,
     UNROLLED_DEPTH = 4,
 };
 
 struct shape {
-    int items;   /* along each side of the work-group */
-    int patches; /* along each side, for each work-item */
-    int depth;   /* of a slab */
+    int items[2]; /* of the work-group, along the side of each operand */
+    int patches;  /* along each side, for each work-item */
+    int depth;    /* of a slab */
 };
 
 /* How one operand gets into local memory, where a slab is (depth, side). */
@@ -46,49 +48,32 @@ struct product {
     struct element sums[MOST_SUMS]; /* variables: (rows, patches), a vector each */
 };
 
-static int block_side(struct shape shape)
+static int group_size(struct shape shape)
 {
-    return shape.items * shape.patches * PATCH;
+    return shape.items[MATMUL_LEFT] * shape.items[MATMUL_RIGHT];
+}
+
+static int block_side(struct shape shape, enum matmul_operand operand)
+{
+    return shape.items[operand] * shape.patches * PATCH;
 }
 
 /* The padding spreads the writes of an operand that lies along the depth over the banks. */
-static int slab_stride(struct shape shape)
+static int slab_stride(struct shape shape, enum matmul_operand operand)
 {
-    return block_side(shape) + PATCH;
+    return block_side(shape, operand) + PATCH;
 }
 
-static int slab_size(struct shape shape)
+static int slab_size(struct shape shape, enum matmul_operand operand)
 {
-    return shape.depth * slab_stride(shape);
+    return shape.depth * slab_stride(shape, operand);
 }
 
 static int64_t block_count(const struct job *job, struct shape shape)
 {
-    return job->extent[MATMUL_BATCH] * divide_up(job->extent[MATMUL_ROWS], block_side(shape)) *
-           divide_up(job->extent[MATMUL_COLUMNS], block_side(shape));
-}
-
-static bool suits(const struct job *job, struct shape shape)
-{
-    const struct target *target = job->target;
-    const int bytes = dtypes[job->dtype].bytes;
-    const int64_t shorter_side = smaller(job->extent[MATMUL_ROWS], job->extent[MATMUL_COLUMNS]);
-    const bool fits = shape.items * shape.items <= target->max_group_size &&
-                      4 * slab_size(shape) * bytes <= target->local_bytes &&
-                      (shape.patches == 1 || bytes == 4);
-    return fits && shorter_side > block_side(shape) / 2 &&
-           block_count(job, shape) >= target->compute_units;
-}
-
-/* The largest blocks that fit, are not mostly empty, and leave work for every compute unit. */
-static struct shape choose_shape(const struct job *job)
-{
-    static const struct shape shapes[] = {{16, 2, 16}, {16, 1, 16}, {16, 1, 8}, {8, 1, 16}};
-    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        if (suits(job, shapes[i]))
-            return shapes[i];
-    }
-    return (struct shape){8, 1, dtypes[job->dtype].bytes > 8 ? 4 : 8};
+    return job->extent[MATMUL_BATCH] *
+           divide_up(job->extent[MATMUL_ROWS], block_side(shape, MATMUL_LEFT)) *
+           divide_up(job->extent[MATMUL_COLUMNS], block_side(shape, MATMUL_RIGHT));
 }
 
 /* Vectors are whole or not there at all, so they are used only where they divide the extent. */
@@ -97,20 +82,59 @@ static int lanes_along(const struct job *job, enum matmul_dimension dimension)
     return job->extent[dimension] % PATCH == 0 ? PATCH : 1;
 }
 
+static int loaded_lanes(struct job *job, enum matmul_operand operand)
+{
+    return lanes_along(job,
+                       matmul_lies_along_depth(job, operand) ? MATMUL_DEPTH : matmul_side(operand));
+}
+
+/* A thin block may be mostly empty. Its work-items load much of the other operand, and need vectors
+ * for that. */
+static bool side_suits(struct job *job, struct shape shape, enum matmul_operand operand)
+{
+    const int side = block_side(shape, operand);
+    if (side <= THIN_SIDE)
+        return loaded_lanes(job, operand == MATMUL_LEFT ? MATMUL_RIGHT : MATMUL_LEFT) > 1;
+    return job->extent[matmul_side(operand)] > side / 2;
+}
+
+static bool suits(struct job *job, struct shape shape)
+{
+    const struct target *target = job->target;
+    const int bytes = dtypes[job->dtype].bytes;
+    const int slabs = 2 * (slab_size(shape, MATMUL_LEFT) + slab_size(shape, MATMUL_RIGHT));
+    const bool fits = group_size(shape) <= target->max_group_size &&
+                      slabs * bytes <= target->local_bytes && (shape.patches == 1 || bytes == 4);
+    return fits && side_suits(job, shape, MATMUL_LEFT) && side_suits(job, shape, MATMUL_RIGHT) &&
+           block_count(job, shape) >= target->compute_units;
+}
+
+/* The largest blocks that fit, are not mostly empty, and leave work for every compute unit. */
+static struct shape choose_shape(struct job *job)
+{
+    static const struct shape shapes[] = {
+        {{16, 16}, 2, 16}, {{16, 16}, 1, 16}, {{16, 16}, 1, 8},
+        {{8, 8}, 1, 16},   {{16, 4}, 1, 16},  {{4, 16}, 1, 16},
+    };
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        if (suits(job, shapes[i]))
+            return shapes[i];
+    }
+    return (struct shape){{8, 8}, 1, dtypes[job->dtype].bytes > 8 ? 4 : 8};
+}
+
 static struct feed make_feed(const struct product *product, enum matmul_operand operand)
 {
     struct job *job = product->job;
     const struct shape shape = product->shape;
-    const int share = block_side(shape) * shape.depth / (shape.items * shape.items);
-    const bool along_depth = matmul_lies_along_depth(job, operand);
-    const int lanes =
-        share < PATCH ? 1 : lanes_along(job, along_depth ? MATMUL_DEPTH : matmul_side(operand));
+    const int share = block_side(shape, operand) * shape.depth / group_size(shape);
+    const int lanes = share < PATCH ? 1 : loaded_lanes(job, operand);
     return (struct feed){
         .operand = operand,
-        .along_depth = along_depth,
+        .along_depth = matmul_lies_along_depth(job, operand),
         .lanes = lanes,
         .loads = share / lanes,
-        .slabs = parts_array(product->ir, ir_local_array, job->dtype, 2 * slab_size(shape),
+        .slabs = parts_array(product->ir, ir_local_array, job->dtype, 2 * slab_size(shape, operand),
                              operand == MATMUL_LEFT ? "left_slabs" : "right_slabs"),
     };
 }
@@ -128,8 +152,9 @@ static struct slab_place place_of_load(const struct product *product, const stru
 {
     struct ir *ir = product->ir;
     const struct shape shape = product->shape;
-    const int items_per_run = (feed->along_depth ? shape.depth : block_side(shape)) / feed->lanes;
-    const int runs_per_load = shape.items * shape.items / items_per_run;
+    const int items_per_run =
+        (feed->along_depth ? shape.depth : block_side(shape, feed->operand)) / feed->lanes;
+    const int runs_per_load = group_size(shape) / items_per_run;
     const ir_value item = ir_local_id(ir, IR_U32);
     const ir_value along =
         ir_with(ir, IR_MULTIPLY, ir_with(ir, IR_REMAINDER, item, items_per_run), feed->lanes);
@@ -172,19 +197,20 @@ static void fetch(const struct product *product, const struct feed *feed, ir_val
 }
 
 /* Where the slab that starts at this depth lies. */
-static ir_value slab_start(const struct product *product, ir_value depth)
+static ir_value slab_start(const struct product *product, enum matmul_operand operand,
+                           ir_value depth)
 {
     struct ir *ir = product->ir;
     const ir_value parity =
         ir_with(ir, IR_AND, ir_convert(ir, depth, IR_U32), product->shape.depth);
-    return ir_with(ir, IR_MULTIPLY, parity, slab_stride(product->shape));
+    return ir_with(ir, IR_MULTIPLY, parity, slab_stride(product->shape, operand));
 }
 
 static void stage(const struct product *product, const struct feed *feed, ir_value depth,
                   const struct element *values)
 {
     struct ir *ir = product->ir;
-    const int64_t stride = slab_stride(product->shape);
+    const int64_t stride = slab_stride(product->shape, feed->operand);
     for (int load = 0; load < feed->loads; load++) {
         const struct slab_place place = place_of_load(product, feed, load);
         const ir_value inside = ir_less(ir, offset_by(product, depth, place.depth),
@@ -193,7 +219,7 @@ static void stage(const struct product *product, const struct feed *feed, ir_val
             element_select(ir, inside, values[load], matmul_zeros(product->job, ir, feed->lanes));
         const ir_value within =
             ir_add(ir, ir_with(ir, IR_MULTIPLY, place.depth, stride), place.side);
-        const ir_value index = ir_add(ir, slab_start(product, depth), within);
+        const ir_value index = ir_add(ir, slab_start(product, feed->operand, depth), within);
 
         if (!feed->along_depth) {
             parts_store(ir, feed->slabs, index, value);
@@ -207,20 +233,22 @@ static void stage(const struct product *product, const struct feed *feed, ir_val
 
 /* ---- Products ---- */
 
-static int patch_step(struct shape shape)
+static int patch_step(struct shape shape, enum matmul_operand operand)
 {
-    return shape.items * PATCH;
+    return shape.items[operand] * PATCH;
 }
 
-static void multiply_one_depth(const struct product *product, ir_value line)
+/* `lines` says where that depth begins in each operand's slab. */
+static void multiply_one_depth(const struct product *product, const ir_value *lines)
 {
     struct ir *ir = product->ir;
     const int patches = product->shape.patches;
     struct element vectors[2][MOST_PATCHES] = {0};
     for (int operand = 0; operand < 2; operand++) {
         for (int patch = 0; patch < patches; patch++) {
-            const ir_value index = ir_with(ir, IR_ADD, ir_add(ir, line, product->own[operand]),
-                                           (int64_t)patch * patch_step(product->shape));
+            const ir_value index =
+                ir_with(ir, IR_ADD, ir_add(ir, lines[operand], product->own[operand]),
+                        (int64_t)patch * patch_step(product->shape, operand));
             vectors[operand][patch] = parts_load(ir, product->feeds[operand].slabs, index, PATCH);
         }
     }
@@ -239,15 +267,21 @@ static void multiply_one_depth(const struct product *product, ir_value line)
 static void multiply_slabs(const struct product *product, ir_value depth)
 {
     struct ir *ir = product->ir;
-    const int64_t stride = slab_stride(product->shape);
     /* Unrolling a whole slab is known to repay its compile time only on NVIDIA's GPUs. */
     const int unrolled = product->job->target->has_ptx ? product->shape.depth : UNROLLED_DEPTH;
-    const ir_value start = slab_start(product, depth);
-    const ir_value offset = ir_for(ir, "line", ir_integer(ir, IR_U32, 0),
-                                   ir_integer(ir, IR_U32, slab_size(product->shape)),
-                                   ir_integer(ir, IR_U32, unrolled * stride));
-    for (int i = 0; i < unrolled; i++)
-        multiply_one_depth(product, ir_with(ir, IR_ADD, ir_add(ir, start, offset), i * stride));
+    const ir_value first =
+        ir_for(ir, "line", ir_integer(ir, IR_U32, 0), ir_integer(ir, IR_U32, product->shape.depth),
+               ir_integer(ir, IR_U32, unrolled));
+    for (int i = 0; i < unrolled; i++) {
+        ir_value lines[2];
+        for (int operand = 0; operand < 2; operand++) {
+            const int64_t stride = slab_stride(product->shape, operand);
+            const ir_value start = ir_add(ir, slab_start(product, operand, depth),
+                                          ir_with(ir, IR_MULTIPLY, first, stride));
+            lines[operand] = ir_with(ir, IR_ADD, start, i * stride);
+        }
+        multiply_one_depth(product, lines);
+    }
     ir_end(ir);
 }
 
@@ -272,8 +306,9 @@ static ir_value result_index(const struct product *product, enum matmul_operand 
 {
     struct ir *ir = product->ir;
     const ir_value patch = ir_with(ir, IR_DIVIDE, number, PATCH);
-    const ir_value within = ir_add(ir, ir_with(ir, IR_MULTIPLY, patch, patch_step(product->shape)),
-                                   ir_with(ir, IR_REMAINDER, number, PATCH));
+    const ir_value within =
+        ir_add(ir, ir_with(ir, IR_MULTIPLY, patch, patch_step(product->shape, operand)),
+               ir_with(ir, IR_REMAINDER, number, PATCH));
     return offset_by(product, product->block.first[matmul_side(operand)],
                      ir_add(ir, product->own[operand], within));
 }
@@ -311,17 +346,18 @@ static void store_sums(const struct product *product)
     ir_end(ir);
 }
 
-/* Work-items fill the square in narrow strips. A warp then covers 4 by 8 of them, and what it reads
+/* Work-items fill the group in narrow strips. A warp then covers 4 by 8 of them, and what it reads
  * of either operand is few enough bytes for one access to local memory. */
 static void find_own_patch(struct product *product)
 {
     struct ir *ir = product->ir;
-    const int items = product->shape.items;
+    const int items = product->shape.items[MATMUL_LEFT];
+    const int64_t width = smaller(STRIP_WIDTH, product->shape.items[MATMUL_RIGHT]);
     const ir_value item = ir_local_id(ir, IR_U32);
-    const ir_value line = ir_with(ir, IR_DIVIDE, item, STRIP_WIDTH);
+    const ir_value line = ir_with(ir, IR_DIVIDE, item, width);
     const ir_value strip = ir_with(ir, IR_DIVIDE, line, items);
-    const ir_value column = ir_add(ir, ir_with(ir, IR_MULTIPLY, strip, STRIP_WIDTH),
-                                   ir_with(ir, IR_REMAINDER, item, STRIP_WIDTH));
+    const ir_value column =
+        ir_add(ir, ir_with(ir, IR_MULTIPLY, strip, width), ir_with(ir, IR_REMAINDER, item, width));
     product->own[MATMUL_LEFT] =
         ir_with(ir, IR_MULTIPLY, ir_with(ir, IR_REMAINDER, line, items), PATCH);
     product->own[MATMUL_RIGHT] = ir_with(ir, IR_MULTIPLY, column, PATCH);
@@ -330,12 +366,13 @@ static void find_own_patch(struct product *product)
 void matmul_in_tiles(struct job *job)
 {
     const struct shape shape = choose_shape(job);
-    struct ir *ir = job_begin(job, "matmul", shape.items * shape.items);
+    struct ir *ir = job_begin(job, "matmul", group_size(shape));
     struct product product = {
         .job = job,
         .ir = ir,
         .shape = shape,
-        .block = matmul_find_block(job, ir, block_side(shape), block_side(shape)),
+        .block = matmul_find_block(job, ir, block_side(shape, MATMUL_LEFT),
+                                   block_side(shape, MATMUL_RIGHT)),
     };
     find_own_patch(&product);
     for (int operand = 0; operand < 2; operand++)
