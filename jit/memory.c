@@ -181,7 +181,14 @@ struct element load_within(struct emitter *emitter, const struct site *site, str
                                 : element_convert(ir, emitter->lowering->job.target, loaded, dtype);
 }
 
-/* A stencil's neighbours in a row are shifted out of the same words. */
+struct site site_of_lowest(struct emitter *emitter, const struct site *site,
+                           struct neighbours neighbours)
+{
+    return (struct site){site->buffer, resolve(emitter->lowering, neighbours.lowest->address),
+                         neighbours.lowest, site->vertex};
+}
+
+/* On a GPU, a stencil's neighbours in a row are shifted out of the same words. */
 static struct element load_vector(struct emitter *emitter, const struct site *site,
                                   struct term *term, struct motion motion)
 {
@@ -192,9 +199,7 @@ static struct element load_vector(struct emitter *emitter, const struct site *si
             find_neighbours(emitter->lowering, term,
                             smaller(NEIGHBOUR_BYTES / dtypes[site->vertex->head.dtype].bytes,
                                     site->vertex->size - lanes));
-    const struct site lowest = {site->buffer,
-                                resolve(emitter->lowering, neighbours.lowest->address),
-                                neighbours.lowest, site->vertex};
+    const struct site lowest = site_of_lowest(emitter, site, neighbours);
     const ir_value start =
         guarded_address(emitter, &lowest, term->context.guard, motion.step > 0 ? 0 : lanes - 1);
     const struct element value = load_within(emitter, site, motion, start, lanes + neighbours.span,
@@ -260,8 +265,10 @@ struct element emit_load(struct emitter *emitter, struct term *term)
     if (motion.is_even && guard_admits_vectors(emitter, guard)) {
         if (motion.step == 0)
             return load_scalar(emitter, site, guard, 0);
-        if (llabs(motion.step) == 1 && site.vertex->size >= lanes)
-            return load_vector(emitter, &site, term, motion);
+        if (llabs(motion.step) == 1 && site.vertex->size >= lanes) {
+            const struct element between = load_between_ends(emitter, &site, term, motion);
+            return between.real ? between : load_vector(emitter, &site, term, motion);
+        }
     }
     const struct element shuffled = load_shuffled(emitter, &site, term, motion);
     if (shuffled.real)

@@ -21,6 +21,9 @@ ir_value guarded_address(struct emitter *emitter, const struct site *site,
 /* The motion of adjacent elements that start at the index's first lane. */
 struct motion run_from(struct emitter *emitter, const struct index *index);
 
+struct site site_of_lowest(struct emitter *emitter, const struct site *site,
+                           struct neighbours neighbours);
+
 struct element load_scalar(struct emitter *emitter, struct site site, const struct guard *guard,
                            int lane);
 /* The vector that begins `skipped` into the `length` elements at `start`, which are all in range.
@@ -49,6 +52,10 @@ void prefetch_stream(struct emitter *emitter, const struct site *site, const str
 
 /* ---- jit/shuffles.c ---- */
 
+/* For adjacent lanes. Of a stencil's neighbours in a row, a CPU loads only the two ends, and picks
+ * the others out of those. Gives an all-zero element where that does not pay. */
+struct element load_between_ends(struct emitter *emitter, const struct site *site,
+                                 struct term *load, struct motion motion);
 /* For lanes that are not adjacent. Gives an all-zero element if they are best loaded one by one. */
 struct element load_shuffled(struct emitter *emitter, const struct site *site,
                              const struct term *load, struct motion motion);

@@ -193,6 +193,14 @@ static bool is_inside_record(const struct emitter *emitter, const struct site *s
     return false;
 }
 
+/* As in the section of a join that another array fills. */
+static bool is_ruled_out(struct emitter *emitter, const struct guard *guard)
+{
+    int64_t holds;
+    return !emitter->position.cycle &&
+           ir_is_constant(emitter->ir, emit_guard(emitter, guard), &holds) && !holds;
+}
+
 /* Whether all the cache lines from its first lane to its last will be used. */
 static bool is_dense(const struct emitter *emitter, const struct site *site, double step)
 {
@@ -224,7 +232,8 @@ void prefetch_stream(struct emitter *emitter, const struct site *site, const str
     if (lowering->job.lookahead.distance == 0 || emitter->position.lanes == 1)
         return;
     struct stream *stream = stream_of(lowering, site->vertex);
-    if (stream->asker != load || !is_due(emitter, load) || is_inside_record(emitter, site))
+    if (stream->asker != load || !is_due(emitter, load) || is_inside_record(emitter, site) ||
+        is_ruled_out(emitter, load->context.guard))
         return;
     const double step = mean_step(site->index, emitter->position.along);
     const ir_value distance =

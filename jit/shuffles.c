@@ -1,4 +1,5 @@
-/* Loads whose lanes lie apart, put together from whole vectors: strides, cycles and records. */
+/* Loads that are picked out of other whole vectors: strides, cycles, records, and a stencil's
+ * neighbours. */
 #include "jit/memory.h"
 
 #include "kernels/stretch.h"
@@ -9,6 +10,8 @@
 enum {
     SHORT_STRIDE = 4,
     LONGEST_RECORD = 32,
+    WIDE_VECTOR_BYTES = 64,
+    LARGE_ARRAY = 1 << 15, /* a smaller one is not worth a kernel for its stencil's distances */
 };
 
 /* One of the adjacent elements that a short dimension of the job runs over. */
@@ -223,6 +226,43 @@ static struct field field_among_terms(struct emitter *emitter, const struct site
     return (struct field){index_line(&emitter->lowering->indexes, -number, 1, index), number,
                           (int)stride};
 }
+
+/* ---- A stencil's neighbours ---- */
+
+/* Found with AVX-512, where nearly every load of a stencil crosses a cache line. */
+static bool gains_from_ends(struct emitter *emitter, const struct term *load)
+{
+    const struct target *target = emitter->lowering->job.target;
+    const struct vertex *array = load->vertex;
+    const int bytes = emitter->position.lanes * dtypes[array->head.dtype].bytes;
+    return !target->is_gpu && target->vector_bytes >= WIDE_VECTOR_BYTES &&
+           2 * bytes >= WIDE_VECTOR_BYTES && array->head.dtype != KILN_FLOAT16 &&
+           array->size >= LARGE_ARRAY && !guard_is_mask(emitter, load->context.guard);
+}
+
+struct element load_between_ends(struct emitter *emitter, const struct site *site,
+                                 struct term *load, struct motion motion)
+{
+    const int lanes = emitter->position.lanes;
+    if (motion.step < 0 || !gains_from_ends(emitter, load))
+        return (struct element){0};
+    const struct neighbours neighbours = find_neighbours(emitter->lowering, load, lanes);
+    const int span = neighbours.span;
+    if (span < 2)
+        return (struct element){0};
+    const struct site lowest = site_of_lowest(emitter, site, neighbours);
+    const ir_value start = guarded_address(emitter, &lowest, load->context.guard, 0);
+    int picks[IR_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) {
+        const int place = lane + (int)(site->index->constant - lowest.index->constant);
+        picks[lane] = place < span ? place : lanes + place - span;
+    }
+    const struct element first = load_within(emitter, site, motion, start, lanes + span, 0);
+    const struct element last = load_within(emitter, site, motion, start, lanes + span, span);
+    return element_shuffle(emitter->ir, first, last, picks, lanes);
+}
+
+/* ---- The choice ---- */
 
 /* A CPU puts a vector together from scalars at more cost than it loads them. */
 static struct element shuffle_on_cpu(struct emitter *emitter, const struct site *site,

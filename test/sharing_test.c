@@ -104,18 +104,21 @@ static size_t expect_arms(enum border border)
     return count;
 }
 
-START_TEST(planes_share_the_loads_of_a_stencil)
+/* A GPU shares them between planes, and a CPU along rows. */
+START_TEST(a_stencil_shares_its_loads)
 {
     static const char *const before[BORDER_COUNT] = {"u", "u", "pad(u, 2, mode='edge')",
                                                      "pad(u, 2, mode='wrap')"};
+    const enum border border = _i % BORDER_COUNT;
+    const enum disguise disguise = border == BORDER_EDGE ? AS_SMALL_GPU : AS_GPU;
     kiln_array *u = stored(KILN_SHAPE(PLANES, ROWS, COLUMNS), KILN_FLOAT32, 99,
-                           _i == BORDER_EDGE ? AS_SMALL_GPU : AS_GPU);
-    kiln_array *result = weighted_arms(kiln_compute(before[_i], KILN_BIND("u", u)));
-    if (_i == BORDER_ZEROED)
+                           _i < BORDER_COUNT ? disguise : AS_IT_IS);
+    kiln_array *result = weighted_arms(kiln_compute(before[border], KILN_BIND("u", u)));
+    if (border == BORDER_ZEROED)
         result = kiln_compute("pad(v, 2)", KILN_BIND("v", result));
     assert_ok(kiln_eval(result));
     assert_launches(1);
-    assert_close(result, expected, expect_arms(_i), 0);
+    assert_close(result, expected, expect_arms(border), 0);
 }
 END_TEST
 
@@ -245,7 +248,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("sharing");
     TCase *tests = test_case(suite, "sharing");
     tcase_add_checked_fixture(tests, NULL, take_off);
-    tcase_add_loop_test(tests, planes_share_the_loads_of_a_stencil, 0, BORDER_COUNT);
+    tcase_add_loop_test(tests, a_stencil_shares_its_loads, 0, 2 * BORDER_COUNT);
     tcase_add_loop_test(tests, rows_share_the_loads_of_a_filter, 0, 2);
     tcase_add_test(tests, sums_of_unlike_crops_share_a_pass);
     tcase_add_loop_test(tests, sets_of_weights_share_a_pass, 0, 2);

@@ -49,7 +49,7 @@ FOLDS = (
     "s = x[1:, 2:] * x[:-1, 1:-1] * x[1:, :-2]; sum(s), any(s > 1, axis=(-2, -1))",
     "s = x * roll(x, 1, axis=0) * roll(x, -1, axis=-1); sum(s, axis=(0, -1))",
     "sum(x[1:] * x[:-1]), sum(x[..., 1:] * x[..., :-1]), sum(x[1:, 1:])",
-    "sum(x[None] * stack((x[:1], x[1:2], x[2:3])), axis=-1)",
+    "sum(x[None] * stack((x[:1], x[-1:], x[:1] * x[-1:])), axis=-1)",
     "cumsum(x, axis={axis}) - count_nonzero(x, axis={axis}, keepdims=True)",
     "s = maximum(x[1:], x[:-1]); s, count_nonzero(s)",
     "cumsum(x, axis={axis})",
