@@ -17,6 +17,10 @@
 #define STENCIL_3D                                                                                 \
     "a[2:, 1:-1, 1:-1] + a[:-2, 1:-1, 1:-1] + a[1:-1, 2:, 1:-1] + a[1:-1, :-2, 1:-1] + "           \
     "a[1:-1, 1:-1, 2:] + a[1:-1, 1:-1, :-2]"
+#define WIDE_STENCIL_3D                                                                            \
+    "a[4:, 2:-2, 2:-2] + a[3:-1, 2:-2, 2:-2] + a[1:-3, 2:-2, 2:-2] + a[:-4, 2:-2, 2:-2] + "        \
+    "a[2:-2, 4:, 2:-2] + a[2:-2, 3:-1, 2:-2] + a[2:-2, 1:-3, 2:-2] + a[2:-2, :-4, 2:-2] + "        \
+    "a[2:-2, 2:-2, 4:] + a[2:-2, 2:-2, 3:-1] + a[2:-2, 2:-2, 1:-3] + a[2:-2, 2:-2, :-4]"
 
 #define F16 KILN_FLOAT16
 #define F32 KILN_FLOAT32
@@ -48,6 +52,7 @@ static const struct sweep_case {
     {"odd_transpose", F32, {FILL, 4099}, {4099, FILL}, "a + b.T"},
     {"odd_sum", F32, {FILL}, {0}, "sum(a[1:-2])"},
     {"odd_stencil_sum", F32, {FILL, 4099}, {0}, "sum(" STENCIL ")"},
+    {"odd_wide_stencil", F32, {FILL, 405, 405}, {0}, WIDE_STENCIL_3D},
     {"odd_scan", F32, {FILL}, {0}, "cumulative_sum(a[1:-2])"},
 
     {"view_reversed", F32, {FILL}, {FILL}, "a[::-1] + b"},
@@ -107,6 +112,7 @@ static const struct sweep_case {
     {"column_sum_02", F32, {FILL, 300, 301}, {0}, "sum(a, axis=(0, 2))"},
     {"column_sum_pairs", F32, {FILL, 8192}, {0}, "sum(a[:, ::2] + a[:, 1::2], axis=0)"},
     {"column_sum_weighted", F32, {FILL, 1001}, {FILL, 1}, "sum(a*b, axis=0)"},
+    {"column_sum_3_weights", F32, {64, FILL}, {3, 64}, "b @ a"},
     {"column_argmax", F32, {FILL, 255}, {0}, "argmax(a, axis=0)"},
     {"column_centre_8192", F32, {FILL, 8192}, {0}, "a - mean(a, axis=0)"},
     {"column_centre_100", F32, {FILL, 100}, {0}, "a - mean(a, axis=0)"},
@@ -161,6 +167,8 @@ static const struct sweep_case {
     {"uint8_channel_sums", U8, {FILL, 1920, 3}, {0}, "sum(a, axis=(0, 1))"},
     {"uint8_middle_sum", U8, {FILL, 300, 301}, {0}, "sum(a, axis=1)"},
     {"uint8_middle_range", U8, {FILL, 300, 301}, {0}, "a - min(a, axis=1, keepdims=True)"},
+    {"uint8_middle_range_250", U8, {FILL, 200, 250}, {0}, "a - min(a, axis=1, keepdims=True)"},
+    {"uint8_small_planes", U8, {FILL, 28, 28}, {0}, "permute_dims(a, (0, 2, 1))"},
     {"uint8_sum_02", U8, {FILL, 300, 301}, {0}, "sum(a, axis=(0, 2))"},
     {"uint8_row_sum_2049", U8, {FILL, 2049}, {0}, "sum(a, axis=1)"},
     {"uint8_row_range", U8, {FILL, 129}, {0}, "a - min(a, axis=1, keepdims=True)"},
@@ -180,6 +188,7 @@ static const struct sweep_case {
     {"float16_softmax_10", F16, {FILL, 10}, {0}, SOFTMAX},
     {"float16_softmax_20001", F16, {FILL, 20001}, {0}, SOFTMAX},
     {"float16_middle_softmax", F16, {FILL, 200, 128}, {0}, SOFTMAX},
+    {"float16_middle_softmax_33", F16, {FILL, 33, 301}, {0}, SOFTMAX},
     {"float16_masked_softmax", F16, {FILL, 4096}, {0}, "a = where(a > 1, a, -inf); " SOFTMAX},
     {"float16_softmax_50257", F16, {FILL, 50257}, {0}, SOFTMAX},
     {"float16_softmax_1e6", F16, {FILL, 1000000}, {0}, SOFTMAX},
