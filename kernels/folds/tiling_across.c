@@ -97,7 +97,7 @@ static int chunks_across_lines(const struct lines *lines, int lanes)
         return power_of_two_within(smaller(fitting, PACKED_CHUNKS), chunks,
                                    affordable_chunks(&lines->along, lanes));
     }
-    return (int)smaller(chunks, larger(4, 64 / (lanes * larger(2, lines->across.narrowest_bytes))));
+    return (int)smaller(chunks, larger(8, 64 / (lanes * larger(2, lines->across.narrowest_bytes))));
 }
 
 /* Whether neighbouring work-items cover enough memory at one step, with no team to help. Vectors of
