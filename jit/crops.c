@@ -11,6 +11,7 @@ enum {
     LEAST_ELEMENTS = 1 << 22, /* fewer are read again from the cache */
     LEAST_BYTES = 2,          /* of an element: bytes have no time for the tests */
     CROPPED_SHARE = 16,
+    LIGHT_COST = 24, /* a dearer sum does not wait for memory */
 };
 
 static bool is_crop_of(const struct vertex *crop, const struct vertex *source)
@@ -25,26 +26,36 @@ static bool is_crop_of(const struct vertex *crop, const struct vertex *source)
     return fits;
 }
 
+static bool sums_crop(const struct vertex *sum)
+{
+    const struct vertex *crop = sum->operands[0];
+    return sum->head.operation == FOLD_SUM && sum->size == 1 && !crop->reason &&
+           crop->reader_count == 1 && crop->is_plain && !crop->is_permuted &&
+           crop->cost <= LIGHT_COST && is_crop_of(crop, sum->source);
+}
+
 void find_summed_crop(const struct planner *planner, struct vertex *sum)
 {
-    if (sum->head.kind != NODE_REDUCE || sum->head.operation != FOLD_SUM || sum->size != 1 ||
-        !planner->settings.fusion || !planner->target->is_gpu)
-        return;
-    const struct vertex *crop = sum->operands[0];
     struct vertex *source = sum->source;
-    if (!source || crop->reason || crop->reader_count > 1 || !crop->is_plain || crop->is_permuted ||
-        !is_crop_of(crop, source))
+    if (sum->head.kind != NODE_REDUCE || !source || !planner->settings.fusion ||
+        !planner->target->is_gpu)
         return;
-    sum->sums_crop = true;
+    if (!sums_crop(sum)) {
+        source->has_other_folds = true;
+        return;
+    }
+    const struct vertex *crop = sum->operands[0];
     if (!source->summed_crop)
         source->summed_crop = crop;
     source->has_unlike_crops |=
         memcmp(crop->shape, source->summed_crop->shape, crop->head.rank * sizeof *crop->shape) != 0;
 }
 
+/* Other folds may share a pass with a sum in its own shape. */
 bool is_widened(const struct vertex *reduction)
 {
-    return reduction->sums_crop && reduction->source->has_unlike_crops;
+    const struct vertex *source = reduction->source;
+    return source && source->has_unlike_crops && !source->has_other_folds;
 }
 
 const int64_t *folded_shape(const struct vertex *reduction)

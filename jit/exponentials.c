@@ -59,8 +59,8 @@ static bool is_maximum_of(struct vertex *peak, const struct vertex *x, const str
            peak->parameters[0] == sum->parameters[0];
 }
 
-/* A softmax's quotients share the fold's exponentials (jit/softmax.c). For any other reader they
- * are computed twice, and only float32 has time for that while its lines stay on chip. */
+/* Exponentials that have another reader are computed twice. A softmax makes up for that
+ * (jit/softmax.c). Otherwise only float32 has time for it while its lines stay on chip. */
 static bool pays(const struct planner *planner, const struct vertex *sum)
 {
     const int64_t length = fold_length(sum);

@@ -61,7 +61,8 @@ bool rows_admit(const struct planner *planner, const struct term *term,
     const struct dimension rest = dimension_of(stage->domain & ~outer);
     const bool feeds_back = term->evaluations > (double)rows;
     /* The scan would be stored instead, and it is the larger. */
-    if (rest.count > 0 && stage->form == FORM_MAP && stage->awaits_scan)
+    if (rest.count > 0 && stage->form == FORM_MAP && stage->scan_reader &&
+        stage->scan_reader->vertex->term_count == 1)
         return false;
     const bool goes_across =
         rest.count > 0 ? folds_columns(reduction) : fold_keeps_grain(reduction);

@@ -49,6 +49,19 @@ bool routine_admits(struct planner *planner, const struct term *term)
     return covered == stage->domain;
 }
 
+void find_scan_reader(struct planner *planner, const struct term *term)
+{
+    const struct vertex *view = term->vertex;
+    if (!vertex_relabels(view) || view->reason || view->reader_count > 1)
+        return;
+    struct vertex *scan = view->operands[0];
+    if (!vertex_is_scan(scan) || scan->reason || scan->reader_count > 1)
+        return;
+    const struct term read = {scan, .context = context_under_view(planner, view, &term->context)};
+    if (routine_admits(planner, &read))
+        term->context.stage->scan_reader = term;
+}
+
 static int dimension_named(const struct routine_info *routine, char letter)
 {
     return (int)(strchr(routine->dimensions, letter) - routine->dimensions);

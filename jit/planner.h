@@ -64,10 +64,10 @@ struct vertex {
     bool is_in_place;     /* written into the buffer of its operand 0 */
     bool copies_border;   /* an update that became padding: an axis, its first and last own cell */
 
-    /* See jit/crops.c. */
-    bool sums_crop;                   /* it totals nearly all of its source's shape */
-    const struct vertex *summed_crop; /* of a source: the operand of the first such sum */
-    bool has_unlike_crops;            /* and whether another has another shape */
+    /* Of a source: see jit/crops.c. */
+    const struct vertex *summed_crop; /* the operand of the first sum of nearly all of it */
+    bool has_unlike_crops;            /* whether another has another shape */
+    bool has_other_folds;             /* and whether any reduction of it is no such sum */
 
     struct term *terms;
     int term_count;
@@ -158,7 +158,7 @@ struct stage {
     LIST_OF(struct term *) operands;
     struct dimension dimensions[JOB_MAX_DIMENSIONS]; /* unless it is a map */
 
-    bool awaits_scan; /* a scan that nothing else reads may yet become its routine */
+    const struct term *scan_reader; /* through which a scan could become its routine */
     bool folds_columns;
     LIST_OF(struct term *) folds;
     const struct vertex *routine;
@@ -302,6 +302,8 @@ void expand_reduce(struct planner *planner, struct term *term);
 
 /* Whether the term's stage can become the term's routine, with the rest fused after it. */
 bool routine_admits(struct planner *planner, const struct term *term);
+/* Notes in its stage if a new term reads a scan that could, and that nothing else reads. */
+void find_scan_reader(struct planner *planner, const struct term *term);
 void expand_routine(struct planner *planner, struct term *term);
 
 /* ---- jit/fuse_tiles.c ---- */

@@ -1,7 +1,7 @@
 /* The quotients of a softmax whose sum is a FOLD_EXPONENTIALS: see jit/exponentials.c.
  *
- * That fold has taken each exponential about some peak of its own. One factor then serves all the
- * elements of a work-item, in place of a second exponential and a division for each. */
+ * That fold has spent a kernel's time on exponentials already, so each element gets a factor in
+ * place of a division. In float64 it gets the fold's own exponential too. */
 #include "jit/lower.h"
 
 #include "kernels/folds/exponentials.h"

@@ -100,15 +100,6 @@ static struct context plainest_context(struct planner *planner, const struct ver
     return plain;
 }
 
-static bool is_lone_scan(const struct vertex *vertex, const struct context *context)
-{
-    const struct stage *stage = context->stage;
-    while (vertex_relabels(vertex) && vertex->reader_count == 1 && !vertex->reason)
-        vertex = vertex->operands[0];
-    return vertex_is_scan(vertex) && vertex->reader_count == 1 && !vertex->reason &&
-           !context->guard && vertex->size == stage_points(stage, stage->domain);
-}
-
 struct term *term_at(struct planner *planner, struct vertex *vertex, const struct context *context,
                      double evaluations)
 {
@@ -126,7 +117,7 @@ struct term *term_at(struct planner *planner, struct vertex *vertex, const struc
         vertex->term_count++;
         term->argument_bytes = argument_bytes(planner, term);
         context->stage->argument_bytes += term->argument_bytes;
-        context->stage->awaits_scan |= is_lone_scan(vertex, context);
+        find_scan_reader(planner, term);
     }
     if (evaluations > term->evaluations)
         term->evaluations = evaluations;

@@ -58,30 +58,44 @@ struct element load_in_block(struct emitter *emitter, const struct site *site,
 
 /* ---- Choosing ---- */
 
-/* The loads of a block of so many lines, in the middle of the space. */
-static int count_loads(struct lowering *lowering, int height)
+/* What a block of so many lines has, in the middle of the space. */
+struct census {
+    int loads;
+    int offsets; /* at most; each is an argument */
+};
+
+/* Whether no earlier access of the block has the same value. */
+static bool is_new(struct table *seen, const struct access *access, const int64_t *point)
+{
+    if (access->index->has_data || access->index->depth > INDEX_FOLLOWED_DEPTH ||
+        !(access->load ? is_shared(access->load) : access->is_test))
+        return true;
+    const int64_t key[] = {access->load ? (int64_t)access->load->vertex->number : -1,
+                           index_at(access->index, point)};
+    void **slot = table_slot(seen, key, sizeof key);
+    const bool is_first = !*slot;
+    *slot = seen;
+    return is_first;
+}
+
+static struct census count_block(struct lowering *lowering, int height)
 {
     const struct survey *survey = survey_of(lowering, JOB_RESULTS);
     struct table seen = {.arena = lowering->job.arena};
     int64_t point[JOB_MAX_DIMENSIONS];
     for (int dimension = 0; dimension < JOB_MAX_DIMENSIONS; dimension++)
         point[dimension] = lowering->job.extent[dimension] / 2;
-    int count = 0;
+    struct census census = {0};
     for (int line = 0; line < height; line++, point[MAP_LINES]++) {
         for (size_t i = 0; i < survey->accesses.count; i++) {
             const struct access *access = &survey->accesses.items[i];
-            if (!access->load || !is_shared(access->load) ||
-                access->index->depth > INDEX_FOLLOWED_DEPTH) {
-                count += access->load != NULL;
-                continue;
+            if (is_new(&seen, access, point)) {
+                census.loads += access->load != NULL;
+                census.offsets++;
             }
-            const int64_t key[] = {access->load->vertex->number, index_at(access->index, point)};
-            void **slot = table_slot(&seen, key, sizeof key);
-            count += !*slot;
-            *slot = access->load;
         }
     }
-    return count;
+    return census;
 }
 
 static void prepare_stencil(struct lowering *lowering, uint32_t along, uint32_t lines,
@@ -95,13 +109,23 @@ static void prepare_stencil(struct lowering *lowering, uint32_t along, uint32_t 
     prepare_job(lowering, dimensions);
 }
 
-static bool shares_loads(struct lowering *lowering, uint32_t along, uint32_t lines, int height)
+/* The greatest height up to `most` whose arguments fit, if it spares enough loads. Else 0. */
+static int fitting_height(struct lowering *lowering, uint32_t along, uint32_t lines, int most)
 {
-    if (stage_points(lowering->stage, lines) < 2L * height)
-        return false;
+    if (stage_points(lowering->stage, lines) < 2L * most)
+        return 0;
     prepare_stencil(lowering, along, lines, 0);
-    const int apart = height * count_loads(lowering, 1);
-    return SPARED_SHARE * (apart - count_loads(lowering, height)) >= apart;
+    const struct planner *planner = lowering->planner;
+    const struct census one = count_block(lowering, 1);
+    const int room =
+        (planner->argument_budget - lowering->stage->argument_bytes) / planner->index_bytes;
+    for (int height = most; height > 1; height /= 2) {
+        const struct census block = count_block(lowering, height);
+        const int apart = height * one.loads;
+        if (block.offsets - one.offsets <= room)
+            return SPARED_SHARE * (apart - block.loads) >= apart ? height : 0;
+    }
+    return 0;
 }
 
 static bool has_wide_stencil(const struct survey *survey)
@@ -115,7 +139,7 @@ static bool has_wide_stencil(const struct survey *survey)
 }
 
 /* Loads share their guards' tests, and mostly so do lines. */
-static int choose_height(const struct survey *survey)
+static int affordable_height(const struct survey *survey)
 {
     int cost = survey->cost;
     for (size_t i = 0; i < survey->accesses.count; i++)
@@ -132,15 +156,17 @@ bool lower_as_stencil(struct lowering lowering)
     const struct survey *survey = survey_of(&lowering, JOB_RESULTS);
     if (flat.scattered_bytes > 0 || flat.narrowest_bytes < LEAST_BYTES || !has_wide_stencil(survey))
         return false;
-    const int height = choose_height(survey);
+    const int most = affordable_height(survey);
     const uint32_t along = last_variables(lowering.stage, lowering.variables, SHORTEST_ROW);
     const uint32_t faster = last_variables(lowering.stage, lowering.variables & ~along, 2);
     const uint32_t slower =
         last_variables(lowering.stage, lowering.variables & ~along & ~faster, 2);
-    if (shares_loads(&lowering, along, slower, height))
+    int height = fitting_height(&lowering, along, slower, most);
+    if (height)
         prepare_stencil(&lowering, along, slower, faster);
-    else if (!shares_loads(&lowering, along, faster, height))
-        return false;
-    skeleton_map_stencil(job, height);
-    return true;
+    else
+        height = fitting_height(&lowering, along, faster, most);
+    if (height)
+        skeleton_map_stencil(job, height);
+    return height > 0;
 }

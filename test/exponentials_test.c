@@ -139,7 +139,8 @@ START_TEST(a_softmax_has_its_maximum_from_the_sum)
 }
 END_TEST
 
-/* A quotient takes its exponential from the fold, about a peak that is not yet the maximum. */
+/* In float64 a quotient takes its exponential from the fold, about a peak that is not yet the
+ * maximum. */
 START_TEST(a_softmax_shares_the_exponentials_of_its_sum)
 {
     const struct lines lines = device_has(cases[_i].dtype) ? cases[_i] : cases[1];
@@ -154,6 +155,20 @@ START_TEST(a_softmax_shares_the_exponentials_of_its_sum)
                                    "e/sum(e, axis=along, keepdims=True)",
                                    x, lines);
     assert_close(kiln_multiply(shares, SCALE), values, count, 2 * lines.tolerance);
+}
+END_TEST
+
+/* Every third value is the same, in work-items whose own peaks differ. */
+START_TEST(equal_values_get_equal_shares)
+{
+    const struct lines lines = cases[4];
+    double sums[LINE_COUNT];
+    kiln_array *x = kiln_compute("where(arange(x.shape[0])[:, None] % 3 == 0, 0.3, x[:, :3])",
+                                 KILN_BIND("x", stored(lines, sums)));
+    kiln_array *shares = evaluated("e = exp(x - max(x, axis=along, keepdims=True));"
+                                   "e/sum(e, axis=along, keepdims=True)",
+                                   x, lines);
+    assert_values(kiln_compute("count_nonzero(p[::3] != p[0])", KILN_BIND("p", shares)), 0);
 }
 END_TEST
 
@@ -186,6 +201,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_sum_is_that_about_the_true_maximum, 0, COUNT_OF(cases));
     tcase_add_loop_test(tests, a_softmax_has_its_maximum_from_the_sum, 0, 2);
     tcase_add_loop_test(tests, a_softmax_shares_the_exponentials_of_its_sum, 2, COUNT_OF(cases));
+    tcase_add_test(tests, equal_values_get_equal_shares);
     tcase_add_test(tests, another_lines_maximum_is_no_peak);
     return suite;
 }

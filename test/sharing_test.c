@@ -144,6 +144,33 @@ START_TEST(rows_share_the_loads_of_a_filter)
 }
 END_TEST
 
+/* A block's offsets would not fit, and the planner must not be made to cut the kernel for them. */
+START_TEST(a_stencil_keeps_within_its_arguments)
+{
+    enum {
+        SIDE = 1030,
+        WIDTH = 1230,
+        POINTS = 15,
+        APART = 40
+    };
+    kiln_array *u =
+        stored(KILN_SHAPE(SIDE + 2, WIDTH), KILN_FLOAT32, 99, AS_GPU_WITH_FEW_ARGUMENTS);
+    kiln_array *sum = NULL;
+    for (int64_t point = 0; point < POINTS; point++) {
+        const int64_t top = point % 3;
+        const int64_t left = point / 3 * APART;
+        kiln_array *part =
+            kiln_compute("u[i:i + n, j:j + n]", KILN_BIND("u", u), KILN_BIND("i", top),
+                         KILN_BIND("j", left), KILN_BIND("n", SIDE));
+        sum = sum ? kiln_add(sum, part) : part;
+        for (int64_t i = 0; i < (int64_t)SIDE * SIDE; i++)
+            expected[i] += values[(top + i / SIDE) * WIDTH + left + i % SIDE];
+    }
+    assert_close(sum, expected, (size_t)SIDE * SIDE, 0);
+    ck_assert_int_le(launches_since_mark(), 2);
+}
+END_TEST
+
 /* ---- Folds ---- */
 
 /* The zeros beyond a crop are those of its sum, so the 1 is not added there. */
@@ -164,6 +191,15 @@ START_TEST(sums_of_unlike_crops_share_a_pass)
     }
     assert_values(down, expected[0]);
     assert_values(along, expected[1]);
+}
+END_TEST
+
+START_TEST(a_sum_stays_with_other_folds_of_its_crop)
+{
+    kiln_array *u = stored(KILN_SHAPE(2101, 2003), KILN_INT32, 99, AS_GPU);
+    assert_ok(kiln_eval(kiln_compute("sum(u[1:]) + max(u[1:]) + sum(u[:, 1:]) + max(u[:, 1:])",
+                                     KILN_BIND("u", u))));
+    assert_launches(4);
 }
 END_TEST
 
@@ -243,6 +279,19 @@ START_TEST(a_scan_keeps_the_kernel_that_a_fold_would_take)
 }
 END_TEST
 
+/* These scans are stored in any case. */
+START_TEST(a_fold_keeps_a_kernel_that_no_scan_can_take)
+{
+    static const char *const formulas[] = {
+        "y = 2*cumulative_sum(x, axis=1); x - mean(x, axis=1, keepdims=True) + y/y[:, -1:]",
+        "cumulative_sum(x.reshape(150, -1), axis=1).reshape(x.shape) + x/sum(x, axis=1)[:, None]",
+    };
+    kiln_array *x = stored(KILN_SHAPE(200, 300), KILN_FLOAT32, 9, AS_IT_IS);
+    assert_ok(kiln_eval(kiln_compute(formulas[_i], KILN_BIND("x", x))));
+    assert_launches(2);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("sharing");
@@ -250,9 +299,12 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, NULL, take_off);
     tcase_add_loop_test(tests, a_stencil_shares_its_loads, 0, 2 * BORDER_COUNT);
     tcase_add_loop_test(tests, rows_share_the_loads_of_a_filter, 0, 2);
+    tcase_add_test(tests, a_stencil_keeps_within_its_arguments);
     tcase_add_test(tests, sums_of_unlike_crops_share_a_pass);
+    tcase_add_test(tests, a_sum_stays_with_other_folds_of_its_crop);
     tcase_add_loop_test(tests, sets_of_weights_share_a_pass, 0, 2);
     tcase_add_test(tests, logic_on_bools_is_counted);
     tcase_add_loop_test(tests, a_scan_keeps_the_kernel_that_a_fold_would_take, 0, 2);
+    tcase_add_loop_test(tests, a_fold_keeps_a_kernel_that_no_scan_can_take, 0, 2);
     return suite;
 }

@@ -100,6 +100,13 @@ static void store_batch(const struct pass *pass, const struct seat *seat, int ph
 
 /* ---- A team on a line ---- */
 
+/* Peaks that differ between work-items round equal values differently, so only float64, which has
+ * no time to take its exponentials twice, uses the fold's again. */
+static bool shares_exponentials(const struct folder *folder)
+{
+    return folder->fold == FOLD_EXPONENTIALS && folder->dtype == KILN_FLOAT64;
+}
+
 /* A line that one batch covers needs no accumulators. */
 static void fold_only_batch(const struct pass *pass, const struct seat *seat, int phase)
 {
@@ -107,7 +114,7 @@ static void fold_only_batch(const struct pass *pass, const struct seat *seat, in
     holder.at.own_peaks = pass->own_peaks;
     for (struct tally *tally = pass->phases[phase]; tally; tally = tally->next) {
         tally->value = fold_batch(pass, &holder, tally, seat->from);
-        if (tally->folder.fold == FOLD_EXPONENTIALS && !seat->tiling.packs)
+        if (shares_exponentials(&tally->folder))
             pass->own_peaks[tally->operand] = tally->value.parts[PART_TAG];
     }
     store_batch(pass, &holder, phase, seat->from);

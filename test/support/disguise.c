@@ -23,7 +23,9 @@ void disguise_put_on(enum disguise disguise)
     target->vector_bytes = 16;
     target->compute_units = 16;
     target->max_group_size = (int)smaller(target->max_group_size, 256);
-    if (disguise == AS_GPU)
+    if (disguise == AS_GPU_WITH_FEW_ARGUMENTS)
+        target->argument_bytes = 256;
+    if (disguise != AS_SMALL_GPU)
         return;
     target->max_group_size = (int)smaller(target->max_group_size, 64);
     target->local_bytes = (int)smaller(target->local_bytes, 16 << 10);

@@ -5,6 +5,7 @@
 enum disguise {
     AS_IT_IS,
     AS_GPU,
+    AS_GPU_WITH_FEW_ARGUMENTS,
     AS_SMALL_GPU, /* groups of 64, 16 KiB of local memory, and no look-back */
 };
 
