@@ -161,14 +161,14 @@ END_TEST
 /* Every third value is the same, in work-items whose own peaks differ. */
 START_TEST(equal_values_get_equal_shares)
 {
-    const struct lines lines = cases[4];
-    double sums[LINE_COUNT];
-    kiln_array *x = kiln_compute("where(arange(x.shape[0])[:, None] % 3 == 0, 0.3, x[:, :3])",
-                                 KILN_BIND("x", stored(lines, sums)));
-    kiln_array *shares = evaluated("e = exp(x - max(x, axis=along, keepdims=True));"
-                                   "e/sum(e, axis=along, keepdims=True)",
-                                   x, lines);
-    assert_values(kiln_compute("count_nonzero(p[::3] != p[0])", KILN_BIND("p", shares)), 0);
+    const kiln_list shape = KILN_SHAPE(200, 601, 9);
+    values = sample_integers(4, 200L * 601 * 9, 0, 4000);
+    kiln_array *shares = kiln_compute("x = where(arange(601)[:, None] % 3 == 0, 1, x/500);"
+                                      "e = exp(x - max(x, axis=1, keepdims=True));"
+                                      "e/sum(e, axis=1, keepdims=True)",
+                                      KILN_BIND("x", array_of(values, KILN_FLOAT32, shape)));
+    assert_ok(kiln_eval(shares));
+    assert_values(kiln_compute("count_nonzero(p[:, ::3] != p[:, :1])", KILN_BIND("p", shares)), 0);
 }
 END_TEST
 
