@@ -33,8 +33,7 @@ static struct element emit_literal(struct emitter *emitter, struct term *term)
 
 static bool is_sum(const struct term *term)
 {
-    const int operation = term->vertex->head.operation;
-    return term->kind == TERM_OPERATION && (operation == OP_ADD || operation == OP_SUBTRACT);
+    return term_is_operation(term, OP_ADD) || term_is_operation(term, OP_SUBTRACT);
 }
 
 /* Adds the term's operands to the sum, and in place of a partial sum that nothing else reads, the
@@ -68,7 +67,7 @@ static bool is_exponential(const struct term *term)
 {
     while (term->kind == TERM_VIEW)
         term = term->operands[0];
-    return term->kind == TERM_OPERATION && term->vertex->head.operation == OP_EXP;
+    return term_is_operation(term, OP_EXP);
 }
 
 /* Columns and longer rows fill the registers, and more code slows them by up to a fifth. */

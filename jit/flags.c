@@ -25,9 +25,8 @@ static const struct {
 /* IR_OP_COUNT if the term is no logic. */
 static enum ir_op gate_of(const struct term *term)
 {
-    const int operation = term->vertex->head.operation;
-    for (size_t i = 0; i < COUNT_OF(gates) && term->kind == TERM_OPERATION; i++) {
-        if (operation == (int)gates[i].logical || operation == (int)gates[i].bitwise)
+    for (size_t i = 0; i < COUNT_OF(gates); i++) {
+        if (term_is_operation(term, gates[i].logical) || term_is_operation(term, gates[i].bitwise))
             return gates[i].op;
     }
     return IR_OP_COUNT;

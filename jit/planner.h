@@ -257,8 +257,10 @@ struct term *term_at(struct planner *planner, struct vertex *vertex, const struc
 const struct index *term_position(struct planner *planner, const struct term *term);
 /* Those that its coordinates depend on. */
 uint32_t term_variables(const struct term *term);
-/* What it is, past any views but gathers. */
+/* What it is, past any views. A gather is not passed over, since its indices have checks to emit.
+ */
 struct term *term_under_views(struct term *term);
+bool term_is_operation(const struct term *term, enum operation operation);
 /* Takes back the arguments that were set aside for loading the term. */
 void term_release_arguments(const struct term *term);
 void term_load(struct planner *planner, struct term *term);

@@ -19,17 +19,9 @@ static const bool keeps_bound[OP_COUNT] = {
     [OP_ABS] = true, [OP_MINIMUM] = true,  [OP_MAXIMUM] = true,
 };
 
-/* A gather is not passed over, since its indices have checks to emit. */
-static struct term *without_views(struct term *term)
-{
-    while (term->kind == TERM_VIEW && term->operand_count == 1)
-        term = term->operands[0];
-    return term;
-}
-
 static int64_t bound_of(struct term *term, int depth)
 {
-    term = without_views(term);
+    term = term_under_views(term);
     if (term->kind == TERM_POSITION)
         return smaller(term->vertex->size, TOO_LARGE);
     if (term->kind != TERM_OPERATION || !keeps_bound[term->vertex->head.operation] ||
@@ -49,7 +41,7 @@ static bool is_bounded(struct term *term)
 static struct element emit_bounded(struct emitter *emitter, struct term *term)
 {
     const struct target *target = emitter->lowering->job.target;
-    term = without_views(term);
+    term = term_under_views(term);
     if (term->kind == TERM_POSITION)
         return element_convert(emitter->ir, target, emit_term(emitter, term), KILN_INT32);
     struct element operands[NODE_MAX_OPERANDS];

@@ -6,19 +6,14 @@
 
 #include "kernels/folds/exponentials.h"
 
-static bool is_operation(const struct term *term, enum operation operation)
-{
-    return term->kind == TERM_OPERATION && term->vertex->head.operation == operation;
-}
-
 /* The difference x - max(x), if the numerator is its exponential and the sum is of those. */
 static const struct term *find_difference(const struct job *job, const struct term *numerator,
                                           const struct term *sum)
 {
-    if (sum->kind != TERM_FOLD || !is_operation(numerator, OP_EXP))
+    if (sum->kind != TERM_FOLD || !term_is_operation(numerator, OP_EXP))
         return NULL;
     const struct term *difference = numerator->operands[0];
-    if (!is_operation(difference, OP_SUBTRACT) || difference->operands[0] != sum->operands[0])
+    if (!term_is_operation(difference, OP_SUBTRACT) || difference->operands[0] != sum->operands[0])
         return NULL;
     const struct term *peak = term_under_views(difference->operands[1]);
     const int peak_from = peak->kind == TERM_FOLD ? job->operands[peak->number].peak_from : 0;
@@ -28,7 +23,7 @@ static const struct term *find_difference(const struct job *job, const struct te
 struct element emit_softmax(struct emitter *emitter, const struct term *term)
 {
     const struct job *job = &emitter->lowering->job;
-    if (!is_operation(term, OP_DIVIDE))
+    if (!term_is_operation(term, OP_DIVIDE))
         return (struct element){0};
     struct term *sum = term_under_views(term->operands[1]);
     const struct term *difference = find_difference(job, term->operands[0], sum);

@@ -145,6 +145,11 @@ struct term *term_under_views(struct term *term)
     return term;
 }
 
+bool term_is_operation(const struct term *term, enum operation operation)
+{
+    return term->kind == TERM_OPERATION && term->vertex->head.operation == operation;
+}
+
 void term_load(struct planner *planner, struct term *term)
 {
     term->kind = TERM_LOAD;
