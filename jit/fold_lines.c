@@ -77,7 +77,7 @@ static int64_t plane_width(const struct vertex *reduction)
 static bool columns_spill(const struct vertex *reduction, bool goes_across)
 {
     const struct vertex *operand = reduction->operands[0];
-    if (operand->size <= CACHED_ELEMENTS || operand->source_bytes == 0 ||
+    if (operand->size <= CACHED_ELEMENTS || !operand->source ||
         (!goes_across && piece_length(reduction) >= COLUMNS_PER_GROUP))
         return false;
     const int64_t length = fold_length(reduction);
@@ -85,7 +85,7 @@ static bool columns_spill(const struct vertex *reduction, bool goes_across)
     if (!folds_columns(reduction))
         width = goes_across ? operand->grain.length
                             : fastest_length(reduction, false) * piece_length(reduction);
-    return length > longest_held_column(operand->source_bytes, width) &&
+    return length > longest_held_column(vertex_source_bytes(operand), width) &&
            length * width > HELD_PLANE;
 }
 

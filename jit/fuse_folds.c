@@ -107,7 +107,7 @@ static bool has_many_rows(const struct planner *planner, const struct vertex *re
  * weights. */
 static bool is_table(const struct vertex *reduction)
 {
-    return reduction->size / TABLE_GROWTH >= reduction->source_size;
+    return reduction->size / TABLE_GROWTH >= vertex_source_size(reduction);
 }
 
 /* A map takes a pixel's channels as fields, which share its fold. A dear operand is left to a row
@@ -231,7 +231,7 @@ static bool is_better_unrolled(const struct planner *planner, const struct verte
         return false;
     /* A product of broadcasts then becomes records or a table, which share its loads. */
     if (planner->target->is_gpu)
-        return reduction->operands[0]->size / 2 >= reduction->source_size;
+        return reduction->operands[0]->size / 2 >= vertex_source_size(reduction);
     return reduction->operands[0]->cost <= CHEAP_OPERAND && leaves_vectors_empty(reduction);
 }
 

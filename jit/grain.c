@@ -44,7 +44,7 @@ static struct grain grain_of_view(const struct vertex *view)
 {
     const struct vertex *operand = view->operands[0];
     /* A broadcast stays in the cache, or in registers if it is of a fold. */
-    if (operand->size == 1 || view->size > smaller(operand->size, view->source_size))
+    if (operand->size == 1 || view->size > smaller(operand->size, vertex_source_size(view)))
         return (struct grain){0};
     const struct vertex stored = {.head = operand->head, .shape = operand->shape};
     const struct vertex *source = operand->reason ? &stored : operand;
@@ -126,7 +126,7 @@ static int64_t longest_turned_line(const struct planner *planner, const struct v
 {
     if (!planner->target->is_gpu)
         return CPU_TURNED_LINE;
-    const int bytes = operand->source_bytes;
+    const int bytes = vertex_source_bytes(operand);
     return bytes == 1 ? TURNED_BYTES : bytes == 2 ? TURNED_HALVES : TURNED_WORDS;
 }
 

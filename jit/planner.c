@@ -23,8 +23,8 @@ static bool is_full(const struct planner *planner, const struct stage *stage,
     /* Cutting off a view or a tiny expression would mostly replace one load by another. Windows
      * and outer products would take many times the memory of their inputs. */
     const bool is_small = vertex_is_view(vertex) || vertex->cost <= SMALL_COST;
-    const bool is_inflated =
-        vertex->size > INFLATION * larger(vertex->source_size, stage_points(stage, stage->domain));
+    const bool is_inflated = vertex->size > INFLATION * larger(vertex_source_size(vertex),
+                                                               stage_points(stage, stage->domain));
     if ((vertex_is_view(vertex) || is_inflated) && planner->tightness == 0)
         return stage->cost > 2 * KERNEL_COST;
     return stage->cost > (is_small ? 2 * KERNEL_COST : KERNEL_COST) >> planner->tightness ||

@@ -52,17 +52,15 @@ struct vertex {
     struct grain grain;
     const char *reason;    /* why it is stored; NULL while it may be fused */
     struct vertex *source; /* the largest stored array that it is computed from, if any */
-    int64_t source_size;
-    int source_bytes;     /* of that array's elements; 0 if there is none */
-    bool is_permuted;     /* it is read from some array in another order of axes */
-    bool is_interleaved;  /* its last axis is short, and is stacked or repeated */
-    bool is_plain;        /* it takes only elementwise work, slices, joins and reshapes */
-    bool is_join;         /* updates of an empty array, as by `concat` */
-    bool is_denominator;  /* a sum by which its own operand is divided */
-    bool is_wanted;       /* stored even if nothing reads it */
-    bool is_stored_first; /* by an earlier stage than any that reads it */
-    bool is_in_place;     /* written into the buffer of its operand 0 */
-    bool copies_border;   /* an update that became padding: an axis, its first and last own cell */
+    bool is_permuted;      /* it is read from some array in another order of axes */
+    bool is_interleaved;   /* its last axis is short, and is stacked or repeated */
+    bool is_plain;         /* it takes only elementwise work, slices, joins and reshapes */
+    bool is_join;          /* updates of an empty array, as by `concat` */
+    bool is_denominator;   /* a sum by which its own operand is divided */
+    bool is_wanted;        /* stored even if nothing reads it */
+    bool is_stored_first;  /* by an earlier stage than any that reads it */
+    bool is_in_place;      /* written into the buffer of its operand 0 */
+    bool copies_border;    /* an update that became padding: an axis, its first and last own cell */
 
     /* Of a source: see jit/crops.c. */
     const struct vertex *summed_crop; /* the operand of the first sum of nearly all of it */
@@ -195,6 +193,9 @@ int vertex_own_cost(const struct vertex *vertex);
 /* What it adds to a kernel, whose time to compile grows faster than its size. */
 int vertex_code_size(const struct vertex *vertex);
 int64_t vertex_bytes(const struct vertex *vertex);
+/* The size of its source, and the bytes of one element of that. Both are 0 if it has none. */
+int64_t vertex_source_size(const struct vertex *vertex);
+int vertex_source_bytes(const struct vertex *vertex);
 const char *vertex_name(const struct vertex *vertex);
 bool vertex_is_view(const struct vertex *vertex);
 bool vertex_is_leaf(const struct vertex *vertex);

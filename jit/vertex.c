@@ -219,13 +219,20 @@ static void find_cost(struct vertex *vertex)
     vertex->cost = (int)smaller(cost, GREATEST_COST);
 }
 
+int64_t vertex_source_size(const struct vertex *vertex)
+{
+    return vertex->source ? vertex->source->size : 0;
+}
+
+int vertex_source_bytes(const struct vertex *vertex)
+{
+    return vertex->source ? dtypes[vertex->source->head.dtype].bytes : 0;
+}
+
 static void note_source(struct vertex *vertex, struct vertex *source)
 {
-    if (source && source->size > vertex->source_size) {
+    if (source && source->size > vertex_source_size(vertex))
         vertex->source = source;
-        vertex->source_size = source->size;
-        vertex->source_bytes = dtypes[source->head.dtype].bytes;
-    }
 }
 
 static void find_source(struct vertex *vertex)
