@@ -56,10 +56,7 @@ static kiln_array *stored(struct planes chosen)
     }
     kiln_array *x =
         array_of(values, shape.dtype, KILN_SHAPE(plane_count, shape.rows, shape.columns));
-    assert_ok(kiln_eval(x));
-    disguise_put_on(shape.disguise);
-    mark_launches();
-    return x;
+    return stored_for_disguise(x, shape.disguise);
 }
 
 static void take_off(void)

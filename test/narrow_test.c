@@ -37,10 +37,7 @@ static kiln_array *stored(struct matrix shape)
         values[i] = (float)value_at(shape, i / shape.columns, i % shape.columns);
     kiln_array *matrix = kiln_astype(
         kiln_from_host(values, KILN_FLOAT32, KILN_SHAPE(shape.rows, shape.columns)), shape.dtype);
-    assert_ok(kiln_eval(matrix));
-    disguise_put_on(shape.disguise);
-    mark_launches();
-    return matrix;
+    return stored_for_disguise(matrix, shape.disguise);
 }
 
 static void assert_gives(const char *formula, kiln_array *a, int64_t count)

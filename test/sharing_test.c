@@ -17,11 +17,7 @@ static kiln_array *stored(kiln_list shape, kiln_dtype dtype, int64_t most, enum 
         count *= shape.items[axis];
     values = sample_integers(7, count, 0, most);
     expected = calloc((size_t)count, sizeof *expected);
-    kiln_array *x = array_of(values, dtype, shape);
-    assert_ok(kiln_eval(x));
-    disguise_put_on(disguise);
-    mark_launches();
-    return x;
+    return stored_for_disguise(array_of(values, dtype, shape), disguise);
 }
 
 static void take_off(void)

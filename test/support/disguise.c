@@ -38,3 +38,11 @@ void disguise_take_off(void)
     *current_target() = true_target;
     plan_cache_clear();
 }
+
+kiln_array *stored_for_disguise(kiln_array *input, enum disguise disguise)
+{
+    assert_ok(kiln_eval(input));
+    disguise_put_on(disguise);
+    mark_launches();
+    return input;
+}

@@ -2,6 +2,8 @@
 #ifndef TEST_SUPPORT_DISGUISE_H
 #define TEST_SUPPORT_DISGUISE_H
 
+#include <kiln/kiln.h>
+
 enum disguise {
     AS_IT_IS,
     AS_GPU,
@@ -11,5 +13,8 @@ enum disguise {
 
 void disguise_put_on(enum disguise disguise);
 void disguise_take_off(void);
+
+/* Evaluates a test's input as the device is, then puts the disguise on and marks the launches. */
+kiln_array *stored_for_disguise(kiln_array *input, enum disguise disguise);
 
 #endif
