@@ -41,6 +41,8 @@ ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int l
 
 bool guard_is_mask(struct emitter *emitter, const struct guard *guard)
 {
+    if (emitter->position.run)
+        return guard != NULL;
     if (!emitter->lowering->masks_guards || emitter->assumption != ASSUME_REGULAR ||
         guard_is_uniform(emitter, guard))
         return false;
@@ -77,6 +79,8 @@ static ir_value emit_mask(struct emitter *emitter, const struct guard *guard, ui
     const struct index *test = resolve_test(emitter->lowering, guard);
     if (test->variables & ignored)
         return outer;
+    if (emitter->position.run)
+        return ir_and(ir, outer, test_in_run(emitter, test));
     return ir_and(ir, outer, ir_with(ir, IR_GREATER_EQUAL, mask_test(emitter, test), 0));
 }
 

@@ -37,7 +37,7 @@ static bool is_large(const struct lowering *lowering)
     return stage_points(lowering->stage, lowering->variables) >= LARGE_MAP;
 }
 
-static bool streams_results(const struct lowering *lowering)
+bool streams_results(const struct lowering *lowering)
 {
     return is_streamed(lowering, lowering->stage->outputs.items[0].vertex);
 }
@@ -219,6 +219,8 @@ bool lower_in_lines(struct lowering lowering)
     const uint32_t fields = choose_fields(&lowering, &flat);
     if (!(fields && fields_spare_work(&lowering, fields)) &&
         (lower_in_cycles(lowering, &flat) || lower_in_small_planes(lowering, &flat)))
+        return true;
+    if (is_large(&lowering) && lower_in_runs(&lowering, &flat))
         return true;
     const uint32_t others = lowering.variables & ~fields;
     const int64_t run = fields ? try_split(&lowering, others, fields).run : flat.run;

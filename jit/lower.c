@@ -140,6 +140,7 @@ static const struct job_callbacks callbacks = {
     .store_relayed = emit_from_relay,
     .store_turned = emit_turned_stores,
     .is_regular = is_regular,
+    .run_length = emit_run_length,
     .give = give,
 };
 

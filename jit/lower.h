@@ -155,6 +155,7 @@ int operand_of_fold(const struct emitter *emitter, int number);
 
 /* Takes a map whose job is flat. Launches it line by line if that is faster, and says so. */
 bool lower_in_lines(struct lowering lowering);
+bool streams_results(const struct lowering *lowering);
 
 /* ---- jit/blocks.c ---- */
 
@@ -202,6 +203,14 @@ bool line_is_one_block(struct lowering *lowering);
 /* Whether the host knows the outcome of a resolved test in this lane, and which it is. */
 bool cycle_settles_test(const struct emitter *emitter, const struct index *test, int lane,
                         bool *holds);
+
+/* ---- jit/runs.c ---- */
+
+/* Takes a CPU's map whose job is flat. Launches it in runs if that is faster, and says so. */
+bool lower_in_runs(struct lowering *lowering, const struct layout *flat);
+ir_value emit_run_length(struct job *job, ir_value start, ir_value most);
+/* The lanes in which a resolved test holds. */
+ir_value test_in_run(struct emitter *emitter, const struct index *test);
 
 /* ---- jit/launch.c ---- */
 

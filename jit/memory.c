@@ -76,6 +76,8 @@ ir_value guarded_address(struct emitter *emitter, const struct site *site,
                          const struct guard *guard, int lane)
 {
     struct ir *ir = emitter->ir;
+    if (guard && emitter->position.run)
+        return address_in_run(emitter, site, lane);
     if (is_masked(emitter, site, guard)) {
         const struct index *along = parts_in_line(emitter->lowering, site->index).along;
         return ir_add(ir, lowest_in_line(emitter, site, guard),
@@ -226,7 +228,7 @@ static struct element load_spliced(struct emitter *emitter, const struct site *s
 }
 
 /* The parts of a stack often read the same elements. With one offset, they share one load. */
-static struct site input_site(struct emitter *emitter, struct term *term)
+struct site input_site(struct emitter *emitter, struct term *term)
 {
     struct lowering *lowering = emitter->lowering;
     const bool shares = lowering->has_fields && lowering->job.target->is_gpu && term->context.guard;

@@ -14,6 +14,7 @@ struct site {
 
 /* ---- jit/memory.c ---- */
 
+struct site input_site(struct emitter *emitter, struct term *term);
 ir_value address_in_lane(struct emitter *emitter, const struct site *site, int lane);
 /* Where the guard fails, the start of the array is read instead, and nothing uses the value. */
 ir_value guarded_address(struct emitter *emitter, const struct site *site,
@@ -38,6 +39,11 @@ ir_value address_in_cycle(struct emitter *emitter, const struct site *site,
                           const struct guard *guard);
 struct element load_in_cycle(struct emitter *emitter, const struct site *site,
                              const struct guard *guard);
+
+/* ---- jit/runs.c ---- */
+
+/* For a load under a guard. */
+ir_value address_in_run(struct emitter *emitter, const struct site *site, int lane);
 
 /* ---- jit/stencils.c ---- */
 

@@ -9,6 +9,8 @@ enum {
     FREE_COST = 32, /* what a kernel can compute for each element while it waits for memory */
     GPU_LAUNCH_COST = 100 * 1000 * 1000,
     CPU_LAUNCH_COST = 2 * 1000 * 1000,
+    WORD_BYTES = 4,
+    LONG_ROW = 256,
     INFLATION = 4,
     SMALL_COST = 16,
     SMALL_ARGUMENT_BYTES = 48,
@@ -31,6 +33,25 @@ static bool is_full(const struct planner *planner, const struct stage *stage,
            stage->argument_bytes > planner->argument_budget + (is_small ? SMALL_ARGUMENT_BYTES : 0);
 }
 
+/* Whether a CPU reads it about as cheaply as it would a stored array. It converts halves at every
+ * operation. It tests a pad's edges for every vector of short rows, unless it can walk in runs. */
+static bool recomputes_lightly(const struct vertex *vertex)
+{
+    if (vertex->head.kind != NODE_UPDATE)
+        return vertex->head.dtype != KILN_FLOAT16;
+    const struct stage *reader = vertex->terms->context.stage;
+    return vertex->shape[vertex->head.rank - 1] >= LONG_ROW ||
+           (reader->form == FORM_MAP && stage_points(reader, reader->domain) == vertex_source_size(vertex));
+}
+
+/* A CPU's vector holds no more bytes than it does words, so they take as long to store. */
+static double storing_cost(const struct planner *planner, const struct vertex *vertex)
+{
+    const bool counts_words = !planner->target->is_gpu && recomputes_lightly(vertex);
+    const int64_t bytes = larger(vertex_bytes(vertex), counts_words ? WORD_BYTES * vertex->size : 0);
+    return 2.0 * COST_PER_BYTE * (double)bytes;
+}
+
 static bool recomputing_costs_more(const struct planner *planner, const struct vertex *vertex)
 {
     if ((int64_t)(vertex->term_count - 1) * vertex->cost > REPEATED_CODE_COST)
@@ -45,8 +66,7 @@ static bool recomputing_costs_more(const struct planner *planner, const struct v
                                FREE_COST * evaluations / vertex->term_count;
     /* What follows a stored reduction is stored by the same launch. */
     const int launch = planner->target->is_gpu ? GPU_LAUNCH_COST : CPU_LAUNCH_COST;
-    return recomputing >
-           2.0 * COST_PER_BYTE * (double)vertex_bytes(vertex) + (vertex->fold ? 0 : launch);
+    return recomputing > storing_cost(planner, vertex) + (vertex->fold ? 0 : launch);
 }
 
 static bool fold_fuses(const struct planner *planner, const struct vertex *vertex)

@@ -133,6 +133,11 @@ ir_value job_is_regular(struct job *job, int operand, struct position position)
     return job->callbacks->is_regular(job, operand, position);
 }
 
+ir_value job_run_length(struct job *job, ir_value start, ir_value most)
+{
+    return job->callbacks->run_length(job, start, most);
+}
+
 void job_give_fold(struct job *job, int operand, struct element result)
 {
     job->callbacks->give(job, operand, result);

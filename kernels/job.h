@@ -37,6 +37,23 @@ enum {
     JOB_REGULAR_VECTORS = 4
 };
 
+/* The lengths of the rows, the planes and so on, within which a flat map's guards test places. */
+enum {
+    RUN_MAX_PERIODS = 3
+};
+
+struct run_periods {
+    int count;
+    int64_t lengths[RUN_MAX_PERIODS];
+};
+
+/* A part of a flat map, in which all guards are masks: see job_run_length(). */
+struct run {
+    ir_value start;
+    struct run_periods periods;
+    ir_value columns[RUN_MAX_PERIODS]; /* of a position: each lane's place, modulo each of those */
+};
+
 /* Where in the space a callback is to work. Every lane must lie inside the space. */
 struct position {
     /* Scalars of the job's index kind, for the first lane. One that the callback has no use for
@@ -54,6 +71,8 @@ struct position {
     /* In a map that is walked in cycles: index[along] is `phase` past this many periods. */
     ir_value cycle;
     int phase;
+
+    const struct run *run; /* in a map that is walked in runs */
 
     /* In a stencil's block, it is so many lines past index[MAP_LINES]. */
     bool in_block;
@@ -268,6 +287,10 @@ void job_store_relayed(struct job *job, int phase, struct relay relay, ir_value 
  * scalar bool that holds where they are, or 0 if that makes no difference. Under it, set `regular`
  * in the position; otherwise go lane by lane. Without either, the code is right but gathers. */
 ir_value job_is_regular(struct job *job, int operand, struct position position);
+
+/* In a map that is walked in runs: how many places the one that begins at `start` can have, up to
+ * `most`. Positions whose lanes all lie in it may name it. */
+ir_value job_run_length(struct job *job, ir_value start, ir_value most);
 
 typedef void job_visitor(struct job *job, struct position position, void *context);
 

@@ -31,6 +31,7 @@ struct job_callbacks {
                           int lanes);
     void (*store_turned)(struct job *job, int phase, struct position rows);
     ir_value (*is_regular)(struct job *job, int operand, struct position position);
+    ir_value (*run_length)(struct job *job, ir_value start, ir_value most);
     void (*give)(struct job *job, int operand, struct element result);
 };
 

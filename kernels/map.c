@@ -287,28 +287,33 @@ static void store_straight_run(struct job *job, struct position position, ir_val
     ir_end(ir);
 }
 
-static void map_on_cpu(struct job *job, const struct layout *layout)
+struct map_share map_take_share(struct job *job)
 {
-    const int64_t count = job->extent[0];
-    const int64_t share = count / ((int64_t)job->target->compute_units * CPU_RUNS_PER_UNIT);
-    const int64_t run = round_up(larger(share, CPU_SHORTEST_RUN), CPU_SHORTEST_RUN);
-    struct position position = {.lanes = map_cpu_lanes(job, layout), .aligned = true};
-
-    struct ir *ir = job_begin(job, "map", 1);
+    struct ir *ir = job->ir;
+    const int64_t count = job->extent[MAP_PLACES];
+    const int64_t even = count / ((int64_t)job->target->compute_units * CPU_RUNS_PER_UNIT);
+    const int64_t run = round_up(larger(even, CPU_SHORTEST_RUN), CPU_SHORTEST_RUN);
     const ir_value length = job_size(job, "run", run);
     const ir_value start =
         ir_name(ir, ir_multiply(ir, ir_group_id(ir, job->index_kind), length), "start");
     const ir_value past = ir_add(ir, start, length);
-    const ir_value end =
-        ir_name(ir, ir_binary(ir, IR_MINIMUM, past, job_size(job, "count", count)), "end");
-    position.index[0] = start;
+    const ir_value end = ir_binary(ir, IR_MINIMUM, past, job_size(job, "count", count));
+    return (struct map_share){start, ir_name(ir, end, "end"), divide_up(count, run)};
+}
+
+static void map_on_cpu(struct job *job, const struct layout *layout)
+{
+    job_begin(job, "map", 1);
+    const struct map_share share = map_take_share(job);
+    const struct position position = {
+        .index[MAP_PLACES] = share.start, .lanes = map_cpu_lanes(job, layout), .aligned = true};
     if (job_is_regular(job, JOB_RESULTS, position)) {
         job->lookahead = map_lookahead(job);
-        store_broken_run(job, position, end);
+        store_broken_run(job, position, share.end);
     } else {
-        store_straight_run(job, position, end);
+        store_straight_run(job, position, share.end);
     }
-    job_launch(job, divide_up(count, run));
+    job_launch(job, share.count);
 }
 
 void skeleton_map(struct job *job)

@@ -35,10 +35,21 @@ bool map_records_are_whole(const struct job *job, const struct layout *layout);
 void skeleton_map_table(struct job *job);
 /* Likewise, with blocks so high, for loads that neighbouring lines share. */
 void skeleton_map_stencil(struct job *job, int height);
+/* A CPU's flat map, in the runs that job_run_length() gives. */
+void skeleton_map_runs(struct job *job, const struct run_periods *periods);
 /* What the maps of a CPU share: their most lanes, their lookahead and their job_visitor. */
 int map_cpu_lanes(const struct job *job, const struct layout *layout);
 struct lookahead map_lookahead(struct job *job);
 void map_store(struct job *job, struct position position, void *context);
+
+/* The places of a CPU's flat map that one work-item takes, and how many such there are. */
+struct map_share {
+    ir_value start;
+    ir_value end;
+    int64_t count;
+};
+
+struct map_share map_take_share(struct job *job);
 
 /* The places in the fewest vectors that hold whole periods, or else in the whole of a shorter line,
  * whose last vector then overlaps the one before. */
