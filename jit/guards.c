@@ -1,9 +1,8 @@
 /* Guards as IR: the tests for being inside a pad, a joined piece or an updated region.
  *
- * A vector that crosses a guard's edge is usually irregular, and is taken lane by lane. Short lines
- * have too many of those. There a guard is a mask: loads under it take whole vectors, and a
- * select drops the lanes that were outside the guard. That is for lines whose loads all stay inside
- * their arrays, which is tested once for the line.
+ * A vector that crosses a guard's edge is usually irregular, and is taken lane by lane. A CPU's
+ * short lines, runs and tiles have too many of those. There a guard is a mask: loads under it take
+ * whole vectors, and a select drops the lanes that were outside the guard.
  */
 #include "jit/lower.h"
 
@@ -56,43 +55,58 @@ bool guard_admits_vectors(struct emitter *emitter, const struct guard *guard)
     return guard_is_uniform(emitter, guard) || guard_is_mask(emitter, guard);
 }
 
-static ir_value mask_test(struct emitter *emitter, const struct index *test)
+/* Lanes of 64 bits would take twice the registers. */
+static ir_value narrowed(struct ir *ir, const struct index *test, ir_value value)
+{
+    const bool fits = test->low > -JOB_NARROW_LIMIT && test->high < JOB_NARROW_LIMIT;
+    return fits ? ir_convert(ir, value, IR_I32) : value;
+}
+
+static ir_value mask_of_test(struct emitter *emitter, const struct index *test)
 {
     struct ir *ir = emitter->ir;
     const int lanes = emitter->position.lanes;
-    const ir_value first = test_value(emitter, test, 0);
+    if (emitter->position.run)
+        return test_in_run(emitter, test);
     if (test_is_uniform(emitter, test))
-        return first;
-    ir_value offsets[IR_MAX_LANES];
+        return ir_with(ir, IR_GREATER_EQUAL, test_value(emitter, test, 0), 0);
+    const ir_value first = narrowed(ir, test, test_value(emitter, test, 0));
+    ir_value least[IR_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)
-        offsets[lane] = ir_integer_like(ir, first, lane * index_motion(emitter, test).step);
-    return ir_add(ir, first, ir_vector(ir, offsets, lanes));
+        least[lane] = ir_integer_like(ir, first, -lane * index_motion(emitter, test).step);
+    return ir_binary(ir, IR_GREATER_EQUAL, first, ir_vector(ir, least, lanes));
 }
 
-/* All of a mask's tests, but for those that depend on the variables in `ignored`. */
-static ir_value emit_mask(struct emitter *emitter, const struct guard *guard, uint32_t ignored)
+/* Tests that are the same in every lane are joined first, as scalars. */
+static ir_value emit_mask(struct emitter *emitter, const struct guard *guard)
 {
     struct ir *ir = emitter->ir;
-    if (!guard)
-        return ir_integer(ir, IR_BOOL, true);
-    const ir_value outer = emit_mask(emitter, guard->outer, ignored);
-    const struct index *test = resolve_test(emitter->lowering, guard);
-    if (test->variables & ignored)
-        return outer;
-    if (emitter->position.run)
-        return ir_and(ir, outer, test_in_run(emitter, test));
-    return ir_and(ir, outer, ir_with(ir, IR_GREATER_EQUAL, mask_test(emitter, test), 0));
+    ir_value joined[] = {ir_integer(ir, IR_BOOL, true), ir_integer(ir, IR_BOOL, true)};
+    for (; guard; guard = guard->outer) {
+        const ir_value holds = mask_of_test(emitter, resolve_test(emitter->lowering, guard));
+        ir_value *alike = &joined[ir_type_of(ir, holds).lanes > 1];
+        *alike = ir_and(ir, *alike, holds);
+    }
+    return ir_and(ir, joined[0], joined[1]);
 }
 
 ir_value mask_may_hold(struct emitter *emitter, const struct guard *guard)
 {
-    return emit_mask(emitter, guard, 1U << MAP_PLACES);
+    struct ir *ir = emitter->ir;
+    if (!guard)
+        return ir_integer(ir, IR_BOOL, true);
+    const ir_value outer = mask_may_hold(emitter, guard->outer);
+    const struct index *test = resolve_test(emitter->lowering, guard);
+    if (!emitter->position.frame && test->variables & 1U << MAP_PLACES)
+        return outer;
+    const int best = index_motion(emitter, test).step > 0 ? emitter->position.lanes - 1 : 0;
+    return ir_and(ir, outer, ir_with(ir, IR_GREATER_EQUAL, test_value(emitter, test, best), 0));
 }
 
 ir_value emit_guard(struct emitter *emitter, const struct guard *guard)
 {
     if (guard_is_mask(emitter, guard))
-        return emit_mask(emitter, guard, 0);
+        return emit_mask(emitter, guard);
     const int lanes = guard_is_uniform(emitter, guard) ? 1 : emitter->position.lanes;
     ir_value holds[IR_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)

@@ -220,6 +220,7 @@ void lower_stage(struct arena *arena, struct planner *planner, const struct stag
     } else if (stage->form == FORM_ROUTINE) {
         lower_routine(&lowering, operands);
     } else if (stage->form == FORM_TILES) {
+        lowering.masks_guards = !planner->target->is_gpu;
         prepare_job(&lowering, stage->dimensions);
         skeleton_tile(&lowering.job, stage->tiling);
     } else {

@@ -300,15 +300,18 @@ const struct index *wraps_of_elements(struct lowering *lowering, const struct in
 bool guard_admits_vectors(struct emitter *emitter, const struct guard *guard);
 ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int lane);
 bool guard_is_mask(struct emitter *emitter, const struct guard *guard);
-/* A scalar, which is false only if the guard holds nowhere in the line. */
+/* A scalar, which is false only if the guard holds nowhere in the line, or in a tile's vector. */
 ir_value mask_may_hold(struct emitter *emitter, const struct guard *guard);
 /* A scalar if it is the same in every lane. */
 ir_value emit_guard(struct emitter *emitter, const struct guard *guard);
 
-/* ---- jit/memory.c ---- */
+/* ---- jit/masked_loads.c ---- */
 
 /* What a regular position must ensure for a load under a mask; 0 for any other load. */
 ir_value masked_load_is_inside(struct emitter *emitter, struct term *term);
+
+/* ---- jit/memory.c ---- */
+
 struct element emit_load(struct emitter *emitter, struct term *term);
 struct element emit_position(struct emitter *emitter, struct term *term);
 /* Whether aligned stores of the vertex go past a CPU's caches. */

@@ -44,45 +44,14 @@ static bool has_aligned_buffer(const struct site *site)
     return !(site->vertex->head.facts & FACT_UNALIGNED);
 }
 
-static bool is_masked(struct emitter *emitter, const struct site *site, const struct guard *guard)
-{
-    return guard_is_mask(emitter, guard) && index_motion(emitter, site->index).is_even;
-}
-
-/* A masked load's index, as the lowest address in its line, and the way from there. */
-struct line_parts {
-    const struct index *lowest;
-    const struct index *along;
-};
-
-static struct line_parts parts_in_line(struct lowering *lowering, const struct index *index)
-{
-    struct index_pool *pool = &lowering->indexes;
-    const struct index *along = index_parts_of(pool, index, 1U << MAP_PLACES);
-    along = index_line(pool, -along->low, 1, along);
-    return (struct line_parts){index_add(pool, index, -1, along), along};
-}
-
-static ir_value lowest_in_line(struct emitter *emitter, const struct site *site,
-                               const struct guard *guard)
-{
-    const struct index *lowest = parts_in_line(emitter->lowering, site->index).lowest;
-    const ir_value address = emit_index(emitter, lowest, 0, site->buffer.name, site->owner);
-    return ir_select(emitter->ir, mask_may_hold(emitter, guard), address,
-                     ir_integer_like(emitter->ir, address, 0));
-}
-
 ir_value guarded_address(struct emitter *emitter, const struct site *site,
                          const struct guard *guard, int lane)
 {
     struct ir *ir = emitter->ir;
     if (guard && emitter->position.run)
         return address_in_run(emitter, site, lane);
-    if (is_masked(emitter, site, guard)) {
-        const struct index *along = parts_in_line(emitter->lowering, site->index).along;
-        return ir_add(ir, lowest_in_line(emitter, site, guard),
-                      emit_index(emitter, along, lane, site->buffer.name, NULL));
-    }
+    if (load_is_masked(emitter, site, guard))
+        return address_under_mask(emitter, site, guard, lane);
     const ir_value address = address_in_lane(emitter, site, lane);
     if (!guard)
         return address;
@@ -234,24 +203,6 @@ struct site input_site(struct emitter *emitter, struct term *term)
     const bool shares = lowering->has_fields && lowering->job.target->is_gpu && term->context.guard;
     return (struct site){kernel_input(lowering, term->vertex), resolve(lowering, term->address),
                          shares ? (void *)term->vertex : term, term->vertex};
-}
-
-ir_value masked_load_is_inside(struct emitter *emitter, struct term *term)
-{
-    struct ir *ir = emitter->ir;
-    const struct guard *guard = term->context.guard;
-    if (!guard_is_mask(emitter, guard))
-        return 0;
-    const struct site site = input_site(emitter, term);
-    if (!is_masked(emitter, &site, guard))
-        return 0;
-    const ir_value lowest = lowest_in_line(emitter, &site, guard);
-    const int64_t reach = parts_in_line(emitter->lowering, site.index).along->high;
-    const ir_value starts = kernel_size(emitter->lowering, site.vertex, site.buffer.name, "starts",
-                                        larger(site.vertex->size - reach, 0));
-    /* A negative address becomes a huge one. */
-    const enum ir_kind kind = emitter->lowering->job.index_kind == IR_I32 ? IR_U32 : IR_U64;
-    return ir_less(ir, ir_convert(ir, lowest, kind), ir_convert(ir, starts, kind));
 }
 
 struct element emit_load(struct emitter *emitter, struct term *term)

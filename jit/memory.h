@@ -40,6 +40,12 @@ ir_value address_in_cycle(struct emitter *emitter, const struct site *site,
 struct element load_in_cycle(struct emitter *emitter, const struct site *site,
                              const struct guard *guard);
 
+/* ---- jit/masked_loads.c ---- */
+
+bool load_is_masked(struct emitter *emitter, const struct site *site, const struct guard *guard);
+ir_value address_under_mask(struct emitter *emitter, const struct site *site,
+                            const struct guard *guard, int lane);
+
 /* ---- jit/runs.c ---- */
 
 /* For a load under a guard. */
