@@ -60,7 +60,8 @@ ir_value address_under_mask(struct emitter *emitter, const struct site *site,
     const ir_value start = start_of_stretch(emitter, site, guard);
     if (emitter->position.frame)
         return ir_with(emitter->ir, IR_ADD, start,
-                       (lane - lowest_lane(emitter, site)) * index_motion(emitter, site->index).step);
+                       (lane - lowest_lane(emitter, site)) *
+                           index_motion(emitter, site->index).step);
     const struct index *along = way_along_line(emitter->lowering, site->index);
     return ir_add(emitter->ir, start, emit_index(emitter, along, lane, site->buffer.name, NULL));
 }

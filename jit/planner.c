@@ -41,14 +41,16 @@ static bool recomputes_lightly(const struct vertex *vertex)
         return vertex->head.dtype != KILN_FLOAT16;
     const struct stage *reader = vertex->terms->context.stage;
     return vertex->shape[vertex->head.rank - 1] >= LONG_ROW ||
-           (reader->form == FORM_MAP && stage_points(reader, reader->domain) == vertex_source_size(vertex));
+           (reader->form == FORM_MAP &&
+            stage_points(reader, reader->domain) == vertex_source_size(vertex));
 }
 
 /* A CPU's vector holds no more bytes than it does words, so they take as long to store. */
 static double storing_cost(const struct planner *planner, const struct vertex *vertex)
 {
     const bool counts_words = !planner->target->is_gpu && recomputes_lightly(vertex);
-    const int64_t bytes = larger(vertex_bytes(vertex), counts_words ? WORD_BYTES * vertex->size : 0);
+    const int64_t bytes =
+        larger(vertex_bytes(vertex), counts_words ? WORD_BYTES * vertex->size : 0);
     return 2.0 * COST_PER_BYTE * (double)bytes;
 }
 

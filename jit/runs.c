@@ -27,7 +27,8 @@ static bool is_place(const struct index *index)
 
 static bool is_column(const struct atom *atom)
 {
-    return atom->kind == ATOM_REMAINDER && is_place(atom->argument) && atom->argument->constant == 0;
+    return atom->kind == ATOM_REMAINDER && is_place(atom->argument) &&
+           atom->argument->constant == 0;
 }
 
 /* Its number among the periods, or else their count. */
@@ -74,8 +75,7 @@ static bool find_run_periods(struct lowering *lowering, struct run_periods *peri
     *periods = (struct run_periods){0};
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const struct access *access = &survey->accesses.items[i];
-        if (access->is_test ? !add_test(periods, access->index)
-                            : !goes_straight(access))
+        if (access->is_test ? !add_test(periods, access->index) : !goes_straight(access))
             return false;
     }
     return periods->count > 0 && lowering->job.index_kind == IR_I32;
@@ -189,7 +189,8 @@ ir_value emit_run_length(struct job *job, ir_value start, ir_value most)
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const struct access *access = &survey->accesses.items[i];
         if (access->is_test && access->index->depth == 0)
-            length = ir_binary(job->ir, IR_MINIMUM, length, places_before_edge(&emitter, access->index, most));
+            length = ir_binary(job->ir, IR_MINIMUM, length,
+                               places_before_edge(&emitter, access->index, most));
         if (!access->load || !access->load->context.guard || access->index->count == 0)
             continue;
         const struct site site = input_site(&emitter, access->load);
@@ -210,5 +211,6 @@ ir_value test_in_run(struct emitter *emitter, const struct index *test)
     const ir_value edge = kernel_size(lowering, test, "edge", "offset", test->constant);
     if (test->parts[0].factor < 0)
         return ir_binary(emitter->ir, IR_LESS_EQUAL, columns, edge);
-    return ir_binary(emitter->ir, IR_GREATER_EQUAL, columns, ir_unary(emitter->ir, IR_NEGATE, edge));
+    return ir_binary(emitter->ir, IR_GREATER_EQUAL, columns,
+                     ir_unary(emitter->ir, IR_NEGATE, edge));
 }

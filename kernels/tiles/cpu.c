@@ -17,6 +17,7 @@ enum {
     TASKS_PER_UNIT = 4,
     LEAST_DEPTH = 8, /* of a frame, in halos */
     FETCHED_SLABS = 2,
+    STREAMED_CELLS = 1 << 22,
 };
 
 /* By dimension count. */
@@ -116,14 +117,26 @@ bool cpu_tiling_pays(const struct target *target, const struct tiling *tiling)
     return yield_of(&frame) >= limits[count].least_yield;
 }
 
-/* The wave's dimension is cut only to give every core work, and finer only where halos are thin. */
+/* The slabs that the busiest core computes. A level's halo is half the deepest, on average. */
+static int64_t busiest_share(const struct job *job, int64_t columns, int64_t waves, int64_t halo)
+{
+    return divide_up(columns * waves, job->target->compute_units) *
+           (divide_up(job->extent[0], waves) + halo / 2);
+}
+
+/* The wave's dimension is cut only to give every core as much work, and finer only where halos are
+ * thin. */
 static int64_t count_waves(const struct job *job, const struct tile_frame *frame, int64_t columns)
 {
     const int64_t cores = job->target->compute_units;
     const int64_t halo = larger(frame->halo.before[0] + frame->halo.after[0], 1);
     const int64_t fewest = divide_up(cores, columns);
     const int64_t most = divide_up(TASKS_PER_UNIT * cores, columns);
-    return clamped(job->extent[0] / (LEAST_DEPTH * halo) / fewest * fewest, fewest, most);
+    const int64_t waves =
+        clamped(job->extent[0] / (LEAST_DEPTH * halo) / fewest * fewest, fewest, most);
+    const bool evens_out =
+        busiest_share(job, columns, waves + 1, halo) < busiest_share(job, columns, waves, halo);
+    return waves + evens_out;
 }
 
 /* Frames share the extent evenly. Those of the faster dimensions make so many columns. */
@@ -258,6 +271,13 @@ static void prefetch_onward(struct job *job, const struct tile_frame *frame,
     job_prefetch(job, position);
 }
 
+/* Only results that bypass the caches gain from alignment, and are worth another kernel. */
+static bool streams_rows(const struct job *job, int last)
+{
+    return job->extent[last] % LANES == 0 &&
+           job->extent[0] * job->extent[1] * job->extent[2] >= STREAMED_CELLS;
+}
+
 /* A vector that would pass the end of the array is moved back over the one before. */
 static void sweep_row(struct job *job, const struct tile_frame *frame, int field, ir_value *place)
 {
@@ -272,9 +292,12 @@ static void sweep_row(struct job *job, const struct tile_frame *frame, int field
     }
     struct position position = position_at(job, frame, place);
     position.lanes = LANES;
-    if (field == JOB_RESULTS)
+    ir_value end = 0;
+    if (field == JOB_RESULTS) {
+        position.aligned = streams_rows(job, last);
         prefetch_onward(job, frame, position);
-    const ir_value end = field == JOB_RESULTS ? ir_add(ir, frame->corner[last], row.end) : 0;
+        end = position.aligned ? 0 : ir_add(ir, frame->corner[last], row.end);
+    }
     job_visit_lanes(job, field, position, end, visit_cell, &field);
     ir_end(ir);
 }
