@@ -230,6 +230,44 @@ START_TEST(long_lines_are_cut_too)
 }
 END_TEST
 
+/* Rows shorter than a vector, rows that end inside one, and a result that bypasses the caches. */
+static const struct image in_runs[] = {
+    {37, 301, 5, .dtype = KILN_UINT8},
+    {17, 61, 37, .dtype = KILN_FLOAT64},
+    {161, 259, 101, .dtype = KILN_FLOAT32},
+};
+
+static double zero_bordered(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return fmax(at_or_zero(x, line - 1, place, field + 1), at_or_zero(x, line, place - 1, field)) +
+           at_or_zero(x, line + 1, place + 1, field - 1);
+}
+
+/* Each load leaves the array at another place, and none of those is a multiple of the lanes. */
+START_TEST(a_padded_stencil_is_walked_flat)
+{
+    image_check(in_runs[_i],
+                "p = pad(x, 1); maximum(p[:-2, 1:-1, 2:], p[1:-1, :-2, 1:-1]) + p[2:, 2:, :-2]",
+                zero_bordered);
+    assert_launches(1);
+}
+END_TEST
+
+static double walled(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    const bool is_inside = line > 0 && place < x->places - 1 && field > 0 && field < x->fields - 1;
+    return is_inside ? at(x, line - 1, place + 1, field + 1) + at(x, line, place, field - 1) : 7;
+}
+
+START_TEST(so_is_one_that_is_padded_afterwards)
+{
+    image_check(
+        in_runs[_i],
+        "pad(x[:-1, 1:, 2:] + x[1:, :-1, :-2], ((1, 0), (0, 1), (1, 1)), constant_values=7)",
+        walled);
+}
+END_TEST
+
 static double turned_and_merged(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     return 2 * at(x, field % x->lines, field / x->lines, line * 5 + place);
@@ -383,6 +421,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, seams_and_edges_cut_a_line, 0, COUNT_OF(sectioned));
     tcase_add_test(tests, a_cut_lies_under_another);
     tcase_add_loop_test(tests, long_lines_are_cut_too, 1, 3);
+    tcase_add_loop_test(tests, a_padded_stencil_is_walked_flat, 0, COUNT_OF(in_runs));
+    tcase_add_loop_test(tests, so_is_one_that_is_padded_afterwards, 0, 2);
     tcase_add_test(tests, merged_axes_are_turned_over);
     tcase_add_test(tests, most_fields_of_a_record_are_read);
     tcase_add_loop_test(tests, ties_go_to_the_first, 0, COUNT_OF(tables));

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import binding
 import blocks
+import borders
 import chains
 import numpy as np
 
@@ -258,13 +259,21 @@ def make_block(seed: int, most_elements: int) -> Case:
     return Case(formula, {"a": a})
 
 
+def make_borders(seed: int, most_elements: int) -> Case:
+    choose = random.Random(seed)
+    shape = borders.choose_shape(choose, round(most_elements / 2 ** choose.uniform(0, 5)))
+    dtype = choose_dtype(choose)
+    a = np.random.default_rng(seed).integers(0, 2 if dtype == "bool" else 128, shape).astype(dtype)
+    return Case(borders.choose_formula(choose, shape), {"a": a})
+
+
 def expected_results(case: Case) -> tuple[np.ndarray, ...]:
     """NumPy would round float16 at each step of a sum, where Kiln rounds once."""
     names = {
         name: values.astype(np.float32) if values.dtype == np.float16 else values
         for name, values in case.inputs.items()
     }
-    names["cumulative_max"] = np.maximum.accumulate
+    names |= {"cumulative_max": np.maximum.accumulate, "eval": np.copy}
     statements, _, results = case.formula.rpartition("; ")
     exec(statements, vars(np).copy(), names)  # noqa: S102
     return tuple(eval(f"[{results}]", vars(np).copy(), names))
@@ -307,6 +316,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
         ("--pixels", make_image, "folds of images with a few channels"),
         ("--planes", make_planes, "programs along the middle axis of many planes"),
         ("--stencils", make_stencil, "wide ones, in place of folds"),
+        ("--borders", make_borders, "steps of padded stencils, in place of folds"),
         ("--blocks", make_block, "stacks and tables, in place of folds"),
     ):
         parser.add_argument(name, dest="make", action="store_const", const=make, help=meaning)

@@ -63,9 +63,10 @@ def test_large_cases_of_other_kinds_agree_with_numpy(request, kind):
     assert large.run(large.parse_options([kind, "--cases", count])) == 0
 
 
-def test_chains_of_views_agree_with_numpy(request):
+@pytest.mark.parametrize("kind", ["--chains", "--borders"])
+def test_views_and_borders_agree_with_numpy(request, kind):
     count = "4" if request.config.getoption("sample") else "24"
-    assert large.run(large.parse_options(["--chains", "--cases", count])) == 0
+    assert large.run(large.parse_options([kind, "--cases", count])) == 0
 
 
 def test_one_wrong_value_in_a_large_case_is_found(monkeypatch):

@@ -10,6 +10,7 @@
 #define TIME_STEP "a = roll(a, 1, 0) + roll(a, -1, 0) + roll(a, 1, 1) + roll(a, -1, 1) + a; "
 #define MIRRORED_STEP                                                                              \
     "p = pad(a, 1, mode='reflect'); a = p[2:, 2:] + p[:-2, :-2] + p[2:, :-2] + a; "
+#define PADDED_STEP "p = pad(a, 1); a = p[2:, 2:] + p[:-2, :-2] + p[2:, :-2] + p[:-2, 2:]; "
 
 /* `m` is 37 x 70 and `v` has 20011 elements, both float32. `i` has 300 int32 indices below 37. */
 static const char *const formulas[] = {
@@ -22,6 +23,8 @@ static const char *const formulas[] = {
     "m[3:9, ::2] = 0; m",
     ("a = reshape(v[:19200], (120, 160)); " TIME_STEP TIME_STEP TIME_STEP "a"),
     ("a = reshape(v[:19200], (120, 160)); " MIRRORED_STEP MIRRORED_STEP MIRRORED_STEP "a"),
+    ("a = reshape(v[:19200], (120, 160)); " PADDED_STEP PADDED_STEP PADDED_STEP "a"),
+    ("a = eval(v[:1571, None] + v[:21]); " PADDED_STEP "a"),
     "m[2:, 1:] + m[:-2, 1:] + m[1:-1, :-1]",
     "permute_dims(reshape(v[:1200], (20, 20, 3)), (1, 0, 2)) + 1",
     "b = eval(astype(m * 200, uint8)); b.T + 1",
