@@ -133,7 +133,7 @@ bool test_is_uniform(struct emitter *emitter, const struct index *test)
 {
     const struct motion motion = index_motion(emitter, test);
     const bool is_assumed =
-        emitter->assumption != ASSUME_NOTHING && !emitter->lowering->masks_guards;
+        emitter->assumption != ASSUME_NOTHING && emitter->lowering->masking == MASKING_NONE;
     return test_is_certain(emitter, motion) || (motion.is_even && !test->has_data && is_assumed);
 }
 

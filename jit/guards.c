@@ -1,10 +1,14 @@
 /* Guards as IR: the tests for being inside a pad, a joined piece or an updated region.
  *
  * A vector that crosses a guard's edge is usually irregular, and is taken lane by lane. A CPU's
- * short lines, runs and tiles have too many of those. There a guard is a mask: loads under it take
- * whole vectors, and a select drops the lanes that were outside the guard.
+ * short lines, runs, tiles and folds have too many of those. There a guard is a mask: loads under
+ * it take whole vectors, and a select drops the lanes that were outside the guard.
  */
 #include "jit/lower.h"
+
+enum {
+    MASKED_ROW = 1024
+};
 
 static bool guard_is_uniform(struct emitter *emitter, const struct guard *guard)
 {
@@ -38,16 +42,35 @@ ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int l
 
 /* ---- Masks ---- */
 
-bool guard_is_mask(struct emitter *emitter, const struct guard *guard)
+bool has_mask_registers(const struct target *target)
+{
+    return target->vector_bytes >= 64;
+}
+
+void mask_short_rows(struct lowering *lowering, int dimension)
+{
+    struct job *job = &lowering->job;
+    const int longest = has_mask_registers(job->target) ? MASKED_ROW : MASKED_ROW / 4;
+    if (!job->target->is_gpu && !lowering->has_fields &&
+        job_layout(job, JOB_EVERYTHING, dimension).run <= longest)
+        lowering->masking = MASKING_VECTORS;
+}
+
+static bool can_be_mask(struct emitter *emitter, const struct guard *guard)
 {
     if (emitter->position.run)
         return guard != NULL;
-    if (!emitter->lowering->masks_guards || emitter->assumption != ASSUME_REGULAR ||
-        guard_is_uniform(emitter, guard))
+    if (emitter->lowering->masking == MASKING_NONE || guard_is_uniform(emitter, guard))
         return false;
     while (guard && index_motion(emitter, resolve_test(emitter->lowering, guard)).is_even)
         guard = guard->outer;
     return !guard;
+}
+
+bool guard_is_mask(struct emitter *emitter, const struct guard *guard)
+{
+    return (emitter->position.run || emitter->assumption == ASSUME_REGULAR) &&
+           can_be_mask(emitter, guard);
 }
 
 bool guard_admits_vectors(struct emitter *emitter, const struct guard *guard)
@@ -97,7 +120,7 @@ ir_value mask_may_hold(struct emitter *emitter, const struct guard *guard)
         return ir_integer(ir, IR_BOOL, true);
     const ir_value outer = mask_may_hold(emitter, guard->outer);
     const struct index *test = resolve_test(emitter->lowering, guard);
-    if (!emitter->position.frame && test->variables & 1U << MAP_PLACES)
+    if (emitter->lowering->masking == MASKING_LINES && test->variables & 1U << MAP_PLACES)
         return outer;
     const int best = index_motion(emitter, test).step > 0 ? emitter->position.lanes - 1 : 0;
     return ir_and(ir, outer, ir_with(ir, IR_GREATER_EQUAL, test_value(emitter, test, best), 0));
@@ -105,7 +128,7 @@ ir_value mask_may_hold(struct emitter *emitter, const struct guard *guard)
 
 ir_value emit_guard(struct emitter *emitter, const struct guard *guard)
 {
-    if (guard_is_mask(emitter, guard))
+    if (can_be_mask(emitter, guard))
         return emit_mask(emitter, guard);
     const int lanes = guard_is_uniform(emitter, guard) ? 1 : emitter->position.lanes;
     ir_value holds[IR_MAX_LANES];

@@ -232,7 +232,8 @@ bool lower_in_lines(struct lowering lowering)
     if (!lines_pay(&lowering, &flat, lanes))
         return false;
     lowering.has_fields = fields != 0;
-    lowering.masks_guards = length <= MASKED_LINE && most_lines_stay_inside(&lowering);
+    if (length <= MASKED_LINE && most_lines_stay_inside(&lowering))
+        lowering.masking = MASKING_LINES;
     struct line_walk walk = {lanes, 1, .is_aligned = wants_alignment(&lowering, lanes)};
     if (is_large(&lowering)) {
         choose_planes(&lowering);

@@ -179,6 +179,8 @@ static void lower_routine(struct lowering *lowering, struct job_operand *operand
     lowering->job.dtype = routine->head.dtype;
     lowering->job.variant = (int)routine->parameters[0];
     prepare_job(lowering, lowering->stage->dimensions);
+    if (vertex_is_scan(routine))
+        mask_short_rows(lowering, lowering->job.extent[SCAN_INNER] > 1 ? SCAN_INNER : SCAN_STEPS);
     routines[routine->head.operation].skeleton(&lowering->job);
 }
 
@@ -220,7 +222,7 @@ void lower_stage(struct arena *arena, struct planner *planner, const struct stag
     } else if (stage->form == FORM_ROUTINE) {
         lower_routine(&lowering, operands);
     } else if (stage->form == FORM_TILES) {
-        lowering.masks_guards = !planner->target->is_gpu;
+        lowering.masking = planner->target->is_gpu ? MASKING_NONE : MASKING_VECTORS;
         prepare_job(&lowering, stage->dimensions);
         skeleton_tile(&lowering.job, stage->tiling);
     } else {

@@ -31,6 +31,13 @@ struct survey {
     bool reads_twice; /* some array is loaded at two places or more */
 };
 
+/* Whether guards are masks, and how much at a time is then tested: see jit/masked_loads.c. */
+enum masking {
+    MASKING_NONE,
+    MASKING_LINES,
+    MASKING_VECTORS,
+};
+
 struct lowering {
     struct job job; /* first, so that a callback can find the rest */
     struct planner *planner;
@@ -38,8 +45,8 @@ struct lowering {
     const struct stage *stage;
     struct term **operands;
     bool is_permuting;
-    bool is_loading;         /* the indexes at hand are an operand's, and not the results' */
-    bool masks_guards;       /* see jit/guards.c */
+    bool is_loading; /* the indexes at hand are an operand's, and not the results' */
+    enum masking masking;
     bool has_fields;         /* see jit/fields.c */
     uint32_t split_variable; /* each of its places stands for those of FIELD_SLOT; or 0 */
     int period;              /* see jit/cycles.c */
@@ -296,11 +303,15 @@ const struct index *wraps_of_elements(struct lowering *lowering, const struct in
 
 /* ---- jit/guards.c ---- */
 
+/* As a CPU with AVX-512 has, which makes masks cheaper. */
+bool has_mask_registers(const struct target *target);
+/* Makes a CPU's guards masks, if a fold or a scan has short rows along this dimension. */
+void mask_short_rows(struct lowering *lowering, int dimension);
 /* Whether a load under it can take all its lanes at once. */
 bool guard_admits_vectors(struct emitter *emitter, const struct guard *guard);
 ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int lane);
 bool guard_is_mask(struct emitter *emitter, const struct guard *guard);
-/* A scalar, which is false only if the guard holds nowhere in the line, or in a tile's vector. */
+/* A scalar, which is false only if the guard holds nowhere in the line, or the vector. */
 ir_value mask_may_hold(struct emitter *emitter, const struct guard *guard);
 /* A scalar if it is the same in every lane. */
 ir_value emit_guard(struct emitter *emitter, const struct guard *guard);

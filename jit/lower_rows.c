@@ -189,5 +189,6 @@ void lower_rows(struct lowering *lowering, struct job_operand *operands)
     if (lower_flat_planes(*lowering))
         return;
     prepare_rows(lowering);
+    mask_short_rows(lowering, lowering->stage->folds_columns ? ROWS_ROWS : ROWS_STEPS);
     skeleton_rows(job);
 }

@@ -1,7 +1,7 @@
 /* Loads under a mask, which take whole vectors though only some lanes are wanted.
  *
  * A position is regular only if those vectors stay inside their arrays. That is tested for a
- * stretch at a time: a map's whole line, or one vector of a tile. A stretch in which the guard
+ * stretch at a time: a map's whole line, or else one vector. A stretch in which the guard
  * cannot hold reads from the start of the array instead.
  */
 #include "jit/memory.h"
@@ -9,6 +9,11 @@
 #include "support/integers.h"
 
 #include <stdlib.h>
+
+static bool goes_by_vectors(const struct emitter *emitter)
+{
+    return emitter->lowering->masking == MASKING_VECTORS;
+}
 
 /* The part of a line's index that moves along it, counted from the lowest address. */
 static const struct index *way_along_line(struct lowering *lowering, const struct index *index)
@@ -20,7 +25,7 @@ static const struct index *way_along_line(struct lowering *lowering, const struc
 /* From the stretch's lowest address to its highest. */
 static int64_t reach_of(struct emitter *emitter, const struct site *site)
 {
-    if (!emitter->position.frame)
+    if (!goes_by_vectors(emitter))
         return way_along_line(emitter->lowering, site->index)->high;
     return llabs(index_motion(emitter, site->index).step) * (emitter->position.lanes - 1);
 }
@@ -33,7 +38,7 @@ static int lowest_lane(struct emitter *emitter, const struct site *site)
 static ir_value lowest_address(struct emitter *emitter, const struct site *site)
 {
     struct lowering *lowering = emitter->lowering;
-    if (emitter->position.frame)
+    if (goes_by_vectors(emitter))
         return address_in_lane(emitter, site, lowest_lane(emitter, site));
     const struct index *lowest =
         index_add(&lowering->indexes, site->index, -1, way_along_line(lowering, site->index));
@@ -51,14 +56,14 @@ static ir_value start_of_stretch(struct emitter *emitter, const struct site *sit
 bool load_is_masked(struct emitter *emitter, const struct site *site, const struct guard *guard)
 {
     return guard_is_mask(emitter, guard) && index_motion(emitter, site->index).is_even &&
-           (!emitter->position.frame || reach_of(emitter, site) < site->vertex->size);
+           (!goes_by_vectors(emitter) || reach_of(emitter, site) < site->vertex->size);
 }
 
 ir_value address_under_mask(struct emitter *emitter, const struct site *site,
                             const struct guard *guard, int lane)
 {
     const ir_value start = start_of_stretch(emitter, site, guard);
-    if (emitter->position.frame)
+    if (goes_by_vectors(emitter))
         return ir_with(emitter->ir, IR_ADD, start,
                        (lane - lowest_lane(emitter, site)) *
                            index_motion(emitter, site->index).step);

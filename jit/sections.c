@@ -179,7 +179,7 @@ static bool streaming_pays_more(struct lowering *lowering)
     const int64_t length = lowering->job.extent[MAP_PLACES];
     enter_section(&lowering->job, (struct section){.end = length});
     return length >= MAP_STREAMED_LINE ||
-           (lowering->masks_guards && first_turn_of_any(lowering) == length);
+           (lowering->masking != MASKING_NONE && first_turn_of_any(lowering) == length);
 }
 
 void cut_into_sections(const struct lowering *original, struct line_walk *walk)

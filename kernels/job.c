@@ -188,7 +188,7 @@ void job_visit_lanes(struct job *job, int operand, struct position position, ir_
     /* Lanes that are apart are loaded one by one anyway, and gain nothing from being regular. */
     const ir_value is_regular = position.lane_step > 1 ? 0 : job_is_regular(job, operand, position);
     struct position whole = position;
-    whole.regular = position.lane_step == 1;
+    whole.regular = is_regular != 0;
     if (!end && !is_regular) {
         visit(job, whole, context);
         return;

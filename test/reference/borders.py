@@ -11,6 +11,14 @@ Shape = list[int]
 Widths = list[tuple[int, int]]
 
 ROWS = (3, 5, 8, 12, 16, 17, 20, 32, 33, 40, 48, 64, 100, 130, 256, 300)
+RESULTS = (
+    *["x"] * 5,
+    "x, x > a",
+    "sum(x.astype(int32)), count_nonzero(x > a)",
+    "sum(x.astype(int32), axis={axis}), argmax(x, axis={axis})",
+    "x == max(x, axis={axis}, keepdims=True)",
+    "cumulative_max(x, axis={axis})",
+)
 
 
 def choose_shape(choose: random.Random, elements: int) -> Shape:
@@ -87,4 +95,6 @@ def choose_formula(choose: random.Random, shape: Shape) -> str:
     steps = [
         choose.choice(STEPS)(choose, shape, choose_widths(choose, shape)) for _ in range(count)
     ]
-    return "; ".join(["x = a", *steps, choose.choice(("x", "x", "x, x > a"))])
+    return "; ".join(
+        ["x = a", *steps, choose.choice(RESULTS).format(axis=choose.randrange(len(shape)))]
+    )
