@@ -235,7 +235,9 @@ static ir_value derived_value(struct emitter *emitter, const struct atom *atom, 
 static ir_value data_value(struct emitter *emitter, const struct atom *atom, int lane)
 {
     struct ir *ir = emitter->ir;
-    const ir_value index = ir_lane(ir, emit_term(emitter, atom->data).real, lane);
+    ir_value index = load_index_in_lane(emitter, atom->data, lane);
+    if (!index)
+        index = ir_lane(ir, emit_term(emitter, atom->data).real, lane);
     return ir_confine(ir, ir_convert(ir, index, emitter->lowering->job.index_kind),
                       bound_of(emitter, atom));
 }

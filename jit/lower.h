@@ -324,6 +324,9 @@ ir_value masked_load_is_inside(struct emitter *emitter, struct term *term);
 /* ---- jit/memory.c ---- */
 
 struct element emit_load(struct emitter *emitter, struct term *term);
+/* One lane of a gather's indices, loaded by itself. 0 unless that is quicker than taking it out of
+ * their vector. */
+ir_value load_index_in_lane(struct emitter *emitter, struct term *indices, int lane);
 struct element emit_position(struct emitter *emitter, struct term *term);
 /* Whether aligned stores of the vertex go past a CPU's caches. */
 bool is_streamed(const struct lowering *lowering, const struct vertex *vertex);

@@ -75,12 +75,16 @@ static int record_width(const struct emitter *emitter, const struct site *site)
     return 1 << __builtin_ctzll(multiples);
 }
 
-/* Gathers of indices that are data break even, and narrower elements have none. */
+/* Narrower elements have no gather. A fold's, of indices that are data, breaks even. */
 static bool tempts_gather(struct emitter *emitter, const struct site *site)
 {
+    const struct lowering *lowering = emitter->lowering;
+    if (!(lowering->job.target->faults & FAULT_STRIDED_GATHERS) ||
+        dtypes[site->vertex->head.dtype].bytes < 4)
+        return false;
     const struct motion motion = index_motion(emitter, site->index);
-    return emitter->lowering->job.target->faults & FAULT_STRIDED_GATHERS && motion.is_even &&
-           motion.step != 0 && dtypes[site->vertex->head.dtype].bytes >= 4;
+    return motion.is_even ? motion.step != 0
+                          : site->index->has_data && lowering->stage->form == FORM_MAP;
 }
 
 /* A GPU loads the whole record, and the IR keeps one load for all the terms that read it. */
@@ -233,6 +237,28 @@ struct element emit_load(struct emitter *emitter, struct term *term)
     for (int lane = 0; lane < lanes; lane++)
         values[lane] = load_scalar(emitter, site, guard, lane);
     return element_vector(emitter->ir, values, lanes);
+}
+
+/* Such indices need no check, so nothing else needs their vector. */
+static bool are_narrow_and_unsigned(struct term *indices)
+{
+    if (!term_is_operation(indices, OP_ASTYPE) || dtypes[indices->vertex->head.dtype].bytes < 4)
+        return false;
+    const kiln_dtype dtype = indices->operands[0]->vertex->head.dtype;
+    return dtype == KILN_UINT8 || dtype == KILN_UINT16;
+}
+
+ir_value load_index_in_lane(struct emitter *emitter, struct term *indices, int lane)
+{
+    const struct lowering *lowering = emitter->lowering;
+    indices = term_under_views(indices);
+    if (lowering->job.target->is_gpu || lowering->stage->form != FORM_MAP ||
+        lowering->is_permuting || !are_narrow_and_unsigned(indices))
+        return 0;
+    struct term *load = term_under_views(indices->operands[0]);
+    if (load->kind != TERM_LOAD || load->context.guard)
+        return 0;
+    return load_scalar(emitter, input_site(emitter, load), NULL, lane).real;
 }
 
 struct element emit_position(struct emitter *emitter, struct term *term)

@@ -33,7 +33,7 @@ enum target_fault {
     /* It adds up the indices of several accesses as a vector, inside the loop, and takes that apart
      * again. The values are right, but a thin product takes twice as long. */
     FAULT_VECTORISED_INDICES = 1 << 6,
-    /* It joins loads that lie a stride apart in one gather, which takes up to twice as long. */
+    /* It joins the loads of lanes that lie apart in one gather, which takes up to twice as long. */
     FAULT_STRIDED_GATHERS = 1 << 7,
 };
 
