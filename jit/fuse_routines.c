@@ -7,6 +7,7 @@
  */
 #include "jit/planner.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A matrix product loads each operand again for every tile of about this width. */
@@ -83,6 +84,9 @@ static double operand_evaluations(const struct stage *stage, const struct vertex
     for (size_t i = 0; i < strlen(routine->dimensions); i++)
         points *= (double)stage_points(stage, dimension_variables(&stage->dimensions[i]));
     const double size = (double)operand->size;
+    /* A correlation loads what its windows share only once. */
+    if (routine == &routines[ROUTINE_CORRELATE])
+        return fmin(size, (double)stage->routine->size);
     const bool rereads = routine == &routines[ROUTINE_MATMUL];
     return rereads && points / TILE_REUSE > size ? points / TILE_REUSE : size;
 }

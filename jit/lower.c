@@ -2,6 +2,7 @@
 #include "jit/lower.h"
 
 #include "kernels/job_callbacks.h"
+#include "kernels/routines.h"
 #include "support/integers.h"
 
 #include <string.h>
@@ -181,6 +182,8 @@ static void lower_routine(struct lowering *lowering, struct job_operand *operand
     prepare_job(lowering, lowering->stage->dimensions);
     if (vertex_is_scan(routine))
         mask_short_rows(lowering, lowering->job.extent[SCAN_INNER] > 1 ? SCAN_INNER : SCAN_STEPS);
+    if (routine->head.operation == ROUTINE_CORRELATE)
+        mask_short_rows(lowering, CORRELATE_COLUMNS);
     routines[routine->head.operation].skeleton(&lowering->job);
 }
 

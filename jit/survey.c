@@ -274,9 +274,11 @@ bool indexes_are_narrow(struct lowering *lowering)
         if (!is_narrow(survey->accesses.items[i].index, checked))
             return false;
     }
-    /* Skeletons also count through the whole of any operand or result. */
+    /* Skeletons also count through the whole of any result, and of operands that do not overlap. */
     const struct stage *stage = lowering->stage;
-    for (size_t i = 0; i < stage->operands.count && stage->form != FORM_TILES; i++) {
+    const bool overlaps = stage->form == FORM_TILES ||
+                          (stage->routine && stage->routine->head.operation == ROUTINE_CORRELATE);
+    for (size_t i = 0; i < stage->operands.count && !overlaps; i++) {
         if (stage->operands.items[i] && stage->operands.items[i]->vertex->size >= JOB_NARROW_LIMIT)
             return false;
     }

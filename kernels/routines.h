@@ -1,4 +1,5 @@
-/* The skeletons that sort, search, scatter and multiply: their dimensions and their variants. */
+/* The skeletons that sort, search, scatter, multiply and correlate: their dimensions and variants.
+ */
 #ifndef KERNELS_ROUTINES_H
 #define KERNELS_ROUTINES_H
 
@@ -44,6 +45,29 @@ int scatter_local_capacity(const struct target *target, kiln_dtype dtype);
  * not a signed integer ---- */
 
 void skeleton_matmul(struct job *job);
+
+/* ---- Correlate: sums of (batch, rows, columns, taps) times (batch, taps), of a type as for
+ * matmul ---- */
+
+enum correlate_dimension {
+    CORRELATE_BATCH,
+    CORRELATE_ROWS,
+    CORRELATE_COLUMNS, /* at least IR_MAX_LANES */
+    CORRELATE_TAPS,
+};
+
+/* The taps count through a window, which slides: a tap one row or column on is the same element as
+ * that of the next row or column of results. */
+struct window {
+    int64_t layers;
+    int64_t rows;
+    int64_t columns;
+};
+
+/* Whether the skeleton can take such a window, and its variant for one. */
+bool correlate_fits(const struct target *target, kiln_dtype dtype, struct window window);
+int correlate_variant(struct window window);
+void skeleton_correlate(struct job *job);
 
 /* ---- Transpose: (batch, rows, columns) of square matrices, in place ---- */
 

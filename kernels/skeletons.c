@@ -12,4 +12,5 @@ const struct routine_info routines[ROUTINE_COUNT] = {
     [ROUTINE_MATMUL] = {"matmul", "bmnk", {"bmk", "bkn"}, "bmn", false, skeleton_matmul},
     [ROUTINE_SCATTER] = {"scatter", "eit", {"ti", "e", "ei"}, "ti", true, skeleton_scatter},
     [ROUTINE_TRANSPOSE] = {"transpose", "brc", {"brc"}, "brc", true, skeleton_transpose},
+    [ROUTINE_CORRELATE] = {"correlate", "brct", {"brct", "bt"}, "brc", false, skeleton_correlate},
 };

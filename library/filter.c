@@ -1,7 +1,8 @@
-/* Convolutions and the bilateral filter: folds over sliding windows of a padded array. */
+/* Convolutions and the bilateral filter: sums over sliding windows of a padded array. */
 #include "library/arrange.h"
 #include "library/promotion.h"
 #include "library/sampling.h"
+#include "library/windows.h"
 #include "support/dtype.h"
 
 #include <kiln/kiln.h>
@@ -105,6 +106,10 @@ static kiln_array *correlation(kiln_array *x, kiln_array *weights,
     REQUIRE_ARRAY(windows);
 
     weights = beside_windows(weights, axes);
+    REQUIRE_ARRAY(weights);
+    kiln_array *in_tiles = windows_correlated(windows, weights, axes);
+    if (in_tiles)
+        return in_tiles;
     const bool is_roomy = device_target(kiln_device_of(x))->has_ptx && kiln_size(x) >= LARGE_ARRAY;
     const struct terms terms = terms_of(&window, is_roomy ? MAX_STENCIL_TERMS : MAX_TERMS);
     kiln_array *sum = NULL;

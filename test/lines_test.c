@@ -47,13 +47,6 @@ START_TEST(a_rolled_field_joins_padded_ones)
 }
 END_TEST
 
-static double at_or_zero(const struct image *x, int64_t line, int64_t place, int64_t field)
-{
-    const bool is_inside = line >= 0 && line < x->lines && place >= 0 && place < x->places &&
-                           field >= 0 && field < x->fields;
-    return is_inside ? at(x, line, place, field) : 0;
-}
-
 static double corners(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     return at_or_zero(x, line - 1, place - 1, field - 1) +

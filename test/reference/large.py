@@ -15,6 +15,7 @@ import binding
 import blocks
 import borders
 import chains
+import filters
 import numpy as np
 
 DTYPES = ("bool", "uint8", "int8", "uint16", "int32", "int64", "float16", "float32", "float64")
@@ -267,13 +268,26 @@ def make_borders(seed: int, most_elements: int) -> Case:
     return Case(borders.choose_formula(choose, shape), {"a": a})
 
 
+def make_filter(seed: int, most_elements: int) -> Case:
+    choose, values = random.Random(seed), np.random.default_rng(seed)
+    elements = round(most_elements / 2 ** choose.uniform(3, 9))
+    shape, window, formula = filters.choose_case(choose, elements)
+    dtype = choose.choice((*DTYPES, "float32", "float32", "float32"))
+    a, w = (values.integers(-2, 3, each).astype(dtype) for each in (shape, window))
+    return Case(formula, {"a": a, "w": w})
+
+
 def expected_results(case: Case) -> tuple[np.ndarray, ...]:
     """NumPy would round float16 at each step of a sum, where Kiln rounds once."""
     names = {
         name: values.astype(np.float32) if values.dtype == np.float16 else values
         for name, values in case.inputs.items()
     }
-    names |= {"cumulative_max": np.maximum.accumulate, "eval": np.copy}
+    names |= {
+        "cumulative_max": np.maximum.accumulate,
+        "eval": np.copy,
+        "correlate": filters.correlate,
+    }
     statements, _, results = case.formula.rpartition("; ")
     exec(statements, vars(np).copy(), names)  # noqa: S102
     return tuple(eval(f"[{results}]", vars(np).copy(), names))
@@ -317,6 +331,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
         ("--planes", make_planes, "programs along the middle axis of many planes"),
         ("--stencils", make_stencil, "wide ones, in place of folds"),
         ("--borders", make_borders, "steps of padded stencils, in place of folds"),
+        ("--filters", make_filter, "correlations with many weights, in place of folds"),
         ("--blocks", make_block, "stacks and tables, in place of folds"),
     ):
         parser.add_argument(name, dest="make", action="store_const", const=make, help=meaning)

@@ -63,8 +63,8 @@ def test_large_cases_of_other_kinds_agree_with_numpy(request, kind):
     assert large.run(large.parse_options([kind, "--cases", count])) == 0
 
 
-@pytest.mark.parametrize("kind", ["--chains", "--borders"])
-def test_views_and_borders_agree_with_numpy(request, kind):
+@pytest.mark.parametrize("kind", ["--chains", "--borders", "--filters"])
+def test_views_borders_and_filters_agree_with_numpy(request, kind):
     count = "4" if request.config.getoption("sample") else "24"
     assert large.run(large.parse_options([kind, "--cases", count])) == 0
 

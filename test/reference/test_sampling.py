@@ -114,20 +114,39 @@ def test_affine_transform_of_bytes():
     check({formula: expected}, 1e-4, x=x, m=matrix)
 
 
+def integers(shape, dtype):
+    parts = RANDOM.integers(-9, 9, (2, *shape))
+    return (parts[0] + 1j * parts[1] if dtype == np.complex64 else parts[0]).astype(dtype)
+
+
 @pytest.mark.parametrize("mode", ["full", "same", "valid"])
 @pytest.mark.parametrize(
     ("shape", "dtype"),
     [((4,), np.complex64), ((3, 2), np.int16), ((2, 3, 4), np.float32), ((6, 7, 5), np.float32)],
 )
 def test_convolve_and_correlate(mode, shape, dtype):
-    def integers(shape):
-        parts = RANDOM.integers(-9, 9, (2, *shape))
-        return (parts[0] + 1j * parts[1] if dtype == np.complex64 else parts[0]).astype(dtype)
-
-    x, weights = integers((8, 9, 37)[-len(shape) :]), integers(shape)
+    x, weights = integers((8, 9, 37)[-len(shape) :], dtype), integers(shape, dtype)
     cases = {
         f"{name}(x, w, '{mode}')": getattr(signal, name)(x, weights, mode, method="direct")
         for name in ("convolve", "correlate")
+    }
+    check(cases, 0, x=x, w=weights)
+
+
+@pytest.mark.parametrize(
+    ("shape", "window", "dtype"),
+    [
+        ((5000,), (37,), np.complex64),
+        ((150, 301), (9, 6), np.float32),
+        ((70, 130), (12, 1), np.int8),
+        ((6, 40, 70), (3, 5, 6), np.float64),
+    ],
+)
+def test_many_weights_in_several_tiles(shape, window, dtype):
+    x, weights = integers(shape, dtype), integers(window, dtype)
+    cases = {
+        f"convolve(x, w, '{mode}')": signal.convolve(x, weights, mode, method="direct")
+        for mode in ("full", "valid")
     }
     check(cases, 0, x=x, w=weights)
 

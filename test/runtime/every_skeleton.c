@@ -46,6 +46,8 @@ static const char *const formulas[] = {
     "sort(m, axis=1)",
     "argsort(astype(v[:9001] * 200, uint8))",
     "searchsorted(arange(50, dtype=float32), v[:100])",
+    "convolve(reshape(v[:12000], (40, 300)), m[:3, :4], 'same')",
+    "correlate(v[:5000], v[:11])",
     "m[:9] @ m[:11].T",
     "m[:, :20] @ m[:20]",
     "m[:, :9] @ m[:9, :21]",

@@ -17,6 +17,13 @@ static inline double at(const struct image *image, int64_t line, int64_t place, 
     return image->host[(line * image->places + place) * image->fields + field];
 }
 
+static inline double at_or_zero(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    const bool is_inside = line >= 0 && line < x->lines && place >= 0 && place < x->places &&
+                           field >= 0 && field < x->fields;
+    return is_inside ? at(x, line, place, field) : 0;
+}
+
 int64_t image_size(const struct image *image);
 /* With whole numbers from 0 to 99. The caller frees `host`. */
 struct image image_filled(struct image image);

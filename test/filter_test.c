@@ -1,0 +1,83 @@
+/* Correlations with many weights, which have a skeleton of their own. */
+#include "test/support/disguise.h"
+#include "test/support/images.h"
+#include "test/support/test.h"
+
+enum {
+    WINDOW_ROWS = 3,
+    WINDOW_COLUMNS = 11,
+};
+
+/* The tests take their weights from a corner of the image. */
+
+static double within_planes(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double sum = 0;
+    for (int row = 0; row < WINDOW_ROWS; row++) {
+        for (int column = 0; column < WINDOW_COLUMNS; column++)
+            sum += 2 *
+                   at_or_zero(x, line, place + row - WINDOW_ROWS / 2,
+                              field + column - WINDOW_COLUMNS / 2) *
+                   at(x, line, row, column);
+    }
+    return sum + at(x, line, place, field);
+}
+
+/* Some tiles lie inside, and the last of each row is narrower than a vector. */
+START_TEST(each_plane_has_its_own_weights_and_all_is_one_launch)
+{
+    disguise_put_on(_i);
+    image_check((struct image){2, 131, 517, .dtype = KILN_FLOAT32},
+                "correlate(2*x, x[:, :3, :11], 'same', axes=(1, 2)) + x", within_planes);
+    assert_launches(1);
+}
+END_TEST
+
+static double within_channels(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double sum = 0;
+    for (int row = 0; row < WINDOW_ROWS; row++) {
+        for (int column = 0; column < WINDOW_COLUMNS; column++)
+            sum += at(x, x->lines - WINDOW_ROWS - line + row, place + column, field) *
+                   at(x, row, column, 0);
+    }
+    return sum;
+}
+
+START_TEST(channels_are_filtered_apart_and_stored_through_a_flip)
+{
+    disguise_put_on(_i);
+    image_check((struct image){70, 90, 3, .dtype = KILN_INT32},
+                "correlate(x, x[:3, :11, :1], 'valid', axes=(0, 1))[::-1]", within_channels);
+    assert_launches(1);
+}
+END_TEST
+
+static double along_lines(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double sum = 0;
+    for (int column = 0; column < WINDOW_COLUMNS; column++)
+        sum += at_or_zero(x, line, place, field - column) * at(x, 0, 0, column);
+    return sum;
+}
+
+START_TEST(a_long_line_is_cut_into_the_rows_of_tiles)
+{
+    disguise_put_on(_i);
+    image_check((struct image){1, 2, 9001, .dtype = KILN_FLOAT32}, "convolve(x, x[0, 0, :11])",
+                along_lines);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("filter");
+    TCase *tests = test_case(suite, "filter");
+    tcase_add_checked_fixture(tests, NULL, disguise_take_off);
+    tcase_add_loop_test(tests, each_plane_has_its_own_weights_and_all_is_one_launch, AS_IT_IS,
+                        AS_SMALL_GPU + 1);
+    tcase_add_loop_test(tests, channels_are_filtered_apart_and_stored_through_a_flip, AS_IT_IS,
+                        AS_GPU + 1);
+    tcase_add_loop_test(tests, a_long_line_is_cut_into_the_rows_of_tiles, AS_IT_IS, AS_GPU + 1);
+    return suite;
+}
