@@ -13,6 +13,7 @@
 
 enum {
     UNROLLED_LENGTH = 16,
+    UNROLLED_WINDOW = 32,
     ALWAYS_UNROLLED_LENGTH = 4, /* for many rows, a plain map then does better than a fold */
     MANY_ROWS = 64,
     CPU_MANY_ROWS = 1 << 12, /* fewer do not repay a kernel for each length above that */
@@ -149,6 +150,14 @@ static double count_evaluations(const struct vertex *reader)
     return apart + shared;
 }
 
+/* Written out, a window is a stencil, whose loads a GPU shares between neighbours. */
+static int longest_unrolled(const struct planner *planner, const struct vertex *reduction)
+{
+    const bool is_stencil = planner->target->is_gpu && reduction->operands[0]->has_windows &&
+                            has_many_rows(planner, reduction);
+    return is_stencil ? UNROLLED_WINDOW : UNROLLED_LENGTH;
+}
+
 bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
                   const struct vertex *reader)
 {
@@ -159,7 +168,7 @@ bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
         (double)(fold_length(reduction) - 1) * operand->cost > REPEATED_CODE_COST)
         return false;
     return reduction->head.operation <= FOLD_MAXIMUM &&
-           fold_length(reduction) * reader->term_count <= UNROLLED_LENGTH &&
+           fold_length(reduction) * reader->term_count <= longest_unrolled(planner, reduction) &&
            evaluations <= (double)(most_evaluations(planner, reduction, reader) * reduction->size);
 }
 
@@ -171,7 +180,7 @@ static void unroll(struct planner *planner, struct term *term)
                                    ? fmin(term->evaluations, (double)reduction->size)
                                    : term->evaluations;
     term->kind = TERM_UNROLLED;
-    term->operands = ARENA_NEW(planner->arena, struct term *, UNROLLED_LENGTH);
+    term->operands = ARENA_NEW(planner->arena, struct term *, (size_t)fold_length(reduction));
     for (int64_t element = 0; element < fold_length(reduction); element++) {
         struct context context = term->context;
         int64_t rest = element;

@@ -168,6 +168,8 @@ kiln_array *node_gather(kiln_array *x, kiln_array *indices, int axis);
 /* Whether `x` is computed, place by place, from stored arrays of its own size whose elements have
  * at most this many bytes. It looks only a few nodes deep. */
 bool node_streams_elements(const kiln_array *x, int most_bytes);
+/* If `x` is a lazy affine view, or a cast of one: what it is a view of, and how. Otherwise NULL. */
+kiln_array *node_under_affine(kiln_array *x, struct affine_map *map);
 
 /* Folds the axes in the mask, none of them empty, and keeps them with length 1. The result has
  * the type of `x`, or is the int64 row-major position among the folded axes. */

@@ -56,6 +56,7 @@ struct vertex {
     bool is_interleaved;   /* its last axis is short, and is stacked or repeated */
     bool is_plain;         /* it takes only elementwise work, slices, joins and reshapes */
     bool is_join;          /* updates of an empty array, as by `concat` */
+    bool has_windows;      /* it follows a view whose windows overlap, element by element */
     bool is_denominator;   /* a sum by which its own operand is divided */
     bool is_wanted;        /* stored even if nothing reads it */
     bool is_stored_first;  /* by an earlier stage than any that reads it */

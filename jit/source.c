@@ -28,3 +28,29 @@ bool node_streams_elements(const kiln_array *x, int most_bytes)
     pthread_mutex_unlock(device_graph_lock(x->device));
     return streams;
 }
+
+static void read_affine_map(const kiln_array *view, struct affine_map *map)
+{
+    const int64_t *parameter = view->words + view->head.rank;
+    for (int axis = 0; axis < view->head.rank; axis++) {
+        map->step[axis] = *parameter++;
+        map->axis[axis] = (int8_t)*parameter++;
+    }
+    for (int axis = 0; axis < view->operands[0]->head.rank; axis++)
+        map->start[axis] = *parameter++;
+}
+
+kiln_array *node_under_affine(kiln_array *x, struct affine_map *map)
+{
+    pthread_mutex_t *lock = device_graph_lock(x->device);
+    pthread_mutex_lock(lock);
+    if (x->head.kind == NODE_ELEMENTWISE && x->head.operation == OP_ASTYPE)
+        x = x->operands[0];
+    kiln_array *operand = NULL;
+    if (x->head.kind == NODE_AFFINE) {
+        read_affine_map(x, map);
+        operand = array_again(x->operands[0]);
+    }
+    pthread_mutex_unlock(lock);
+    return operand;
+}

@@ -266,6 +266,28 @@ static void find_join(struct vertex *vertex)
         vertex->head.kind == NODE_UPDATE && (base->is_join || base->head.kind == NODE_UNSET);
 }
 
+/* Whether two of the view's axes move along the same one of its operand. */
+static bool slides(const struct vertex *view)
+{
+    unsigned moved = 0;
+    for (size_t i = 0; i < view->head.rank; i++) {
+        const unsigned axis = view->parameters[2 * i] != 0 ? 1U << view->parameters[2 * i + 1] : 0;
+        if (moved & axis)
+            return true;
+        moved |= axis;
+    }
+    return false;
+}
+
+static void find_windows(struct vertex *vertex)
+{
+    if (vertex->head.kind != NODE_ELEMENTWISE && !vertex_is_view(vertex))
+        return;
+    vertex->has_windows = vertex->head.kind == NODE_AFFINE && slides(vertex);
+    for (int i = 0; i < vertex->head.operand_count; i++)
+        vertex->has_windows |= vertex->operands[i]->has_windows && !vertex->operands[i]->reason;
+}
+
 static bool is_worth_keeping(const struct planner *planner, const struct vertex *vertex)
 {
     return vertex->cost >= REPLAY_COST && !vertex_is_view(vertex) &&
@@ -322,6 +344,7 @@ void vertices_analyse(struct planner *planner)
         find_fold(vertex);
         find_summed_crop(planner, vertex);
         find_join(vertex);
+        find_windows(vertex);
         find_grain(planner, vertex);
         find_reason(planner, vertex, notes);
         free_the_base(vertex, notes);

@@ -1,8 +1,8 @@
 /* Convolutions and the bilateral filter: sums over sliding windows of a padded array. */
 #include "library/arrange.h"
+#include "library/correlation.h"
 #include "library/promotion.h"
 #include "library/sampling.h"
-#include "library/windows.h"
 #include "support/dtype.h"
 
 #include <kiln/kiln.h>

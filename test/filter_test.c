@@ -1,14 +1,16 @@
-/* Correlations with many weights, which have a skeleton of their own. */
+/* Large sliding windows: correlations, which have a skeleton of their own, and folds. */
 #include "test/support/disguise.h"
 #include "test/support/images.h"
 #include "test/support/test.h"
+
+#include <math.h>
 
 enum {
     WINDOW_ROWS = 3,
     WINDOW_COLUMNS = 11,
 };
 
-/* The tests take their weights from a corner of the image. */
+/* ---- Correlations, with weights from a corner of the image ---- */
 
 static double within_planes(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
@@ -69,6 +71,77 @@ START_TEST(a_long_line_is_cut_into_the_rows_of_tiles)
 }
 END_TEST
 
+/* ---- Folds of windows ---- */
+
+static double window_sum(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double sum = 0;
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 157; column++)
+            sum += at(x, line, place + row, field + column);
+    }
+    return sum;
+}
+
+/* The length is a prime, so it leaves terms over from its shorter runs. */
+START_TEST(a_long_window_is_summed_as_runs_of_runs)
+{
+    disguise_put_on(AS_IT_IS);
+    image_check((struct image){2, 43, 601, .dtype = KILN_UINT8},
+                "sum(sliding_window_view(x, (3, 157), axis=(1, 2)), axis=(3, 4))", window_sum);
+}
+END_TEST
+
+static double dilated_peak(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double peak = 0;
+    for (int row = 0; row < 5; row++) {
+        for (int column = 0; column < 5; column++)
+            peak = fmax(peak, at(x, line, place + row, field + column));
+    }
+    return peak;
+}
+
+START_TEST(a_square_maximum_is_one_launch)
+{
+    disguise_put_on(_i);
+    image_check((struct image){1, 520, 530, .dtype = KILN_FLOAT32},
+                "max(sliding_window_view(x[0], (5, 5)), axis=(2, 3))[None]", dilated_peak);
+    assert_launches(1);
+}
+END_TEST
+
+static double weighted_squares(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double sum = 0;
+    for (int row = 0; row < 5; row++) {
+        for (int column = 0; column < 5; column++)
+            sum += at(x, line, place + row, field + column) * at(x, 0, row, column);
+    }
+    return sum;
+}
+
+START_TEST(a_gpu_writes_a_weighted_window_out)
+{
+    disguise_put_on(AS_GPU);
+    image_check((struct image){1, 520, 530, .dtype = KILN_FLOAT32},
+                "sum(sliding_window_view(x, (5, 5), axis=(1, 2)) * x[0, :5, :5], axis=(3, 4))",
+                weighted_squares);
+    assert_launches(1);
+}
+END_TEST
+
+START_TEST(windows_of_negative_zeros_and_nans_fold_as_in_any_sum)
+{
+    disguise_put_on(AS_IT_IS);
+    kiln_array *found = kiln_compute(
+        "x = where(arange(40000) == 777, nan, -0.0*ones(40000, dtype=float32));"
+        "v = sliding_window_view(eval(x), 20); s = sum(v, axis=1);"
+        "stack((sum(signbit(s) & ~isnan(s)), sum(isnan(s)), sum(isnan(max(v, axis=1)))))");
+    assert_values(found, 0, 20, 20);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("filter");
@@ -79,5 +152,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, channels_are_filtered_apart_and_stored_through_a_flip, AS_IT_IS,
                         AS_GPU + 1);
     tcase_add_loop_test(tests, a_long_line_is_cut_into_the_rows_of_tiles, AS_IT_IS, AS_GPU + 1);
+    tcase_add_test(tests, a_long_window_is_summed_as_runs_of_runs);
+    tcase_add_loop_test(tests, a_square_maximum_is_one_launch, AS_IT_IS, AS_GPU + 1);
+    tcase_add_test(tests, a_gpu_writes_a_weighted_window_out);
+    tcase_add_test(tests, windows_of_negative_zeros_and_nans_fold_as_in_any_sum);
     return suite;
 }

@@ -58,9 +58,12 @@ static inline bool is_contiguous_across(const struct lines *lines)
     if (lines->across.scattered_bytes > lines->along.scattered_bytes || lines->ragged ||
         lines->across.reach < IR_MAX_LANES)
         return false;
-    /* A short sliding window is contiguous both ways, and one channel of an image in neither. */
+    /* A sliding window is contiguous both ways, but only along its rows. One channel of an image is
+     * in neither. */
+    const bool slides = lines->across.scattered_bytes == 0 &&
+                        lines->along.shared_dimensions >> lines->inner_dimension & 1;
     const int64_t step = lines->across.longest_step;
-    return lines->along.run < IR_MAX_LANES ||
+    return lines->along.run < (slides ? larger(lines->length, IR_MAX_LANES) : IR_MAX_LANES) ||
            (step > 1 && step <= SHORT_STEP && lines->along.longest_step >= IR_MAX_LANES * step);
 }
 

@@ -277,6 +277,13 @@ def make_filter(seed: int, most_elements: int) -> Case:
     return Case(formula, {"a": a, "w": w})
 
 
+def make_windows(seed: int, most_elements: int) -> Case:
+    choose = random.Random(seed)
+    elements = round(most_elements / 2 ** choose.uniform(2, 5))
+    shape, formula = filters.choose_window_fold(choose, elements)
+    return Case(formula, {"a": choose_values(seed, shape, choose_dtype(choose))})
+
+
 def expected_results(case: Case) -> tuple[np.ndarray, ...]:
     """NumPy would round float16 at each step of a sum, where Kiln rounds once."""
     names = {
@@ -288,6 +295,7 @@ def expected_results(case: Case) -> tuple[np.ndarray, ...]:
         "eval": np.copy,
         "correlate": filters.correlate,
     }
+    names["sliding_window_view"] = np.lib.stride_tricks.sliding_window_view
     statements, _, results = case.formula.rpartition("; ")
     exec(statements, vars(np).copy(), names)  # noqa: S102
     return tuple(eval(f"[{results}]", vars(np).copy(), names))
@@ -332,6 +340,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
         ("--stencils", make_stencil, "wide ones, in place of folds"),
         ("--borders", make_borders, "steps of padded stencils, in place of folds"),
         ("--filters", make_filter, "correlations with many weights, in place of folds"),
+        ("--windows", make_windows, "folds of windows that slide"),
         ("--blocks", make_block, "stacks and tables, in place of folds"),
     ):
         parser.add_argument(name, dest="make", action="store_const", const=make, help=meaning)

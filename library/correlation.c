@@ -1,4 +1,4 @@
-#include "library/windows.h"
+#include "library/correlation.h"
 
 #include "kernels/routines.h"
 #include "library/arrange.h"

@@ -1,6 +1,6 @@
 /* Weighted sums over large windows, by the routine that keeps their cells on chip. */
-#ifndef LIBRARY_WINDOWS_H
-#define LIBRARY_WINDOWS_H
+#ifndef LIBRARY_CORRELATION_H
+#define LIBRARY_CORRELATION_H
 
 #include "jit/graph.h"
 
