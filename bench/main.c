@@ -29,7 +29,7 @@ static const struct mode {
 } modes[] = {
     {"workloads", run_workloads, "the default: fused beside unfused, checked on the host"},
     {"sweep", run_sweep, "many shapes, views and types, beside the copy bandwidth"},
-    {"routines", run_routines, "sorts, sparse and dense products, and scatters"},
+    {"routines", run_routines, "sorts, sparse and dense products, scatters and filters"},
     {"overheads", run_overheads, "a cache hit, a first evaluation, and planning large graphs"},
     {"transfers", run_transfers, "copies to and from the host"},
     {"arrayfire", run_arrayfire, "the workloads through ArrayFire's ABI, beside Kiln's own API"},

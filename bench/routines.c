@@ -1,5 +1,6 @@
-/* Sorts, sparse products, matrix products and scatters. bench/peers/routines.py poses the same
- * problems to other libraries. CLBlast, if it is installed, is timed here, on Kiln's own queue. */
+/* Sorts, sparse products, matrix products, scatters and filters. bench/peers/routines.py poses the
+ * same problems to other libraries. CLBlast, if it is installed, is timed here, on Kiln's own
+ * queue. */
 #include "bench/driver.h"
 #include "bench/workloads.h"
 
@@ -14,6 +15,8 @@ enum {
     ENTRIES_PER_ROW = 32,
     STENCIL_POINTS = 5,
     BINS = 1024,
+    SMALL_WINDOW = 5,
+    LARGE_WINDOW = 15,
 };
 
 static const double SUMMING = 1e-4;
@@ -290,6 +293,93 @@ static double check_scatter_add(const struct problem *p, struct values values)
     return check_bins(p, values.of[0], p->host[0]);
 }
 
+/* ---- Filters of a square image, wherever their window lies inside it. Weights are input 1. ----
+ */
+
+static struct results correlate_square(const struct problem *p, int side)
+{
+    kiln_array *weights = kiln_slice(p->inputs[1], KILN_RANGE(0, side), KILN_RANGE(0, side));
+    return one(kiln_correlate(p->inputs[0], weights, .mode = KILN_CONVOLVE_VALID));
+}
+
+static struct results correlate_small(const struct problem *p)
+{
+    return correlate_square(p, SMALL_WINDOW);
+}
+
+static struct results correlate_large(const struct problem *p)
+{
+    return correlate_square(p, LARGE_WINDOW);
+}
+
+static struct results dilate(const struct problem *p)
+{
+    const kiln_list window = KILN_SHAPE(SMALL_WINDOW, SMALL_WINDOW);
+    return one(kiln_max(kiln_sliding_window_view(p->inputs[0], window), KILN_AXES(2, 3)));
+}
+
+static struct results box_mean(const struct problem *p)
+{
+    const kiln_list window = KILN_SHAPE(LARGE_WINDOW, LARGE_WINDOW);
+    return one(kiln_mean(kiln_sliding_window_view(p->inputs[0], window), KILN_AXES(2, 3)));
+}
+
+typedef double window_step(double total, double cell, double weight);
+
+static double add_product(double total, double cell, double weight)
+{
+    return total + cell * weight;
+}
+
+static double keep_greatest(double total, double cell, double weight)
+{
+    (void)weight;
+    return fmax(total, cell);
+}
+
+static double add_share(double total, double cell, double weight)
+{
+    (void)weight;
+    return total + cell / (LARGE_WINDOW * LARGE_WINDOW);
+}
+
+static double check_windows(const struct problem *p, const float *result, int side,
+                            window_step *step)
+{
+    const int64_t length = p->r - side + 1;
+    double worst = 0;
+    for (int64_t i = 0; i < length * length; i = next_sample(i, length * length, SAMPLES)) {
+        const float *corner = &p->host[0][i / length * p->r + i % length];
+        double total = 0;
+        for (int tap = 0; tap < side * side; tap++) {
+            const int64_t place = tap / side * p->r + tap % side;
+            total = step(total, corner[place], p->host[1][place]);
+        }
+        worst = miss(worst, result[i], total, SUMMING);
+    }
+    return worst;
+}
+
+static double check_correlate_small(const struct problem *p, struct values values)
+{
+    return check_windows(p, values.of[0], SMALL_WINDOW, add_product);
+}
+
+static double check_correlate_large(const struct problem *p, struct values values)
+{
+    return check_windows(p, values.of[0], LARGE_WINDOW, add_product);
+}
+
+static double check_dilate(const struct problem *p, struct values values)
+{
+    return check_windows(p, values.of[0], SMALL_WINDOW, keep_greatest);
+}
+
+static double check_box_mean(const struct problem *p, struct values values)
+{
+    return check_windows(p, values.of[0], LARGE_WINDOW, add_share);
+}
+
 /* ---- The mode ---- */
 
 static const struct workload routines[] = {
@@ -305,6 +395,10 @@ static const struct workload routines[] = {
     {"bincount", .build = bincount, .check = check_bincount, .prepare = prepare_bins},
     {"scatter_add", VECTORS, 1, .build = scatter_add, .check = check_scatter_add,
      .prepare = prepare_bins},
+    {"correlate_5x5", MATRICES, 2, .build = correlate_small, .check = check_correlate_small},
+    {"correlate_15x15", MATRICES, 2, .build = correlate_large, .check = check_correlate_large},
+    {"dilate_5x5", MATRICES, 1, .build = dilate, .check = check_dilate},
+    {"box_mean_15x15", MATRICES, 1, .build = box_mean, .check = check_box_mean},
 };
 
 static bool run_routine(const struct workload *routine)

@@ -52,6 +52,8 @@ static const struct sweep_case {
     {"odd_transpose", F32, {FILL, 4099}, {4099, FILL}, "a + b.T"},
     {"odd_sum", F32, {FILL}, {0}, "sum(a[1:-2])"},
     {"odd_stencil_sum", F32, {FILL, 4099}, {0}, "sum(" STENCIL ")"},
+    {"moving_mean_20", F32, {FILL}, {0}, "mean(sliding_window_view(a, 20), axis=1)"},
+    {"odd_box_mean", F32, {FILL, 4099}, {0}, "mean(sliding_window_view(a, (5, 5)), axis=(2, 3))"},
     {"odd_wide_stencil", F32, {FILL, 405, 405}, {0}, WIDE_STENCIL_3D},
     {"odd_scan", F32, {FILL}, {0}, "cumulative_sum(a[1:-2])"},
 

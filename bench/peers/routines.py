@@ -1,4 +1,4 @@
-"""Times sorts, sparse and dense products and scatters beside other libraries, in one run.
+"""Times sorts, sparse and dense products, scatters and filters beside other libraries, in one run.
 
 The peers are PyTorch on a GPU, NumPy and SciPy on a CPU, and CLBlast on either. Each gets the
 problems of bench/routines.c, with inputs of the same sizes and distributions.
@@ -47,6 +47,15 @@ class Host:
         np.add.at(sums := np.zeros(BINS, np.float32), bins, values)
         return sums
 
+    def correlate(self, image: Any, weights: Any) -> Any:
+        return importlib.import_module("scipy.ndimage").correlate(image, weights)
+
+    def dilate(self, image: Any, side: int) -> Any:
+        return importlib.import_module("scipy.ndimage").maximum_filter(image, side)
+
+    def box_mean(self, image: Any, side: int) -> Any:
+        return importlib.import_module("scipy.ndimage").uniform_filter(image, side)
+
 
 class PyTorch(Host):
     """Its sort always finds positions too, and its float sums do not repeat bit for bit."""
@@ -55,6 +64,8 @@ class PyTorch(Host):
 
     def __init__(self) -> None:
         self.torch = importlib.import_module("torch")
+        self.torch.backends.cudnn.benchmark = True
+        self.torch.backends.cudnn.allow_tf32 = False
         warnings.filterwarnings("ignore", "Sparse")
 
     def upload(self, array: NDArray[Any]) -> Any:
@@ -75,6 +86,15 @@ class PyTorch(Host):
     def scatter_add(self, bins: Any, values: Any) -> Any:
         return values.new_zeros(BINS).index_add_(0, bins, values)
 
+    def correlate(self, image: Any, weights: Any) -> Any:
+        return self.torch.nn.functional.conv2d(image[None, None], weights[None, None])
+
+    def dilate(self, image: Any, side: int) -> Any:
+        return self.torch.nn.functional.max_pool2d(image[None], side, stride=1)
+
+    def box_mean(self, image: Any, side: int) -> Any:
+        return self.torch.nn.functional.avg_pool2d(image[None], side, stride=1)
+
 
 def problems(peer: Host, side: int) -> dict[str, Callable[[], Any]]:
     count = side * side
@@ -90,6 +110,8 @@ def problems(peer: Host, side: int) -> dict[str, Callable[[], Any]]:
         matrix, vector = peer.csr(x[: columns.size], flat, starts, rows), y[:rows]
         return lambda: matrix @ vector
 
+    image = x.reshape(side, side)
+    small, large = (y[: length * length].reshape(length, length) for length in (5, 15))
     grid = np.arange(count // 16)[:, None]
     return {
         "sort": lambda: peer.sort(x),
@@ -101,6 +123,10 @@ def problems(peer: Host, side: int) -> dict[str, Callable[[], Any]]:
         "matmul": lambda: a @ b,
         "bincount": lambda: peer.bincount(bins),
         "scatter_add": lambda: peer.scatter_add(bins, x),
+        "correlate_5x5": lambda: peer.correlate(image, small),
+        "correlate_15x15": lambda: peer.correlate(image, large),
+        "dilate_5x5": lambda: peer.dilate(image, 5),
+        "box_mean_15x15": lambda: peer.box_mean(image, 15),
     }
 
 

@@ -32,7 +32,7 @@ typedef struct kiln_convolve_options {
 } kiln_convolve_options;
 
 /* scipy.signal.convolve(x, weights, mode, method="direct") and correlate(), which conjugates the
- * weights, over 1 to 3 axes. Each result costs one product per weight, so they suit small weights.
+ * weights, over 1 to 3 axes. Each result costs one product per weight.
  * Unlike SciPy, valid mode does not swap its operands: weights longer than `x` are an error.
  * The axes of `x` and the filtered axes together number at most KILN_MAX_RANK. */
 KILN_API kiln_array *kiln_convolve(kiln_array *x, kiln_array *weights,
