@@ -98,10 +98,26 @@ static const struct index *start_of_dense_fields(struct emitter *emitter, size_t
     return is_dense ? start : NULL;
 }
 
-/* Vector number `part` of the fields' values in the order of memory. */
-static struct element interleaved(struct ir *ir, const struct element *fields, int count, int width,
-                                  int part)
+/* Four pixels of four bytes. A compiler sees that the bytes were words a moment before. */
+static struct element interleaved_in_words(struct ir *ir, const struct element *fields, int part)
 {
+    ir_value words = ir_integer(ir, IR_U32, 0);
+    for (int field = 0; field < 4; field++) {
+        const ir_value bytes = ir_convert(ir, fields[field].real, IR_U32);
+        words = ir_binary(ir, IR_OR, words, ir_with(ir, IR_SHIFT_LEFT, bytes, 8L * field));
+    }
+    const ir_value quarter = ir_take_lanes(ir, words, 0, 4 * part, 4);
+    return (struct element){KILN_UINT8, .real = ir_bitcast(ir, quarter, IR_U8)};
+}
+
+/* Vector number `part` of the fields' values in the order of memory. */
+static struct element interleaved(const struct lowering *lowering, const struct element *fields,
+                                  int count, int width, int part)
+{
+    struct ir *ir = lowering->job.ir;
+    if (lowering->has_named_channels && fields[0].dtype == KILN_UINT8 && count == 4 &&
+        width == IR_MAX_LANES)
+        return interleaved_in_words(ir, fields, part);
     struct element mixed = fields[0];
     for (int field = 1; field < count; field++) {
         int picks[IR_MAX_LANES];
@@ -148,7 +164,7 @@ static void store_interleaved(struct emitter *first, size_t output, const struct
         values[field] = widened(job->ir, values[field], width);
     for (int part = 0; part * width < count * lanes; part++)
         emit_store_run(first, output, start, part * width,
-                       interleaved(job->ir, values, count, width, part));
+                       interleaved(first->lowering, values, count, width, part));
 }
 
 /* The records of adjacent lanes make one run, and those of lanes that lie apart one each. */

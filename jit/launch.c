@@ -11,6 +11,7 @@ struct ir *kernel_begin(struct job *job, const char *name, int group_size)
     lowering->arguments = (struct table){.arena = job->arena};
     lowering->input_count = lowering->scalar_count = lowering->stream_count = 0;
     lowering->traffic_bytes = 0;
+    lowering->has_named_channels = false;
     struct ir *ir = ir_create(job->arena, name, group_size);
     ir_avoid_faults(ir, job->target->faults);
     return ir;

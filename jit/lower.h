@@ -64,6 +64,7 @@ struct lowering {
     int input_count;
     int scalar_count;
     int stream_count;
+    bool has_named_channels; /* they are taken out of words, and are best put back into words */
     int64_t traffic_bytes;
     struct element given[STAGE_MAX_FOLDS * ROWS_MAX_FIELDS]; /* by the skeleton, for each operand */
 };

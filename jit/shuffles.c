@@ -55,21 +55,30 @@ static ir_value joined(struct ir *ir, ir_value low, ir_value high)
     return ir_take_lanes(ir, low, high, 0, 2 * ir_type_of(ir, low).lanes);
 }
 
+static bool has_pixels_of_bytes(const struct emitter *emitter, const struct site *site,
+                                struct motion motion)
+{
+    return site->vertex->head.dtype == KILN_UINT8 && emitter->position.lanes == IR_MAX_LANES &&
+           motion.is_even && motion.step >= 3 && motion.step <= 4;
+}
+
 /* A CPU shuffles only 16 bytes at a time, but shifts a whole register of words. Narrowing those
- * again costs as much as that saves, unless they needed no shuffle and are not joined again. */
+ * again costs as much as that saves, unless they needed no shuffle or AVX-512 narrows them, and
+ * they are not joined again. */
 static bool suits_words(struct emitter *emitter, const struct site *site, struct motion motion)
 {
     struct lowering *lowering = emitter->lowering;
-    if (lowering->job.target->is_gpu || site->vertex->head.dtype != KILN_UINT8 ||
-        emitter->position.lanes < IR_MAX_LANES || motion.step < 3 || motion.step > 4)
+    if (lowering->job.target->is_gpu || !has_pixels_of_bytes(emitter, site, motion))
         return false;
+    const bool narrows_cheaply =
+        motion.step == 4 || lowering->job.target->vector_bytes >= WIDE_VECTOR_BYTES;
     return survey_of(lowering, JOB_EVERYTHING)->widest_bytes > 1 ||
-           (motion.step == 4 && !(lowering->has_fields && lowering->stage->form == FORM_MAP));
+           (narrows_cheaply && !(lowering->has_fields && lowering->stage->form == FORM_MAP));
 }
 
 /* One channel of sixteen pixels, by way of a word for each pixel. The IR shares those words. */
 static struct element load_channel(struct emitter *emitter, const struct site *site, ir_value first,
-                                   int depth, int channel)
+                                   int depth, ir_value channel)
 {
     struct ir *ir = emitter->ir;
     ir_value quarters[4];
@@ -86,8 +95,31 @@ static struct element load_channel(struct emitter *emitter, const struct site *s
     }
     const ir_value words =
         joined(ir, joined(ir, quarters[0], quarters[1]), joined(ir, quarters[2], quarters[3]));
-    const ir_value shifted = ir_with(ir, IR_SHIFT_RIGHT, words, 8L * channel);
+    const ir_value shifted =
+        ir_binary(ir, IR_SHIFT_RIGHT, words, ir_with(ir, IR_MULTIPLY, channel, 8));
     return (struct element){KILN_UINT8, .real = ir_convert(ir, shifted, IR_U8)};
+}
+
+/* The same, if an index array names one of four channels. Gives an all-zero element for any other
+ * load. */
+static struct element load_named_channel(struct emitter *emitter, struct site site,
+                                         struct motion motion)
+{
+    struct index_pool *pool = &emitter->lowering->indexes;
+    const struct index *index = site.index;
+    if (!has_pixels_of_bytes(emitter, &site, motion) || motion.step != 4)
+        return (struct element){0};
+    for (const struct index_part *part = index->parts; part < index->parts + index->count; part++) {
+        if (part->atom->kind != ATOM_DATA || part->factor != 1 || part->atom->bound != motion.step)
+            continue;
+        const struct index *channel = index_of_atom(pool, *part->atom);
+        site.index = index_add(pool, index, -1, channel);
+        emitter->lowering->has_named_channels = true;
+        const ir_value number = emit_index(emitter, channel, 0, NULL, NULL);
+        return load_channel(emitter, &site, address_in_lane(emitter, &site, 0), (int)motion.step,
+                            ir_convert(emitter->ir, number, IR_U32));
+    }
+    return (struct element){0};
 }
 
 /* A short stride, as through one channel of an image: loads all that the lanes span, and picks.
@@ -115,7 +147,7 @@ static struct element load_strided(struct emitter *emitter, struct site site,
     }
     const ir_value first = guarded_address(emitter, &site, guard, motion.step > 0 ? 0 : lanes - 1);
     if (span == lanes * step && suits_words(emitter, &site, motion))
-        return load_channel(emitter, &site, first, step, field);
+        return load_channel(emitter, &site, first, step, ir_integer(ir, IR_U32, field));
     struct motion run = run_from(emitter, site.index);
     if (motion.step < 0 || span % lanes != 0)
         run.residue = -1;
@@ -278,6 +310,10 @@ static struct element shuffle_on_cpu(struct emitter *emitter, const struct site 
         if (field.count >= (is_near ? SHORT_STRIDE : 2))
             return load_field(emitter, *site, field);
     }
+    const struct element named =
+        guard ? (struct element){0} : load_named_channel(emitter, *site, motion);
+    if (named.real)
+        return named;
     if (is_near && site->vertex->size > step * (lanes - 1) && guard_admits_vectors(emitter, guard))
         return load_strided(emitter, *site, guard, motion);
     const struct index_part *cycle = guard ? NULL : short_cycle(emitter, site->index);

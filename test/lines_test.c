@@ -71,6 +71,19 @@ START_TEST(a_region_leaves_other_fields_alone)
 }
 END_TEST
 
+static double reordered(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    static const int channels[] = {2, 0, 3, 2};
+    return at(x, line, place, channels[field]);
+}
+
+START_TEST(an_index_array_names_the_channels_of_bytes)
+{
+    image_check((struct image){3, 37, 4, .dtype = KILN_UINT8}, "x[..., array([2, 0, -1, 2])]",
+                reordered);
+}
+END_TEST
+
 /* ---- Cycles ---- */
 
 /* Large enough to be walked in cycles, and with lines that end in an overlap. */
@@ -405,6 +418,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_rolled_field_joins_padded_ones, 0, FIRST_FEW);
     tcase_add_loop_test(tests, padding_hides_what_lies_past_each_end, 0, FIRST_FEW);
     tcase_add_loop_test(tests, a_region_leaves_other_fields_alone, 0, FIRST_FEW);
+    tcase_add_test(tests, an_index_array_names_the_channels_of_bytes);
     tcase_add_loop_test(tests, repeats_enlarge_an_image, 0, COUNT_OF(cycling));
     tcase_add_test(tests, a_falling_stride_meets_one_record);
     tcase_add_loop_test(tests, guards_hold_in_some_lines_and_some_fields, 0, COUNT_OF(cycling));
