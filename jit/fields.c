@@ -98,18 +98,6 @@ static const struct index *start_of_dense_fields(struct emitter *emitter, size_t
     return is_dense ? start : NULL;
 }
 
-/* Four pixels of four bytes. A compiler sees that the bytes were words a moment before. */
-static struct element interleaved_in_words(struct ir *ir, const struct element *fields, int part)
-{
-    ir_value words = ir_integer(ir, IR_U32, 0);
-    for (int field = 0; field < 4; field++) {
-        const ir_value bytes = ir_convert(ir, fields[field].real, IR_U32);
-        words = ir_binary(ir, IR_OR, words, ir_with(ir, IR_SHIFT_LEFT, bytes, 8L * field));
-    }
-    const ir_value quarter = ir_take_lanes(ir, words, 0, 4 * part, 4);
-    return (struct element){KILN_UINT8, .real = ir_bitcast(ir, quarter, IR_U8)};
-}
-
 /* Vector number `part` of the fields' values in the order of memory. */
 static struct element interleaved(const struct lowering *lowering, const struct element *fields,
                                   int count, int width, int part)

@@ -42,15 +42,10 @@ ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int l
 
 /* ---- Masks ---- */
 
-bool has_mask_registers(const struct target *target)
-{
-    return target->vector_bytes >= 64;
-}
-
 void mask_short_rows(struct lowering *lowering, int dimension)
 {
     struct job *job = &lowering->job;
-    const int longest = has_mask_registers(job->target) ? MASKED_ROW : MASKED_ROW / 4;
+    const int longest = has_wide_vectors(job->target) ? MASKED_ROW : MASKED_ROW / 4;
     if (!job->target->is_gpu && !lowering->has_fields &&
         job_layout(job, JOB_EVERYTHING, dimension).run <= longest)
         lowering->masking = MASKING_VECTORS;

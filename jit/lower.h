@@ -304,8 +304,6 @@ const struct index *wraps_of_elements(struct lowering *lowering, const struct in
 
 /* ---- jit/guards.c ---- */
 
-/* As a CPU with AVX-512 has, which makes masks cheaper. */
-bool has_mask_registers(const struct target *target);
 /* Makes a CPU's guards masks, if a fold or a scan has short rows along this dimension. */
 void mask_short_rows(struct lowering *lowering, int dimension);
 /* Whether a load under it can take all its lanes at once. */
@@ -348,6 +346,11 @@ void emit_prefetch(struct job *job, struct position position);
  * they were adjacent. The index is its address, resolved. */
 bool loads_records(const struct lowering *lowering, const struct term *load,
                    const struct index *index, struct motion motion);
+
+/* ---- jit/byte_pixels.c ---- */
+
+/* Quarter number `part` of sixteen pixels, from their four channels. */
+struct element interleaved_in_words(struct ir *ir, const struct element *fields, int part);
 
 /* ---- jit/relay.c ---- */
 

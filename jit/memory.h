@@ -32,6 +32,15 @@ struct element load_scalar(struct emitter *emitter, struct site site, const stru
 struct element load_within(struct emitter *emitter, const struct site *site, struct motion motion,
                            ir_value start, int length, int skipped);
 
+/* ---- jit/byte_pixels.c ---- */
+
+/* Whether a load of one channel is best taken from words, and that channel of sixteen pixels. */
+bool suits_words(struct emitter *emitter, const struct site *site, struct motion motion);
+struct element load_channel(struct emitter *emitter, const struct site *site, ir_value first,
+                            int depth, ir_value channel);
+/* If an index array names one of four channels, that one. Else an all-zero element. */
+struct element load_named_channel(struct emitter *emitter, struct site site, struct motion motion);
+
 /* ---- jit/cycles.c ---- */
 
 /* That of the first lane, or near it. */

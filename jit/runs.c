@@ -100,7 +100,7 @@ static bool has_several_guards(const struct survey *survey)
 static bool runs_pay(struct lowering *lowering, int64_t row, const struct run_periods *periods)
 {
     static const int longest_rows[2][2] = {{31, 256}, {256, 512}};
-    const bool has_masks = has_mask_registers(lowering->job.target);
+    const bool has_masks = has_wide_vectors(lowering->job.target);
     return row <= longest_rows[has_masks][has_several_guards(survey_of(lowering, JOB_RESULTS))] ||
            (streams_results(lowering) && (has_masks || periods->count == 1));
 }

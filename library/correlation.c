@@ -38,7 +38,7 @@ static int last_filtered(const struct roles *roles, int end)
 
 /* The columns are the last filtered axis, if at most a few channels follow it. Otherwise they are
  * all that follows it. */
-static void cast_roles(struct roles *roles, const kiln_list *shape, const kiln_array *weights)
+static void choose_roles(struct roles *roles, const kiln_list *shape, const kiln_array *weights)
 {
     const int last = last_filtered(roles, roles->rank);
     int rows = last;
@@ -131,29 +131,32 @@ static kiln_dtype working_dtype(kiln_dtype dtype)
     return dtypes[dtype].bytes > 4 ? KILN_UINT64 : KILN_UINT32;
 }
 
-kiln_array *windows_correlated(kiln_array *windows, kiln_array *weights, const kiln_list *axes)
+/* The cells are cast first, for a cast of their windows would be many times as large if it were
+ * stored. */
+kiln_array *correlated_in_tiles(kiln_array *cells, kiln_list window, kiln_array *weights,
+                                const kiln_list *axes)
 {
-    const kiln_dtype dtype = kiln_dtype_of(windows);
+    const kiln_dtype dtype = kiln_dtype_of(cells);
+    const kiln_dtype working = working_dtype(dtype);
+    kiln_array *windows = kiln_sliding_window_view(array_as(cells, working), window, .axes = *axes);
+    REQUIRE_ARRAY(windows);
     const kiln_list weights_shape = kiln_shape(weights);
     kiln_list shape = kiln_shape(windows);
     REQUIRE_OK(shape_broadcast(&shape, &weights_shape));
     struct roles roles = {.rank = shape.count - axes->count};
     for (int i = 0; i < axes->count; i++)
         roles.window_axis[axes->items[i]] = roles.rank + i;
-    cast_roles(&roles, &shape, weights);
+    choose_roles(&roles, &shape, weights);
     const struct arrangement arranged = arrange(&roles, &shape);
-    const struct target *target = device_target(kiln_device_of(windows));
-    const kiln_dtype working = working_dtype(dtype);
+    const struct target *target = device_target(kiln_device_of(cells));
     if (dtype == KILN_BOOL || !routine_pays(target, &roles, &arranged) ||
         !correlate_fits(target, working, arranged.window))
         return NULL;
-    windows = array_as(windows, working);
-    weights = array_as(weights, working);
 
     kiln_array *const operands[] = {
         array_reshaped(array_permuted(array_broadcast(windows, shape), arranged.order),
                        arranged.extents),
-        batch_of_weights(weights, &roles, shape, &arranged)};
+        batch_of_weights(array_as(weights, working), &roles, shape, &arranged)};
     kiln_array *sums =
         node_routine(ROUTINE_CORRELATE, correlate_variant(arranged.window), working, operands);
     return array_as(in_first_order(sums, roles.rank, &shape, &arranged.order), dtype);

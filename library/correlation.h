@@ -4,8 +4,9 @@
 
 #include "jit/graph.h"
 
-/* `windows` slide along these axes, and have one more axis for each at their end. The weights have
- * their type and rank, and broadcast with them. Gives NULL where the routine does not suit. */
-kiln_array *windows_correlated(kiln_array *windows, kiln_array *weights, const kiln_list *axes);
+/* A window slides over the cells along these axes. The weights have the type of the cells, and
+ * broadcast with kiln_sliding_window_view() of them. Gives NULL where the routine does not suit. */
+kiln_array *correlated_in_tiles(kiln_array *cells, kiln_list window, kiln_array *weights,
+                                const kiln_list *axes);
 
 #endif

@@ -107,7 +107,7 @@ static kiln_array *correlation(kiln_array *x, kiln_array *weights,
 
     weights = beside_windows(weights, axes);
     REQUIRE_ARRAY(weights);
-    kiln_array *in_tiles = windows_correlated(windows, weights, axes);
+    kiln_array *in_tiles = correlated_in_tiles(padded, window, weights, axes);
     if (in_tiles)
         return in_tiles;
     const bool is_roomy = device_target(kiln_device_of(x))->has_ptx && kiln_size(x) >= LARGE_ARRAY;

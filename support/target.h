@@ -52,4 +52,10 @@ struct target {
     unsigned faults;
 };
 
+/* As with AVX-512, which also has twice the registers, and others for masks. */
+static inline bool has_wide_vectors(const struct target *target)
+{
+    return target->vector_bytes >= 64;
+}
+
 #endif

@@ -190,8 +190,7 @@ static int longest_written_program(const struct lines *lines)
 {
     if (lines->job->phase_count == 1 || lines->along.widest_bytes > 4)
         return 0;
-    const bool has_32_registers = lines->job->target->vector_bytes >= 64;
-    return has_32_registers ? CPU_WRITTEN_PROGRAM : CPU_WRITTEN_TIGHT_PROGRAM;
+    return has_wide_vectors(lines->job->target) ? CPU_WRITTEN_PROGRAM : CPU_WRITTEN_TIGHT_PROGRAM;
 }
 
 /* The longest line worth writing out, which is longer the more that its end costs. */
