@@ -49,7 +49,7 @@ static void store_vectors(struct job *job, struct run run, int lanes, ir_value e
 {
     struct ir *ir = job->ir;
     const ir_value places = places_from(ir, run.start, lanes);
-    struct counter counters[RUN_MAX_PERIODS];
+    struct counter counters[RUN_MAX_PERIODS] = {0};
     for (int i = 0; i < run.periods.count; i++)
         counters[i] = start_counter(job, places, run.periods.lengths[i]);
 
