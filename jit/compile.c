@@ -73,6 +73,7 @@ static kiln_status compile(struct arena *arena, void *context)
     planner->tightness = compilation->attempt;
     planner->argument_budget = (available - SKELETON_ARGUMENT_BYTES) >> compilation->attempt;
 
+    settle_choices(planner);
     vertices_analyse(planner);
     plan_stages(planner);
     for (size_t i = 0; i < planner->stages.count; i++) {

@@ -8,7 +8,7 @@
 static inline bool is_worth_storing(const kiln_array *node)
 {
     return node->head.kind == NODE_ELEMENTWISE || node->head.kind == NODE_UPDATE ||
-           node->head.kind == NODE_ROUTINE;
+           node->head.kind == NODE_ROUTINE || node->head.kind == NODE_CHOICE;
 }
 
 /* ---- cut.c ---- */

@@ -285,3 +285,14 @@ kiln_array *node_routine(enum routine routine, int variant, kiln_dtype result,
         shape.items[shape.count++] = length_of_letter(info, operands, *letter);
     return make(&(struct draft){head, .shape = &shape, operands, (int64_t[]){variant}}, result);
 }
+
+kiln_array *node_choice(kiln_array *lazy, kiln_array *shared, bool is_inflated)
+{
+    REQUIRE_ARRAY(lazy);
+    REQUIRE_ARRAY(shared);
+    const struct node_head head = {NODE_CHOICE, .operand_count = 2, .parameter_count = 1};
+    const kiln_list shape = kiln_shape(lazy);
+    return make(&(struct draft){head, .shape = &shape, (kiln_array *[]){lazy, shared},
+                                (int64_t[]){is_inflated}},
+                kiln_dtype_of(lazy));
+}

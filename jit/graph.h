@@ -168,8 +168,9 @@ kiln_array *node_gather(kiln_array *x, kiln_array *indices, int axis);
 /* Whether `x` is computed, place by place, from stored arrays of its own size whose elements have
  * at most this many bytes. It looks only a few nodes deep. */
 bool node_streams_elements(const kiln_array *x, int most_bytes);
-/* If `x` is a lazy affine view, or a cast of one: what it is a view of, and how. Otherwise NULL. */
-kiln_array *node_under_affine(kiln_array *x, struct affine_map *map);
+/* If `x` is a lazy affine view, or a cast of one: the array that is viewed, in its own type, and
+ * the map. Otherwise NULL. */
+kiln_array *node_under_cast_view(kiln_array *x, struct affine_map *map);
 
 /* Folds the axes in the mask, none of them empty, and keeps them with length 1. The result has
  * the type of `x`, or is the int64 row-major position among the folded axes. */
@@ -179,5 +180,10 @@ kiln_array *node_reduce(enum fold fold, kiln_array *x, unsigned axes);
  * no dimension is empty. `variant` reaches the skeleton as it is. */
 kiln_array *node_routine(enum routine routine, int variant, kiln_dtype result,
                          kiln_array *const *operands);
+
+/* Two ways to one array, of which the planner takes one. `shared` is the quicker if most of the
+ * array is read, but may have to be stored. An inflated array is many times the size of its inputs.
+ */
+kiln_array *node_choice(kiln_array *lazy, kiln_array *shared, bool is_inflated);
 
 #endif

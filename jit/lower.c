@@ -7,6 +7,10 @@
 
 #include <string.h>
 
+enum {
+    MASKED_SCAN_COLUMNS = 100
+};
+
 /* ---- Callbacks ---- */
 
 static struct lowering *lowering_of(struct job *job)
@@ -173,6 +177,17 @@ void reverse_variables(struct lowering *lowering, uint32_t variables)
     lowering->stage = turned;
 }
 
+/* A scan down many columns is slower with masks. */
+static void choose_routine_masks(struct lowering *lowering)
+{
+    const struct vertex *routine = lowering->stage->routine;
+    const int64_t inner = lowering->job.extent[SCAN_INNER];
+    if (routine->head.operation == ROUTINE_CORRELATE)
+        mask_short_rows(lowering, CORRELATE_COLUMNS);
+    else if (vertex_is_scan(routine) && inner <= MASKED_SCAN_COLUMNS)
+        mask_short_rows(lowering, inner > 1 ? SCAN_INNER : SCAN_STEPS);
+}
+
 static void lower_routine(struct lowering *lowering, struct job_operand *operands)
 {
     const struct vertex *routine = lowering->stage->routine;
@@ -180,10 +195,7 @@ static void lower_routine(struct lowering *lowering, struct job_operand *operand
     lowering->job.dtype = routine->head.dtype;
     lowering->job.variant = (int)routine->parameters[0];
     prepare_job(lowering, lowering->stage->dimensions);
-    if (vertex_is_scan(routine))
-        mask_short_rows(lowering, lowering->job.extent[SCAN_INNER] > 1 ? SCAN_INNER : SCAN_STEPS);
-    if (routine->head.operation == ROUTINE_CORRELATE)
-        mask_short_rows(lowering, CORRELATE_COLUMNS);
+    choose_routine_masks(lowering);
     routines[routine->head.operation].skeleton(&lowering->job);
 }
 

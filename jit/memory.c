@@ -239,7 +239,7 @@ struct element emit_load(struct emitter *emitter, struct term *term)
     return element_vector(emitter->ir, values, lanes);
 }
 
-/* Such indices need no check, so nothing else needs their vector. */
+/* A cast, with no check over it: nothing else needs the vector of such indices. */
 static bool are_narrow_and_unsigned(struct term *indices)
 {
     if (!term_is_operation(indices, OP_ASTYPE) || dtypes[indices->vertex->head.dtype].bytes < 4)

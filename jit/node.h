@@ -27,6 +27,7 @@ enum node_kind {
     NODE_GATHER,  /* the axis */
     NODE_REDUCE,  /* enum fold; the mask of axes */
     NODE_ROUTINE, /* enum routine; the variant */
+    NODE_CHOICE,  /* whether it is inflated. It is gone before planning: see jit/choices.c */
     NODE_KIND_COUNT,
 };
 

@@ -203,6 +203,10 @@ bool vertex_is_leaf(const struct vertex *vertex);
 bool vertex_is_scan(const struct vertex *vertex);
 struct vertex *vertex_under_reshapes(struct vertex *vertex);
 
+/* ---- jit/choices.c ---- */
+
+void settle_choices(struct planner *planner);
+
 /* ---- jit/grain.c ---- */
 
 /* Whether the vertex takes the elements of an operand of its own size in row-major order. */

@@ -14,6 +14,8 @@
 enum {
     BORDER_SHARE = 8,
     THIN_BORDER = 2,
+    LONGEST_ROW = 256,
+    LONGEST_ROW_FOR_BLENDS = 31, /* under one guard, where masks have no registers */
 };
 
 /* ---- Choosing ---- */
@@ -99,10 +101,12 @@ static bool has_several_guards(const struct survey *survey)
  * which streaming needs. */
 static bool runs_pay(struct lowering *lowering, int64_t row, const struct run_periods *periods)
 {
-    static const int longest_rows[2][2] = {{31, 256}, {256, 512}};
     const bool has_masks = has_wide_vectors(lowering->job.target);
-    return row <= longest_rows[has_masks][has_several_guards(survey_of(lowering, JOB_RESULTS))] ||
-           (streams_results(lowering) && (has_masks || periods->count == 1));
+    if (streams_results(lowering) && (has_masks || periods->count == 1))
+        return true;
+    if (has_several_guards(survey_of(lowering, JOB_RESULTS)))
+        return row <= (has_masks ? 2 * LONGEST_ROW : LONGEST_ROW);
+    return row <= (has_masks ? LONGEST_ROW : LONGEST_ROW_FOR_BLENDS);
 }
 
 bool lower_in_runs(struct lowering *lowering, const struct layout *flat)
@@ -117,25 +121,25 @@ bool lower_in_runs(struct lowering *lowering, const struct layout *flat)
 /* ---- Loads ---- */
 
 /* Where a masked load lies at the start of the run. */
-struct reach {
+struct load_start {
     ir_value offset; /* from the place */
     ir_value address;
     ir_value size; /* of its array */
     ir_value is_inside;
 };
 
-static struct reach reach_of(struct emitter *emitter, const struct site *site)
+static struct load_start start_of_load(struct emitter *emitter, const struct site *site)
 {
     struct ir *ir = emitter->ir;
     struct lowering *lowering = emitter->lowering;
     const char *name = site->buffer.name;
-    struct reach reach = {
+    struct load_start load = {
         .offset = kernel_size(lowering, site->owner, name, "offset", site->index->constant),
         .size = kernel_size(lowering, site->vertex, name, "size", site->vertex->size)};
-    reach.address = ir_add(ir, reach.offset, emitter->position.run->start);
-    reach.is_inside = ir_and(ir, ir_with(ir, IR_GREATER_EQUAL, reach.address, 0),
-                             ir_less(ir, reach.address, reach.size));
-    return reach;
+    load.address = ir_add(ir, load.offset, emitter->position.run->start);
+    load.is_inside = ir_and(ir, ir_with(ir, IR_GREATER_EQUAL, load.address, 0),
+                            ir_less(ir, load.address, load.size));
+    return load;
 }
 
 /* A run that is outside reads from the start of the array instead. */
@@ -144,24 +148,30 @@ ir_value address_in_run(struct emitter *emitter, const struct site *site, int la
     struct ir *ir = emitter->ir;
     if (site->index->count == 0)
         return address_in_lane(emitter, site, lane);
-    const struct reach reach = reach_of(emitter, site);
-    const ir_value offset = ir_select(ir, reach.is_inside, reach.offset,
+    const struct load_start load = start_of_load(emitter, site);
+    const ir_value offset = ir_select(ir, load.is_inside, load.offset,
                                       ir_unary(ir, IR_NEGATE, emitter->position.run->start));
     return ir_add(ir, offset, ir_with(ir, IR_ADD, emitter->position.index[MAP_PLACES], lane));
 }
 
+/* Outside, a run reads as many elements as it has places, so it may be no longer than the array. */
 static ir_value places_before_change(struct emitter *emitter, const struct site *site)
 {
     struct ir *ir = emitter->ir;
-    const struct reach reach = reach_of(emitter, site);
+    const struct load_start load = start_of_load(emitter, site);
     const ir_value before =
-        ir_binary(ir, IR_MINIMUM, ir_unary(ir, IR_NEGATE, reach.address), reach.size);
+        ir_binary(ir, IR_MINIMUM, ir_unary(ir, IR_NEGATE, load.address), load.size);
     const ir_value outside =
-        ir_select(ir, ir_with(ir, IR_LESS, reach.address, 0), before, reach.size);
-    return ir_select(ir, reach.is_inside, ir_subtract(ir, reach.size, reach.address), outside);
+        ir_select(ir, ir_with(ir, IR_LESS, load.address, 0), before, load.size);
+    return ir_select(ir, load.is_inside, ir_subtract(ir, load.size, load.address), outside);
 }
 
-/* Of a test that is linear in the place. */
+/* Such a test is of the place itself, and not of a column, so a run can end at its edge. */
+static bool is_linear(const struct index *test)
+{
+    return test->depth == 0;
+}
+
 static ir_value test_at_start(struct emitter *emitter, const struct index *test)
 {
     const ir_value edge = kernel_size(emitter->lowering, test, "edge", "offset", test->constant);
@@ -187,7 +197,7 @@ ir_value emit_run_length(struct job *job, ir_value start, ir_value most)
     ir_value length = most;
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const struct access *access = &survey->accesses.items[i];
-        if (access->is_test && access->index->depth == 0)
+        if (access->is_test && is_linear(access->index))
             length = ir_binary(job->ir, IR_MINIMUM, length,
                                places_before_edge(&emitter, access->index, most));
         if (!access->load || !access->load->context.guard || access->index->count == 0)
@@ -204,7 +214,7 @@ ir_value test_in_run(struct emitter *emitter, const struct index *test)
 {
     struct lowering *lowering = emitter->lowering;
     const struct run *run = emitter->position.run;
-    if (test->depth == 0)
+    if (is_linear(test))
         return ir_with(emitter->ir, IR_GREATER_EQUAL, test_at_start(emitter, test), 0);
     const ir_value columns = run->columns[period_number(&run->periods, test->parts[0].atom->bound)];
     const ir_value edge = kernel_size(lowering, test, "edge", "offset", test->constant);

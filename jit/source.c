@@ -40,7 +40,7 @@ static void read_affine_map(const kiln_array *view, struct affine_map *map)
         map->start[axis] = *parameter++;
 }
 
-kiln_array *node_under_affine(kiln_array *x, struct affine_map *map)
+kiln_array *node_under_cast_view(kiln_array *x, struct affine_map *map)
 {
     pthread_mutex_t *lock = device_graph_lock(x->device);
     pthread_mutex_lock(lock);

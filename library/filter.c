@@ -18,6 +18,7 @@ enum {
      * between lines. */
     MAX_STENCIL_TERMS = 49,
     LARGE_ARRAY = 1 << 20,
+    INFLATION = 2, /* a bank of more filters than this is many times the size of its input */
 };
 
 struct terms {
@@ -85,6 +86,22 @@ static kiln_array *beside_windows(kiln_array *weights, const kiln_list *axes)
     return node_affine(weights, &shape, &map);
 }
 
+static struct terms terms_for(const kiln_array *x, const kiln_list *window)
+{
+    const bool is_roomy = device_target(kiln_device_of(x))->has_ptx && kiln_size(x) >= LARGE_ARRAY;
+    return terms_of(window, is_roomy ? MAX_STENCIL_TERMS : MAX_TERMS);
+}
+
+static kiln_array *weighted_sums(kiln_array *windows, kiln_array *weights, struct terms terms,
+                                 int axis_count)
+{
+    kiln_array *sum = NULL;
+    for (int64_t i = 0; i < terms.count; i++)
+        sum = accumulate(sum,
+                         kiln_multiply(term_part(windows, terms, i), term_part(weights, terms, i)));
+    return sum_windows(sum, axis_count);
+}
+
 /* Both have one type and one rank. */
 static kiln_array *correlation(kiln_array *x, kiln_array *weights,
                                const kiln_convolve_options *options)
@@ -106,17 +123,11 @@ static kiln_array *correlation(kiln_array *x, kiln_array *weights,
     REQUIRE_ARRAY(windows);
 
     weights = beside_windows(weights, axes);
-    REQUIRE_ARRAY(weights);
+    kiln_array *in_terms = weighted_sums(windows, weights, terms_for(x, &window), axes->count);
+    REQUIRE_ARRAY(in_terms);
     kiln_array *in_tiles = correlated_in_tiles(padded, window, weights, axes);
-    if (in_tiles)
-        return in_tiles;
-    const bool is_roomy = device_target(kiln_device_of(x))->has_ptx && kiln_size(x) >= LARGE_ARRAY;
-    const struct terms terms = terms_of(&window, is_roomy ? MAX_STENCIL_TERMS : MAX_TERMS);
-    kiln_array *sum = NULL;
-    for (int64_t i = 0; i < terms.count; i++)
-        sum = accumulate(sum,
-                         kiln_multiply(term_part(windows, terms, i), term_part(weights, terms, i)));
-    return sum_windows(sum, axes->count);
+    const bool is_inflated = kiln_size(in_terms) / INFLATION > kiln_size(padded);
+    return in_tiles ? node_choice(in_terms, in_tiles, is_inflated) : in_terms;
 }
 
 static kiln_array *filter(kiln_array *x, kiln_array *weights, const kiln_convolve_options *given,

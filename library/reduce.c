@@ -26,8 +26,7 @@ struct request {
     unsigned axes;
     kiln_list kept_shape; /* with length 1 on those axes */
     kiln_list result_shape;
-    double count;    /* the elements that each result folds; of an empty array, maybe over 2^63 */
-    bool feeds_back; /* a second fold of the same elements needs the first */
+    double count; /* the elements that each result folds; of an empty array, maybe over 2^63 */
 };
 
 static kiln_status read_request(struct request *request, const kiln_array *x,
@@ -38,7 +37,6 @@ static kiln_status read_request(struct request *request, const kiln_array *x,
     TRY(axes_mask(&request->options.axes, shape.count, &request->axes));
     request->kept_shape = request->result_shape = shape;
     request->count = 1;
-    request->feeds_back = false;
     for (int axis = shape.count - 1; axis >= 0; axis--) {
         if (!(request->axes >> axis & 1))
             continue;
@@ -68,9 +66,9 @@ static kiln_array *fold_keeping_axes(enum fold fold, kiln_array *x, const struct
     const bool finds_position = fold == FOLD_ARGMIN || fold == FOLD_ARGMAX;
     if (kiln_size(x) > 0 && request->count > 1) {
         fold = fold_for_dtype(fold, kiln_dtype_of(x));
-        kiln_array *in_passes =
-            request->feeds_back ? NULL : fold_sliding_windows(fold, x, request->axes);
-        return in_passes ? in_passes : fold_axes(fold, x, request->axes);
+        kiln_array *in_passes = fold_sliding_windows(fold, x, request->axes);
+        kiln_array *at_once = fold_axes(fold, x, request->axes);
+        return in_passes ? node_choice(at_once, in_passes, false) : at_once;
     }
     if (finds_position)
         return node_literal(kiln_device_of(x), kiln_operand_int(0), KILN_INT64,
@@ -204,7 +202,6 @@ static kiln_array *summary(enum statistic statistic, kiln_array *x,
     struct request request;
     REQUIRE_OK(read_request(&request, x, options));
     REQUIRE_OK(refuse_options(&request, true, statistic != STATISTIC_MEAN));
-    request.feeds_back = statistic != STATISTIC_MEAN;
     kiln_dtype dtype = request.options.dtype;
     if (dtype == KILN_DEFAULT_DTYPE)
         dtype = dtype_is_inexact(kiln_dtype_of(x))

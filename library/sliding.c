@@ -71,7 +71,18 @@ static kiln_array *fold_runs(enum fold fold, kiln_array *x, struct run_along run
     return add_terms(fold, total, x, run, run.count - left_over);
 }
 
-/* Whether about every element of the cells begins a window, and the windows run forwards. */
+/* Whether windows lie side by side along the axis that this one of theirs runs along. */
+static bool overlaps_along(const kiln_array *x, unsigned axes, const struct affine_map *map,
+                           int folded)
+{
+    for (int axis = 0; axis < kiln_ndim(x); axis++) {
+        if (!(axes >> axis & 1) && map->step[axis] != 0 && map->axis[axis] == map->axis[folded])
+            return true;
+    }
+    return false;
+}
+
+/* Whether the windows run forwards and overlap, and at least half of the cells begin one. */
 static bool windows_slide(const kiln_array *x, unsigned axes, const kiln_array *cells,
                           const struct affine_map *map)
 {
@@ -79,7 +90,7 @@ static bool windows_slide(const kiln_array *x, unsigned axes, const kiln_array *
     for (int axis = 0; axis < kiln_ndim(x); axis++) {
         if (!(axes >> axis & 1) || kiln_length(x, axis) == 1)
             continue;
-        if (map->step[axis] < 1)
+        if (map->step[axis] < 1 || !overlaps_along(x, axes, map, axis))
             return false;
         window *= kiln_length(x, axis);
     }
@@ -93,7 +104,7 @@ kiln_array *fold_sliding_windows(enum fold fold, kiln_array *x, unsigned axes)
     struct affine_map map;
     const bool may_suit =
         fold <= FOLD_MAXIMUM && kiln_size(x) >= (int64_t)SMALLEST_WINDOW * FEWEST_WINDOWS;
-    kiln_array *cells = may_suit ? node_under_affine(x, &map) : NULL;
+    kiln_array *cells = may_suit ? node_under_cast_view(x, &map) : NULL;
     if (!cells || array_failed(cells) || !windows_slide(x, axes, cells, &map))
         return NULL;
 

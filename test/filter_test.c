@@ -71,6 +71,34 @@ START_TEST(a_long_line_is_cut_into_the_rows_of_tiles)
 }
 END_TEST
 
+/* All of these would be 40 GB or more. */
+START_TEST(only_the_results_that_are_read_are_computed)
+{
+    disguise_put_on(AS_IT_IS);
+    assert_values(kiln_compute("correlate(arange(10**10), arange(11))[3:5]"), 550, 605);
+    assert_values(
+        kiln_compute(
+            "sum(sliding_window_view(arange(10**10), 1000), axis=1)[::4*10**9][:2] % 10**6"),
+        499500, 499500);
+    assert_launches(2);
+}
+END_TEST
+
+START_TEST(a_bank_of_filters_is_summed_without_being_stored)
+{
+    disguise_put_on(AS_IT_IS);
+    kiln_array *x = kiln_ones(KILN_SHAPE(1, 3, 13, 19), .dtype = KILN_FLOAT32);
+    kiln_array *weights = kiln_ones(KILN_SHAPE(9, 3, 4, 4), .dtype = KILN_FLOAT32);
+    assert_ok(kiln_eval(x, weights));
+    mark_launches();
+    kiln_array *planes = kiln_correlate(x, weights, KILN_AXES(2, 3), .mode = KILN_CONVOLVE_VALID);
+    kiln_array *sums = kiln_sum(planes, KILN_AXIS(1));
+    assert_ok(kiln_eval(sums));
+    assert_launches(1);
+    assert_values(kiln_sum(sums), 9 * 10 * 16 * 3 * 16);
+}
+END_TEST
+
 /* ---- Folds of windows ---- */
 
 static double window_sum(const struct image *x, int64_t line, int64_t place, int64_t field)
@@ -131,6 +159,27 @@ START_TEST(a_gpu_writes_a_weighted_window_out)
 }
 END_TEST
 
+START_TEST(the_variance_of_windows_keeps_their_means_on_chip)
+{
+    disguise_put_on(AS_IT_IS);
+    kiln_array *variances =
+        kiln_compute("var(sliding_window_view(arange(40000, dtype=float32), 25), axis=1)");
+    assert_ok(kiln_eval(variances));
+    assert_launches(1);
+    assert_values(kiln_stack(KILN_ARRAYS(kiln_min(variances), kiln_max(variances))), 52, 52);
+}
+END_TEST
+
+START_TEST(a_broadcast_is_no_window)
+{
+    disguise_put_on(AS_IT_IS);
+    kiln_array *sums = kiln_compute("sum(broadcast_to(arange(1000), (40000, 1000)), axis=1)");
+    assert_ok(kiln_eval(sums));
+    assert_launches(1);
+    assert_values(kiln_min(sums), 499500);
+}
+END_TEST
+
 START_TEST(windows_of_negative_zeros_and_nans_fold_as_in_any_sum)
 {
     disguise_put_on(AS_IT_IS);
@@ -152,6 +201,10 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, channels_are_filtered_apart_and_stored_through_a_flip, AS_IT_IS,
                         AS_GPU + 1);
     tcase_add_loop_test(tests, a_long_line_is_cut_into_the_rows_of_tiles, AS_IT_IS, AS_GPU + 1);
+    tcase_add_test(tests, only_the_results_that_are_read_are_computed);
+    tcase_add_test(tests, a_bank_of_filters_is_summed_without_being_stored);
+    tcase_add_test(tests, the_variance_of_windows_keeps_their_means_on_chip);
+    tcase_add_test(tests, a_broadcast_is_no_window);
     tcase_add_test(tests, a_long_window_is_summed_as_runs_of_runs);
     tcase_add_loop_test(tests, a_square_maximum_is_one_launch, AS_IT_IS, AS_GPU + 1);
     tcase_add_test(tests, a_gpu_writes_a_weighted_window_out);

@@ -14,7 +14,8 @@ enum {
     MOST_HEIGHT = 16,
     MOST_WINDOW_ROWS = 129, /* each is written out */
     HALO_STEP = 8,          /* halos are rounded up, so that similar widths share a kernel */
-    /* A vector that is moved back may begin before its row of the frame. */
+    /* A vector that is moved back may begin before its row of the frame, over cells of the row
+     * before that are past the array's end. The first row needs a margin for that. */
     FRAME_MARGIN = IR_MAX_LANES,
 };
 

@@ -5,7 +5,7 @@
 
 enum {
     LEAST_HEIGHT = 4,
-    VARIANT_ROWS = 256,
+    VARIANT_ROWS = MOST_WINDOW_ROWS + 1,
     LONG_LINE = 256,
     GPU_WIDTH = 64,
     CPU_BYTES = 1 << 18, /* a frame stays in the second-level cache */

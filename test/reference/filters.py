@@ -12,7 +12,18 @@ LENGTHS = (1, 2, 3, 4, 15, 16, 17, 28, 33, 64, 65, 100, 257, 300)
 WINDOWS = {1: (10, 11, 17, 33, 64, 130, 300), 2: (1, 2, 3, 4, 5, 7, 9, 12, 18), 3: (1, 2, 4, 5, 6)}
 BOUNDARIES = ("constant", "constant", "edge", "wrap", "reflect", "symmetric")
 INPUTS = ("a", "a", "a", "flip(a)", "maximum(a, roll(a, 1, axis=-1))")
-RESULTS = ("y", "y", "y", "flip(y)", "transpose(y)", "y, y > 3", "max(y, axis=0)", "y[..., ::2]")
+RESULTS = (
+    "y",
+    "y",
+    "y",
+    "flip(y)",
+    "transpose(y)",
+    "y, y > 3",
+    "max(y, axis=0)",
+    "y[..., ::2]",
+    "y[1:]",
+    "y[..., ::5]",
+)
 FOLDS = (
     "sum(v, axis={axes})",
     "sum(v, axis={axes}, keepdims=True), any(v, axis={axes})",
