@@ -22,6 +22,7 @@ enum {
     /* Of a part whose rows are read by its neighbours too. Those of all the groups that run at once
      * must fit in the last cache. */
     SHARED_PART_BYTES = 16 << 10,
+    LONG_STREAM_BYTES = 384 << 20,
     LOOK_BACK_DEPTH = 256, /* no prefix is more than this many roundings deep */
 };
 
@@ -248,13 +249,21 @@ static bool is_laden(const struct lines *lines)
            4 * lines->total_words > lines->across.widest_access_bytes;
 }
 
+/* An H200 folds those up to 4% faster in shorter parts. */
+static bool streams_several_arrays(const struct lines *lines)
+{
+    const struct layout *along = &lines->along;
+    return along->loaded_bytes > along->widest_access_bytes && !along->reads_twice &&
+           !has_fewer_elements(lines, LONG_STREAM_BYTES / along->loaded_bytes);
+}
+
 /* A wide group leaves many totals to merge, and needs no company to keep the memory bus busy,
  * unless it loads single elements and has much to do with them. */
 static int64_t groups_for_fold(const struct lines *lines, const struct tiling *tiling,
                                int64_t resident)
 {
     if (!tiling->across)
-        return 2 * resident;
+        return (streams_several_arrays(lines) ? 4 : 2) * resident;
     if (tiling->lanes == 1 && tiling->peels && is_laden(lines))
         return resident;
     if (tiling->width < WARP_SIZE)
