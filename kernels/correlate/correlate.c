@@ -156,19 +156,34 @@ static void store_block(const struct tile *tile, ir_value top, ir_value left, ir
     ir_end(ir);
 }
 
+static ir_value left_in(const struct tile *tile, int dimension)
+{
+    return ir_subtract(tile->job->ir, tile->extent[dimension], tile->first[dimension]);
+}
+
+/* The loops end with the array. With a test for each block instead, PoCL 7 gets the sums of a block
+ * wrong if it has passed over the one before. */
 static void compute_blocks(const struct tile *tile)
 {
     struct ir *ir = tile->job->ir;
     const struct shape *shape = &tile->shape;
-    const int across = shape->width / shape->lanes;
-    const ir_value number =
-        tile_share_out(tile, "block", tile_constant(tile, (int64_t)shape->blocks * across), 1);
-    const struct division block = tile_divide(tile, number, across);
-    const ir_value top =
-        ir_name(ir, ir_with(ir, IR_MULTIPLY, block.quotient, shape->height), "top");
+    const int items = tile_group_size(tile->job, shape);
+    const int across = (int)smaller(items, shape->width);
+    const struct division own = tile_divide(tile, tile_item(tile), across);
+    const ir_value columns = left_in(tile, CORRELATE_COLUMNS);
+    const ir_value rows =
+        shape->is_line
+            ? tile_divide(tile,
+                          ir_with(ir, IR_ADD, ir_with(ir, IR_MINIMUM, columns, tile_columns(shape)),
+                                  shape->width - 1),
+                          shape->width)
+                  .quotient
+            : ir_with(ir, IR_MINIMUM, left_in(tile, CORRELATE_ROWS), tile_rows(shape));
+    const ir_value top = ir_for(ir, "top", ir_with(ir, IR_MULTIPLY, own.quotient, shape->height),
+                                rows, tile_constant(tile, (int64_t)items / across * shape->height));
     const ir_value left =
-        ir_name(ir, ir_with(ir, IR_MULTIPLY, block.remainder, shape->lanes), "left");
-    ir_if(ir, exists(tile, position_in_tile(tile, top, left)));
+        ir_for(ir, "left", own.remainder, ir_with(ir, IR_MINIMUM, columns, shape->width),
+               tile_constant(tile, (int64_t)across * shape->lanes));
     store_block(tile, top, left, sum_block(tile, top, left));
     ir_end(ir);
     ir_end(ir);

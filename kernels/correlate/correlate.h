@@ -97,6 +97,8 @@ static inline struct division tile_divide(const struct tile *tile, ir_value inde
 
 struct shape correlate_shape(const struct job *job);
 int tile_group_size(const struct job *job, const struct shape *shape);
+/* The work-item's place in its group. */
+ir_value tile_item(const struct tile *tile);
 /* Opens a loop in which the work-group covers [0, count), so many places for each work-item. */
 ir_value tile_share_out(const struct tile *tile, const char *name, ir_value count, int places);
 

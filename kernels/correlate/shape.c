@@ -93,11 +93,14 @@ int tile_group_size(const struct job *job, const struct shape *shape)
     return (int)smaller(walk_group_size(job->target), (int64_t)shape->blocks * shape->width);
 }
 
+ir_value tile_item(const struct tile *tile)
+{
+    const bool is_alone = tile_group_size(tile->job, &tile->shape) == 1;
+    return is_alone ? tile_constant(tile, 0) : ir_local_id(tile->job->ir, tile->job->index_kind);
+}
+
 ir_value tile_share_out(const struct tile *tile, const char *name, ir_value count, int places)
 {
-    struct ir *ir = tile->job->ir;
-    const int items = tile_group_size(tile->job, &tile->shape);
-    const ir_value own =
-        items > 1 ? ir_local_id(ir, tile->job->index_kind) : ir_integer_like(ir, count, 0);
-    return ir_for(ir, name, own, count, ir_integer_like(ir, count, (int64_t)items * places));
+    const int64_t step = (int64_t)tile_group_size(tile->job, &tile->shape) * places;
+    return ir_for(tile->job->ir, name, tile_item(tile), count, tile_constant(tile, step));
 }
