@@ -188,6 +188,8 @@ ir_value ir_bitcast(struct ir *ir, ir_value value, enum ir_kind kind);
 ir_value ir_splat(struct ir *ir, ir_value value, int lanes);
 /* One lane gives the scalar itself. */
 ir_value ir_vector(struct ir *ir, const ir_value *scalars, int lanes);
+/* The integers 0, step, 2 * step and so on, one in each lane. */
+ir_value ir_ramp(struct ir *ir, enum ir_kind kind, int64_t step, int lanes);
 /* Any lane of a scalar is the scalar. */
 ir_value ir_lane(struct ir *ir, ir_value vector, int lane);
 /* Lane i of the result is lane picks[i] of `a` followed by `b`. `b` has the type of `a`, or is 0.

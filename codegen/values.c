@@ -244,6 +244,15 @@ ir_value ir_vector(struct ir *ir, const ir_value *scalars, int lanes)
     return shuffle ? shuffle : ir_emit(ir, &wanted);
 }
 
+ir_value ir_ramp(struct ir *ir, enum ir_kind kind, int64_t step, int lanes)
+{
+    ir_check_lanes(ir, lanes);
+    ir_value multiples[IR_MAX_LANES] = {0};
+    for (int lane = 0; lane < lanes; lane++)
+        multiples[lane] = ir_integer(ir, kind, lane * step);
+    return ir_vector(ir, multiples, lanes);
+}
+
 ir_value ir_lane(struct ir *ir, ir_value vector, int lane)
 {
     const struct instruction *from = ir_use(ir, vector);

@@ -89,10 +89,9 @@ static ir_value mask_of_test(struct emitter *emitter, const struct index *test)
     if (test_is_uniform(emitter, test))
         return ir_with(ir, IR_GREATER_EQUAL, test_value(emitter, test, 0), 0);
     const ir_value first = narrowed(ir, test, test_value(emitter, test, 0));
-    ir_value least[IR_MAX_LANES];
-    for (int lane = 0; lane < lanes; lane++)
-        least[lane] = ir_integer_like(ir, first, -lane * index_motion(emitter, test).step);
-    return ir_binary(ir, IR_GREATER_EQUAL, first, ir_vector(ir, least, lanes));
+    const ir_value least =
+        ir_ramp(ir, ir_type_of(ir, first).kind, -index_motion(emitter, test).step, lanes);
+    return ir_binary(ir, IR_GREATER_EQUAL, first, least);
 }
 
 /* Tests that are the same in every lane are joined first, as scalars. */

@@ -39,10 +39,7 @@ static void advance_counter(struct ir *ir, const struct counter *counter)
 
 static ir_value places_from(struct ir *ir, ir_value first, int lanes)
 {
-    ir_value steps[IR_MAX_LANES];
-    for (int lane = 0; lane < lanes; lane++)
-        steps[lane] = ir_integer(ir, IR_U32, lane);
-    return ir_add(ir, ir_convert(ir, first, IR_U32), ir_vector(ir, steps, lanes));
+    return ir_add(ir, ir_convert(ir, first, IR_U32), ir_ramp(ir, IR_U32, 1, lanes));
 }
 
 static void store_vectors(struct job *job, struct run run, int lanes, ir_value end)

@@ -117,10 +117,7 @@ static ir_value chunk_steps(const struct seat *seat, struct position at)
     const ir_value step = at.index[seat->lines->step_dimension];
     if (seat->tiling.across)
         return step;
-    ir_value offsets[IR_MAX_LANES];
-    for (int lane = 0; lane < at.lanes; lane++)
-        offsets[lane] = seat_constant(seat, lane);
-    return ir_add(seat->ir, step, ir_vector(seat->ir, offsets, at.lanes));
+    return ir_add(seat->ir, step, ir_ramp(seat->ir, seat->lines->job->index_kind, 1, at.lanes));
 }
 
 static struct chunk overlapping_chunk(const struct seat *seat, ir_value step)

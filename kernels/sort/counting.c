@@ -55,9 +55,6 @@ static void rank_row(const struct sort *sort, struct ir *ir, ir_value keys, ir_v
     const int lanes =
         (int)clamped(sort->job->target->vector_bytes / ir_kind_bytes(kind), 1, IR_MAX_LANES);
     const ir_value zero = ir_integer_like(ir, length, 0);
-    ir_value lane_numbers[IR_MAX_LANES];
-    for (int lane = 0; lane < lanes; lane++)
-        lane_numbers[lane] = ir_integer(ir, kind, lane);
 
     const ir_value first = ir_for(ir, "first", zero, length, ir_integer_like(ir, length, lanes));
     const ir_value next = ir_binary(ir, IR_MINIMUM, ir_with(ir, IR_ADD, first, lanes), length);
@@ -65,7 +62,7 @@ static void rank_row(const struct sort *sort, struct ir *ir, ir_value keys, ir_v
         .ir = ir,
         .row_keys = keys,
         .keys = ir_load(ir, keys, first, lanes, IR_ALIGNED),
-        .origins = ir_add(ir, ir_vector(ir, lane_numbers, lanes), ir_convert(ir, first, kind)),
+        .origins = ir_add(ir, ir_ramp(ir, kind, 1, lanes), ir_convert(ir, first, kind)),
         .places = ir_variable(ir, "before", ir_splat(ir, ir_integer(ir, kind, 0), lanes)),
     };
     count_keys_before(&ranking, zero, first, STANDING_EARLIER);
