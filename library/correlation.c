@@ -123,21 +123,13 @@ static bool routine_pays(const struct target *target, const struct roles *roles,
                (target->is_gpu || is_plain ? FEWEST_TAPS : FEWEST_AWKWARD_TAPS);
 }
 
-/* Integers wrap, and the low bits of their sums are the same in a wider type. */
-static kiln_dtype working_dtype(kiln_dtype dtype)
-{
-    if (dtype_is_inexact(dtype))
-        return dtype;
-    return dtypes[dtype].bytes > 4 ? KILN_UINT64 : KILN_UINT32;
-}
-
 /* The cells are cast first, for a cast of their windows would be many times as large if it were
  * stored. */
 kiln_array *correlated_in_tiles(kiln_array *cells, kiln_list window, kiln_array *weights,
                                 const kiln_list *axes)
 {
     const kiln_dtype dtype = kiln_dtype_of(cells);
-    const kiln_dtype working = working_dtype(dtype);
+    const kiln_dtype working = dtype_as_word(dtype);
     kiln_array *windows = kiln_sliding_window_view(array_as(cells, working), window, .axes = *axes);
     REQUIRE_ARRAY(windows);
     const kiln_list weights_shape = kiln_shape(weights);

@@ -30,13 +30,11 @@ static kiln_dtype product_dtype(kiln_array *a, kiln_array *b)
                            kiln_promote_types(kiln_dtype_of(a), kiln_dtype_of(b)));
 }
 
-/* The type that products are summed in. Wrapping gives the same low bits at any width, with or
- * without a sign. Bools count in floats, whose sum never wraps back to zero. */
+/* The type that products are summed in. Bools count in floats, whose sum never wraps back to
+ * zero. */
 static kiln_dtype working_dtype(kiln_dtype dtype)
 {
-    if (dtype_is_integer(dtype))
-        return dtypes[dtype].bytes > 4 ? KILN_UINT64 : KILN_UINT32;
-    return dtype == KILN_BOOL || dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype;
+    return dtype == KILN_BOOL || dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype_as_word(dtype);
 }
 
 static kiln_array *as_working(kiln_array *x, kiln_dtype dtype)

@@ -36,6 +36,15 @@ static inline bool dtype_is_integer(kiln_dtype dtype)
     return dtypes[dtype].kind == KIND_UNSIGNED || dtypes[dtype].kind == KIND_SIGNED;
 }
 
+/* One kernel can sum products for several integer types: wrapping gives the same low bits at any
+ * width, with or without a sign. Any other type stays as it is. */
+static inline kiln_dtype dtype_as_word(kiln_dtype dtype)
+{
+    if (!dtype_is_integer(dtype))
+        return dtype;
+    return dtypes[dtype].bytes > 4 ? KILN_UINT64 : KILN_UINT32;
+}
+
 static inline bool dtype_is_complex(kiln_dtype dtype)
 {
     return dtypes[dtype].kind == KIND_COMPLEX;
