@@ -161,6 +161,17 @@ static ir_value left_in(const struct tile *tile, int dimension)
     return ir_subtract(tile->job->ir, tile->extent[dimension], tile->first[dimension]);
 }
 
+/* A line's columns are folded into the tile's rows, the last of which may be partly filled. */
+static ir_value rows_with_results(const struct tile *tile, ir_value columns_left)
+{
+    struct ir *ir = tile->job->ir;
+    const struct shape *shape = &tile->shape;
+    if (!shape->is_line)
+        return ir_with(ir, IR_MINIMUM, left_in(tile, CORRELATE_ROWS), tile_rows(shape));
+    const ir_value columns = ir_with(ir, IR_MINIMUM, columns_left, tile_columns(shape));
+    return tile_divide(tile, ir_with(ir, IR_ADD, columns, shape->width - 1), shape->width).quotient;
+}
+
 /* The loops end with the array. With a test for each block instead, PoCL 7 gets the sums of a block
  * wrong if it has passed over the one before. */
 static void compute_blocks(const struct tile *tile)
@@ -171,14 +182,7 @@ static void compute_blocks(const struct tile *tile)
     const int across = (int)smaller(items, shape->width);
     const struct division own = tile_divide(tile, tile_item(tile), across);
     const ir_value columns = left_in(tile, CORRELATE_COLUMNS);
-    const ir_value rows =
-        shape->is_line
-            ? tile_divide(tile,
-                          ir_with(ir, IR_ADD, ir_with(ir, IR_MINIMUM, columns, tile_columns(shape)),
-                                  shape->width - 1),
-                          shape->width)
-                  .quotient
-            : ir_with(ir, IR_MINIMUM, left_in(tile, CORRELATE_ROWS), tile_rows(shape));
+    const ir_value rows = rows_with_results(tile, columns);
     const ir_value top = ir_for(ir, "top", ir_with(ir, IR_MULTIPLY, own.quotient, shape->height),
                                 rows, tile_constant(tile, (int64_t)items / across * shape->height));
     const ir_value left =
