@@ -244,27 +244,29 @@ def make_stencil(seed: int, most_elements: int) -> Case:
     )
 
 
+def choose_naturals(seed: int, shape: tuple[int, ...], dtype: str, below: int) -> np.ndarray:
+    limit = 2 if dtype == "bool" else below
+    return np.random.default_rng(seed).integers(0, limit, shape).astype(dtype)
+
+
 def make_chain(seed: int, most_elements: int) -> Case:
     choose = random.Random(seed)
     shape = chains.choose_shape(choose, round(most_elements / 2 ** choose.uniform(3, 6)))
-    dtype = choose_dtype(choose)
-    a = np.random.default_rng(seed).integers(0, 2 if dtype == "bool" else 128, shape).astype(dtype)
+    a = choose_naturals(seed, shape, choose_dtype(choose), below=128)
     return Case(chains.choose_formula(choose, a), {"a": a})
 
 
 def make_block(seed: int, most_elements: int) -> Case:
     choose = random.Random(seed)
     shape, formula = blocks.choose_case(choose, round(most_elements / 2 ** choose.uniform(2, 3)))
-    dtype = choose_dtype(choose)
-    a = np.random.default_rng(seed).integers(0, 2 if dtype == "bool" else 12, shape).astype(dtype)
+    a = choose_naturals(seed, shape, choose_dtype(choose), below=12)
     return Case(formula, {"a": a})
 
 
 def make_borders(seed: int, most_elements: int) -> Case:
     choose = random.Random(seed)
     shape = borders.choose_shape(choose, round(most_elements / 2 ** choose.uniform(0, 5)))
-    dtype = choose_dtype(choose)
-    a = np.random.default_rng(seed).integers(0, 2 if dtype == "bool" else 128, shape).astype(dtype)
+    a = choose_naturals(seed, shape, choose_dtype(choose), below=128)
     return Case(borders.choose_formula(choose, shape), {"a": a})
 
 
@@ -294,8 +296,8 @@ def expected_results(case: Case) -> tuple[np.ndarray, ...]:
         "cumulative_max": np.maximum.accumulate,
         "eval": np.copy,
         "correlate": filters.correlate,
+        "sliding_window_view": np.lib.stride_tricks.sliding_window_view,
     }
-    names["sliding_window_view"] = np.lib.stride_tricks.sliding_window_view
     statements, _, results = case.formula.rpartition("; ")
     exec(statements, vars(np).copy(), names)  # noqa: S102
     return tuple(eval(f"[{results}]", vars(np).copy(), names))
