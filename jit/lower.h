@@ -304,7 +304,7 @@ const struct index *wraps_of_elements(struct lowering *lowering, const struct in
 
 /* ---- jit/guards.c ---- */
 
-/* Makes a CPU's guards masks, if a fold or a scan has short rows along this dimension. */
+/* Makes a CPU's guards masks, if a fold, scan or correlation has short rows in this dimension. */
 void mask_short_rows(struct lowering *lowering, int dimension);
 /* Whether a load under it can take all its lanes at once. */
 bool guard_admits_vectors(struct emitter *emitter, const struct guard *guard);
