@@ -6,9 +6,11 @@
 
 #include <stdlib.h>
 
-/* A larger result would only push the inputs out of a CPU's caches. */
+/* A larger result would only push the inputs out of a CPU's last cache. But while there is room for
+ * both, stores that bypass it take up to four times as long. */
 enum {
-    STREAMED_BYTES = 16 << 20
+    STREAMED_BYTES = 16 << 20,
+    CACHED_BYTES = 32 << 20,
 };
 
 enum {
@@ -284,7 +286,9 @@ struct element emit_position(struct emitter *emitter, struct term *term)
 
 bool is_streamed(const struct lowering *lowering, const struct vertex *vertex)
 {
-    return !lowering->stage->is_in_place && vertex_bytes(vertex) >= STREAMED_BYTES;
+    const int64_t read = vertex->source ? vertex_bytes(vertex->source) : 0;
+    return !lowering->stage->is_in_place && vertex_bytes(vertex) >= STREAMED_BYTES &&
+           vertex_bytes(vertex) + read >= CACHED_BYTES;
 }
 
 static unsigned store_flags(const struct emitter *emitter, const struct site *site,
