@@ -155,6 +155,11 @@ static bool repeats_closely(const struct access *access)
     return !access->load || llabs(cycle.advance) <= SPARSEST_LOAD * cycle.period;
 }
 
+int shortest_block(const struct job *job, int period, int lanes)
+{
+    return (int)smaller(common_multiple(period, lanes), job->extent[MAP_PLACES]);
+}
+
 int find_period(struct lowering *lowering, int lanes)
 {
     const struct survey *survey = survey_of(lowering, JOB_RESULTS);
@@ -168,7 +173,7 @@ int find_period(struct lowering *lowering, int lanes)
     const int64_t length = lowering->job.extent[MAP_PLACES];
     if (period == 1 || length < lanes || length % period != 0)
         return 0;
-    const int block = map_block(&lowering->job, (int)period, lanes);
+    const int block = shortest_block(&lowering->job, (int)period, lanes);
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const struct access *access = &survey->accesses.items[i];
         if (!repeats_closely(access) || !suits_block(lowering, access, block))
@@ -263,8 +268,7 @@ struct element load_in_cycle(struct emitter *emitter, const struct site *site,
     struct lowering *lowering = emitter->lowering;
     const kiln_dtype dtype = site->vertex->head.dtype;
     struct wanted wanted = {.lanes = emitter->position.lanes};
-    const int block = map_block(&lowering->job, lowering->period, wanted.lanes);
-    const struct reach reach = reach_of(lowering, site->index, guard, block);
+    const struct reach reach = reach_of(lowering, site->index, guard, lowering->block);
     for (int lane = 0; lane < wanted.lanes; lane++) {
         const int place = emitter->position.phase + lane;
         wanted.offsets[lane] = is_read_at(lowering, guard, place)

@@ -20,7 +20,9 @@ enum {
     PEELED_BLOCKS = 4,
     LIGHT_COST = 64,
     LONGEST_BLOCK = 15, /* in vectors */
-    LARGEST_PLANE = 64,
+    LONGEST_LARGE_BLOCK = 64,
+    NARROW_BYTES = 2,
+    NARROW_BLOCK = 4,
     REPEATED_COST = 4, /* about what fields pay to take records apart and put them together */
 };
 
@@ -104,7 +106,9 @@ static bool only_accesses_memory(struct lowering *lowering)
     const struct survey *survey = survey_of(lowering, JOB_RESULTS);
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const struct access *access = &survey->accesses.items[i];
-        if (access->bytes == 0 || access->index->has_data)
+        const bool is_settled =
+            access->is_test && lowering->period > 0 && access->index->variables == 1U << MAP_PLACES;
+        if (!is_settled && (access->bytes == 0 || access->index->has_data))
             return false;
     }
     return true;
@@ -115,13 +119,36 @@ static bool only_accesses_memory(struct lowering *lowering)
 static void walk_lines(struct lowering *lowering, struct line_walk *walk)
 {
     struct job *job = &lowering->job;
-    const int64_t block = map_block(job, walk->period, walk->lanes);
-    const int64_t vectors = block / walk->lanes * job->extent[JOB_FIELDS];
+    const int64_t vectors = walk->block / walk->lanes * job->extent[JOB_FIELDS];
     walk->peels = is_large(lowering) && walk->section_count == 0 &&
-                  job->extent[MAP_PLACES] >= PEELED_BLOCKS * block &&
+                  job->extent[MAP_PLACES] >= (int64_t)PEELED_BLOCKS * walk->block &&
                   vectors * survey_of(lowering, JOB_RESULTS)->cost <= LIGHT_COST &&
                   only_accesses_memory(lowering) && job_widen_indices(job);
     skeleton_map_lines(job, walk);
+}
+
+static void walk_blocks(struct lowering *lowering, int lanes)
+{
+    struct line_walk walk = {lanes, lowering->period, lowering->block,
+                             .is_aligned = wants_alignment(lowering, lanes)};
+    walk_lines(lowering, &walk);
+}
+
+/* The most vectors in a block. The host settles its tests. */
+static int64_t longest_block(struct lowering *lowering, const struct layout *flat)
+{
+    const int64_t cost = flat->cost - TEST_COST * test_count(lowering);
+    return smaller(is_large(lowering) ? LONGEST_LARGE_BLOCK : LONGEST_BLOCK,
+                   UNROLLED_COST / larger(1, cost));
+}
+
+/* A single vector of narrow elements is too little work for one turn of a loop, and what it reads
+ * may be less than a vector. */
+static bool repeats_block(const struct lowering *lowering, const struct layout *flat, int lanes)
+{
+    return is_large(lowering) && lowering->block == lanes && flat->widest_bytes <= NARROW_BYTES &&
+           NARROW_BLOCK * flat->cost <= LIGHT_COST &&
+           lowering->job.extent[MAP_PLACES] >= (int64_t)PEELED_BLOCKS * NARROW_BLOCK * lanes;
 }
 
 /* Tries the longest lines first. */
@@ -132,17 +159,18 @@ static bool lower_in_cycles(struct lowering lowering, const struct layout *flat)
     if (job->extent[MAP_PLACES] < FEWEST_IN_CYCLES || flat->run >= GATHERED_LINE ||
         flat->run % lanes == 0)
         return false;
+    const int64_t longest = longest_block(&lowering, flat);
     for (uint32_t along = lowering.variables; along; along &= along - 1) {
         try_split(&lowering, along, 0);
         lowering.period = find_period(&lowering, lanes);
         if (lowering.period == 0)
             continue;
-        const int64_t vectors = divide_up(map_block(job, lowering.period, lanes), lanes);
-        if (vectors > LONGEST_BLOCK || vectors * flat->cost > UNROLLED_COST)
+        lowering.block = shortest_block(job, lowering.period, lanes);
+        if (lowering.block > longest * lanes)
             continue;
-        struct line_walk walk = {lanes, lowering.period,
-                                 .is_aligned = wants_alignment(&lowering, lanes)};
-        walk_lines(&lowering, &walk);
+        if (repeats_block(&lowering, flat, lanes))
+            lowering.block *= NARROW_BLOCK;
+        walk_blocks(&lowering, lanes);
         return true;
     }
     return false;
@@ -159,9 +187,7 @@ static bool lower_in_small_planes(struct lowering lowering, const struct layout 
     const int lanes = map_cpu_lanes(&lowering.job, flat);
     if (!is_large(&lowering) || !has_short_broken_rows(flat, lanes))
         return false;
-    /* The host settles the tests. */
-    const int64_t cost = flat->cost - TEST_COST * test_count(&lowering);
-    const int64_t vectors = smaller(LARGEST_PLANE, UNROLLED_COST / larger(1, cost));
+    const int64_t vectors = longest_block(&lowering, flat);
     uint32_t along = lowering.variables;
     while (along && stage_points(lowering.stage, along) > vectors * lanes)
         along &= along - 1;
@@ -171,10 +197,8 @@ static bool lower_in_small_planes(struct lowering lowering, const struct layout 
     try_split(&lowering, along, 0);
     if (!line_is_one_block(&lowering))
         return false;
-    lowering.period = (int)length;
-    struct line_walk walk = {lanes, lowering.period,
-                             .is_aligned = wants_alignment(&lowering, lanes)};
-    walk_lines(&lowering, &walk);
+    lowering.block = lowering.period = (int)length;
+    walk_blocks(&lowering, lanes);
     return true;
 }
 
@@ -198,7 +222,7 @@ static void choose_planes(struct lowering *lowering)
 static bool lower_in_sections(struct lowering lowering, const struct layout *flat)
 {
     const int lanes = map_cpu_lanes(&lowering.job, flat);
-    struct line_walk walk = {lanes, 1, .is_aligned = streams_results(&lowering)};
+    struct line_walk walk = {lanes, 1, lanes, .is_aligned = streams_results(&lowering)};
     if (!is_large(&lowering))
         return false;
     cut_into_sections(&lowering, &walk);
@@ -234,7 +258,7 @@ bool lower_in_lines(struct lowering lowering)
     lowering.has_fields = fields != 0;
     if (length <= MASKED_LINE && most_lines_stay_inside(&lowering))
         lowering.masking = MASKING_LINES;
-    struct line_walk walk = {lanes, 1, .is_aligned = wants_alignment(&lowering, lanes)};
+    struct line_walk walk = {lanes, 1, lanes, .is_aligned = wants_alignment(&lowering, lanes)};
     if (is_large(&lowering)) {
         choose_planes(&lowering);
         cut_into_sections(&lowering, &walk);

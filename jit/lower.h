@@ -50,6 +50,7 @@ struct lowering {
     bool has_fields;         /* see jit/fields.c */
     uint32_t split_variable; /* each of its places stands for those of FIELD_SLOT; or 0 */
     int period;              /* see jit/cycles.c */
+    int block;               /* the places, in whole periods, that are taken together */
     struct section section;  /* see jit/sections.c; it ends at 0 if there is none */
     uint32_t variables;      /* in a map: only the outputs over just these are stored */
     struct dimension dimensions[JOB_MAX_DIMENSIONS];
@@ -204,6 +205,9 @@ const struct index *resolve_test(struct lowering *lowering, const struct guard *
 
 /* ---- jit/cycles.c ---- */
 
+/* The places in the fewest vectors that hold whole periods, or else in the whole of a shorter line.
+ */
+int shortest_block(const struct job *job, int period, int lanes);
 /* After how many places all of a map's indexes repeat, if it can be walked in cycles. Else 0. */
 int find_period(struct lowering *lowering, int lanes);
 /* Whether a whole line can be a cycle, though nothing in it repeats. */

@@ -121,7 +121,7 @@ static struct section straight_section(struct lowering *lowering, int64_t start)
 static bool cut_line(struct lowering *lowering, struct line_walk *walk)
 {
     const int64_t length = lowering->job.extent[MAP_PLACES];
-    walk->lanes = (int)smaller(walk->lanes, power_of_two_at_most(length / 2));
+    walk->block = walk->lanes = (int)smaller(walk->lanes, power_of_two_at_most(length / 2));
     struct section *last = NULL;
     for (int cuts = 0; !last || last->end < length; cuts++) {
         struct section next = straight_section(lowering, last ? last->end : 0);

@@ -93,11 +93,6 @@ static void store_cycles(struct job *job, struct position position, int period, 
     }
 }
 
-int map_block(const struct job *job, int period, int lanes)
-{
-    return (int)larger(smaller(common_multiple(period, lanes), job->extent[MAP_PLACES]), 1);
-}
-
 /* Opens a loop over the blocks of a range, and gives the place of each. None passes `limit`. */
 static ir_value loop_over_blocks(struct ir *ir, struct range along, ir_value limit, int block)
 {
@@ -112,7 +107,7 @@ static void store_block(struct job *job, const struct line_walk *walk, struct po
 {
     position.index[MAP_PLACES] = place;
     if (walk->period > 1)
-        store_cycles(job, position, walk->period, map_block(job, walk->period, walk->lanes));
+        store_cycles(job, position, walk->period, walk->block);
     else
         job_visit_lanes(job, JOB_RESULTS, position, 0, map_store, NULL);
 }
@@ -121,7 +116,7 @@ static void store_piece(struct job *job, const struct line_walk *walk, struct po
                         struct range along)
 {
     struct ir *ir = job->ir;
-    const int block = map_block(job, walk->period, walk->lanes);
+    const int block = walk->block;
     const ir_value last = ir_name(ir, ir_with(ir, IR_SUBTRACT, along.end, block), "last");
     const ir_value place =
         walk->peels ? ir_for(ir, "i", along.start, last, ir_integer_like(ir, last, block))
@@ -165,7 +160,7 @@ static void store_sections(struct job *job, const struct line_walk *walk, struct
 
 void skeleton_map_lines(struct job *job, const struct line_walk *walk)
 {
-    const struct tasks tasks = share_out(job, map_block(job, walk->period, walk->lanes));
+    const struct tasks tasks = share_out(job, walk->block);
     struct ir *ir = job_begin(job, "map_lines", 1);
     if (line_count(job) > 1)
         job->lookahead = map_lookahead(job);

@@ -51,16 +51,13 @@ struct map_share {
 
 struct map_share map_take_share(struct job *job);
 
-/* The places in the fewest vectors that hold whole periods, or else in the whole of a shorter line,
- * whose last vector then overlaps the one before. */
-int map_block(const struct job *job, int period, int lanes);
-
-/* A CPU's map, line by line, in such blocks. A line holds whole periods too, at least one vector,
- * and if `is_aligned` whole vectors. It may instead be taken in sections, of which the same holds.
- * Lines may come in planes. */
+/* A CPU's map, line by line, in blocks of whole periods. A line holds whole periods too, at least
+ * one block, and if `is_aligned` whole vectors. It may instead be taken in sections, of which the
+ * same holds. Lines may come in planes. */
 struct line_walk {
     int lanes;
     int period;
+    int block; /* whole vectors, or else the whole line, whose last overlaps the one before */
     bool is_aligned;
     bool peels; /* a piece's last block has code of its own, which leaves a plain loop */
     int section_count;

@@ -142,6 +142,21 @@ START_TEST(a_short_row_is_one_block)
 }
 END_TEST
 
+static double appended(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return field < x->fields ? at(x, line, place, field) : at(x, line, place, 0) + 1;
+}
+
+/* Blocks of 17 and of 63 vectors, and one of pixels that is repeated. None divides the array. */
+START_TEST(a_large_array_has_longer_blocks)
+{
+    static const struct image large[] = {{3, 701, 16, .dtype = KILN_FLOAT16},
+                                         {5, 113, 62, .dtype = KILN_FLOAT32},
+                                         {7, 1201, 3, .dtype = KILN_UINT8}};
+    image_check(large[_i], "concat((x, x[..., :1] + 1), axis=2)", appended);
+}
+END_TEST
+
 static double gradients(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     const int64_t part = line / (x->lines - 1);
@@ -423,6 +438,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_falling_stride_meets_one_record);
     tcase_add_loop_test(tests, guards_hold_in_some_lines_and_some_fields, 0, COUNT_OF(cycling));
     tcase_add_loop_test(tests, a_short_row_is_one_block, 0, COUNT_OF(cycling));
+    tcase_add_loop_test(tests, a_large_array_has_longer_blocks, 0, 3);
     tcase_add_loop_test(tests, parts_are_joined_along_the_outer_axis, 0, 2);
     tcase_add_loop_test(tests, a_small_plane_is_one_block, 0, COUNT_OF(small_planes));
     tcase_add_loop_test(tests, seams_and_edges_cut_a_line, 0, COUNT_OF(sectioned));
