@@ -31,6 +31,7 @@ struct processor {
     int vector_bytes;
     int view_alignment;
     bool has_fma;
+    bool rounds_exactly; /* float32 quotients and square roots, if it is asked to */
     /* A command can fail alone, with only its own event to show it. Elsewhere a failure stops the
      * queue, so the next event shows it and launches need not pay for one each. */
     bool commands_fail_alone;

@@ -33,6 +33,7 @@ static struct target native_target(const struct processor *processor)
         .memory_bytes = info->memory_bytes,
         .has_float64 = info->has_float64,
         .has_fma = processor->has_fma,
+        .rounds_exactly = processor->rounds_exactly,
         .has_ptx = is_nvidia,
         /* On a CPU a running group is a thread, and the system schedules it. */
         .groups_make_progress = is_nvidia || !is_gpu,

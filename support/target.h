@@ -47,6 +47,7 @@ struct target {
     int64_t memory_bytes;
     bool has_float64;
     bool has_fma;              /* float32 fused multiply-add in hardware */
+    bool rounds_exactly;       /* float32 quotients and square roots */
     bool has_ptx;              /* NVIDIA's inline assembly, as for shuffles within a warp */
     bool groups_make_progress; /* a running work-group is not starved by one that waits for it */
     unsigned faults;

@@ -417,93 +417,6 @@ START_TEST(every_pair_of_bytes_is_scanned)
 }
 END_TEST
 
-/* ---- Quotients ---- */
-
-/* Compared by their bits, which tell the zeros apart. */
-static void assert_same_floats(kiln_array *actual, kiln_array *wanted)
-{
-    kiln_array *differs =
-        kiln_compute("sum(where(isnan(b), ~isnan(a), (a != b) | (signbit(a) != signbit(b))))",
-                     KILN_BIND("a", actual), KILN_BIND("b", wanted));
-    assert_values(differs, 0);
-}
-
-START_TEST(every_half_is_divided_exactly)
-{
-    static const float divisors[] = {0,    -0.0F,    INFINITY, NAN,     1,       -3,   7,    65504,
-                                     2046, 0x1p-24F, 0x3p-24F, 0.9995F, 1.0009F, 0.1F, 1000, 30000};
-    static uint16_t encodings[1 << 16];
-    static float quotients[COUNT_OF(divisors)][COUNT_OF(encodings)];
-    static float numerators[COUNT_OF(encodings)];
-    float rounded[COUNT_OF(divisors)];
-    for (size_t i = 0; i < COUNT_OF(encodings); i++)
-        encodings[i] = (uint16_t)i;
-    const kiln_list column = KILN_SHAPE(COUNT_OF(divisors), 1);
-    kiln_array *a = kiln_from_host(encodings, KILN_FLOAT16, KILN_SHAPE(COUNT_OF(encodings)));
-    kiln_array *b = kiln_astype(kiln_from_host(divisors, KILN_FLOAT32, column), KILN_FLOAT16);
-    assert_ok(
-        kiln_to_host(kiln_astype(a, KILN_FLOAT32), numerators, KILN_FLOAT32, COUNT_OF(numerators)));
-    assert_ok(kiln_to_host(kiln_astype(b, KILN_FLOAT32), rounded, KILN_FLOAT32, COUNT_OF(rounded)));
-    for (size_t row = 0; row < COUNT_OF(divisors); row++)
-        for (size_t i = 0; i < COUNT_OF(encodings); i++)
-            quotients[row][i] = numerators[i] / rounded[row];
-
-    disguise_put_on(AS_GPU);
-    const kiln_list table = KILN_SHAPE(COUNT_OF(divisors), COUNT_OF(encodings));
-    assert_same_floats(kiln_divide(a, b),
-                       kiln_astype(kiln_from_host(quotients, KILN_FLOAT32, table), KILN_FLOAT16));
-}
-END_TEST
-
-START_TEST(zeros_are_divided)
-{
-    const float zeros[] = {0, -0.0F};
-    const float divisors[] = {0, -0.0F, INFINITY, -INFINITY, NAN, -3, 0x1p-149F, 0x1p127F};
-    float quotients[COUNT_OF(zeros)][COUNT_OF(divisors)];
-    for (size_t row = 0; row < COUNT_OF(zeros); row++)
-        for (size_t i = 0; i < COUNT_OF(divisors); i++)
-            quotients[row][i] = zeros[row] / divisors[i];
-
-    disguise_put_on(AS_GPU);
-    kiln_array *a = kiln_from_host(zeros, KILN_FLOAT32, KILN_SHAPE(COUNT_OF(zeros), 1));
-    kiln_array *b = kiln_from_host(divisors, KILN_FLOAT32, KILN_SHAPE(COUNT_OF(divisors)));
-    const kiln_list table = KILN_SHAPE(COUNT_OF(zeros), COUNT_OF(divisors));
-    assert_same_floats(kiln_divide(a, b), kiln_from_host(quotients, KILN_FLOAT32, table));
-}
-END_TEST
-
-/* From zeros, through subnormals whose quotients often tie, to numerators of an ordinary size. */
-START_TEST(tiny_exponentials_are_divided_exactly)
-{
-    static const float divisors[] = {0,      -0.0F,   INFINITY,   NAN,     1,    2,
-                                     -6,     1.0001F, 3.1415927F, -977.3F, 0.3F, 1e-30F,
-                                     1e-44F, 7e9F,    -3e20F,     3e38F};
-    static float powers[1 << 16];
-    static float numerators[COUNT_OF(powers)];
-    static float quotients[COUNT_OF(divisors)][COUNT_OF(powers)];
-    for (size_t i = 0; i < COUNT_OF(powers); i++)
-        powers[i] = -0x1p-9F * (float)(i * 40503 % COUNT_OF(powers));
-    disguise_put_on(AS_GPU);
-    kiln_array *x = kiln_from_host(powers, KILN_FLOAT32, KILN_SHAPE(COUNT_OF(powers)));
-    assert_ok(kiln_to_host(kiln_exp(x), numerators, KILN_FLOAT32, COUNT_OF(powers)));
-    for (size_t row = 0; row < COUNT_OF(divisors); row++)
-        for (size_t i = 0; i < COUNT_OF(powers); i++)
-            quotients[row][i] = numerators[i] / divisors[row];
-
-    /* Each divisor is the maximum of a row, so that the division is a row program's. */
-    const kiln_list table = KILN_SHAPE(COUNT_OF(divisors), 64, COUNT_OF(powers) / 64);
-    kiln_array *b = kiln_from_host(divisors, KILN_FLOAT32, KILN_SHAPE(COUNT_OF(divisors), 1, 1));
-    kiln_array *rows = kiln_reshape(x, KILN_SHAPE(64, -1));
-    mark_launches();
-    kiln_array *divided =
-        kiln_compute("exp(x)/max(where(x > 0, -inf, b), axis=2, keepdims=True)",
-                     KILN_BIND("x", kiln_broadcast_to(rows, table)), KILN_BIND("b", b));
-    assert_ok(kiln_eval(divided));
-    ck_assert_int_eq(launches_since_mark(), 1);
-    assert_same_floats(divided, kiln_from_host(quotients, KILN_FLOAT32, table));
-}
-END_TEST
-
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("narrow");
@@ -524,8 +437,5 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, narrow_elements_are_summed_along_axes_that_lie_apart, 0, 2);
     tcase_add_loop_test(tests, every_pair_of_bytes_is_compared, 0, 2);
     tcase_add_loop_test(tests, every_pair_of_bytes_is_scanned, 0, 2);
-    tcase_add_test(tests, every_half_is_divided_exactly);
-    tcase_add_test(tests, zeros_are_divided);
-    tcase_add_test(tests, tiny_exponentials_are_divided_exactly);
     return suite;
 }

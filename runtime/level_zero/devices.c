@@ -108,16 +108,16 @@ kiln_status level_zero_describe(ze_driver_handle_t driver, ze_device_handle_t de
         .vector_bytes = (int)(facts.device.physicalEUSimdWidth * sizeof(float)),
         .view_alignment = MEMORY_ALIGNMENT,
         .has_fma = facts.module.fp32flags & ZE_DEVICE_FP_FLAG_FMA,
+        .rounds_exactly = facts.module.fp32flags & ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
     };
     const uint32_t version = facts.driver.driverVersion;
-    const bool rounds_exactly = facts.module.fp32flags & ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
     snprintf(processor->name, NAME_BYTES, "%.*s", NAME_BYTES - 1, facts.device.name);
     snprintf(processor->driver_version, NAME_BYTES, "%u.%u.%u", version >> 24, version >> 16 & 0xff,
              version & 0xffff);
     /* Without the first option, a kernel reaches only the first 4 GB of a buffer. */
     snprintf(processor->build_options, NAME_BYTES, "%s%s",
              facts.memory_bytes > UINT32_MAX ? "-ze-opt-greater-than-4GB-buffer-required " : "",
-             rounds_exactly ? "-cl-fp32-correctly-rounded-divide-sqrt" : "");
+             processor->rounds_exactly ? "-cl-fp32-correctly-rounded-divide-sqrt" : "");
     return KILN_OK;
 }
 

@@ -91,13 +91,12 @@ static kiln_device_kind kind_of(cl_device_type type)
 
 static void choose_build_options(const struct facts *facts, struct processor *processor)
 {
-    const bool rounds_exactly = facts->float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     /* Intel's GPUs address buffers with 32 bits unless they are told not to. */
     const bool needs_long_addresses = facts->vendor == VENDOR_INTEL &&
                                       processor->info.kind == KILN_DEVICE_GPU &&
                                       facts->memory_bytes > UINT32_MAX;
     snprintf(processor->build_options, sizeof processor->build_options, "-w%s%s",
-             rounds_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+             processor->rounds_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
              needs_long_addresses ? " -cl-intel-greater-than-4GB-buffer-required" : "");
 }
 
@@ -133,6 +132,7 @@ static kiln_status describe(cl_device_id device, struct processor *processor)
         .vector_bytes = (int)(facts.float_lanes * sizeof(float)),
         .view_alignment = larger(facts.alignment_bits / 8, 128),
         /* Intel's CPU runtime reports it for float64 only. A CPU has both or neither. */
+        .rounds_exactly = facts.float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
         .has_fma =
             (facts.float32 | (facts.type & CL_DEVICE_TYPE_CPU ? facts.float64 : 0)) & CL_FP_FMA,
         .commands_fail_alone = facts.vendor != VENDOR_NVIDIA,
