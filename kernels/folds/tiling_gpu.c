@@ -34,10 +34,8 @@ int largest_group(const struct lines *lines, int lanes)
 int gpu_lanes(const struct lines *lines, const struct layout *layout)
 {
     const int vector_bytes = lines->job->target->vector_bytes;
-    /* A vector that took two stores would write half of each sector with each. */
-    const int bytes = keeps_elements(lines) || lines->job->extent[JOB_FIELDS] > 1
-                          ? layout->widest_access_bytes
-                          : layout->narrowest_bytes;
+    /* A vector that took two accesses would use half of each sector with each. */
+    const int bytes = layout->widest_access_bytes;
     const int64_t sharing =
         lines->job->storing_phases ? power_of_two_in(lines->job->extent[JOB_FIELDS]) : 1;
     const int64_t most = smaller(vector_bytes / larger(1, bytes * sharing), IR_MAX_LANES);
