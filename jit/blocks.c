@@ -114,11 +114,19 @@ static bool makes_planes(const struct job *job, const struct layout *flat,
 }
 
 /* A flat walk shares work too, among the lanes of a vector that lies within a record. But it
- * computes again in each lane what a fold of the record has computed. */
+ * computes again in each lane what a fold of the record has computed. Narrow elements leave it no
+ * time to find the record of each. */
 static bool shares_more(struct lowering *lowering, const struct layout *flat, int spared)
 {
     const bool has_vectors = flat->scattered_bytes == 0 && flat->aligned_lanes >= SHARING_LANES;
-    return spared > (has_vectors ? REPEATED_COST : RELAYED_COST) && !gathers_records(lowering);
+    const bool splits_vectors =
+        flat->scattered_bytes > 0 ||
+        flat->aligned_lanes * flat->narrowest_bytes < lowering->job.target->vector_bytes;
+    if (gathers_records(lowering))
+        return false;
+    if (flat->narrowest_bytes <= NARROW_BYTES && splits_vectors)
+        return spared > 0;
+    return spared > (has_vectors ? REPEATED_COST : RELAYED_COST);
 }
 
 static int count_loads(struct lowering *lowering, int slot)

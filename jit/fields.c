@@ -44,7 +44,7 @@ int cost_spared_by_fields(const struct lowering *lowering, uint32_t fields, uint
 bool walks_records(const struct lowering *lowering, const struct index *index, struct motion motion)
 {
     return lowering->has_fields && motion.is_even &&
-           motion.step == lowering->job.extent[JOB_FIELDS] &&
+           llabs(motion.step) == lowering->job.extent[JOB_FIELDS] &&
            llabs(factor_of_slot(index, JOB_FIELDS)) <= 1;
 }
 

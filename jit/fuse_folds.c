@@ -20,6 +20,7 @@ enum {
     GPU_MANY_ROWS = 1 << 18,
     CHEAP_CHANNEL = 32,
     CHEAP_OPERAND = 16,
+    NARROW_BYTES = 2,
     CPU_VECTOR = 8,
     PICKED_COLUMNS = 3,
     TABLE_GROWTH = 16,
@@ -232,6 +233,13 @@ static bool leaves_vectors_empty(const struct vertex *reduction)
     return folds_columns(reduction) && columns < CPU_VECTOR && !picks;
 }
 
+/* One such row is too little for a GPU's work-item, which in a map takes several. */
+static bool folds_narrow_records(const struct vertex *reduction)
+{
+    return fold_length(reduction) <= MAP_MAX_FIELDS && !folds_columns(reduction) &&
+           vertex_source_bytes(reduction) <= NARROW_BYTES;
+}
+
 static bool is_better_unrolled(const struct planner *planner, const struct vertex *reduction)
 {
     if (fold_length(reduction) <= ALWAYS_UNROLLED_LENGTH)
@@ -240,7 +248,8 @@ static bool is_better_unrolled(const struct planner *planner, const struct verte
         return false;
     /* A product of broadcasts then becomes records or a table, which share its loads. */
     if (planner->target->is_gpu)
-        return reduction->operands[0]->size / 2 >= vertex_source_size(reduction);
+        return reduction->operands[0]->size / 2 >= vertex_source_size(reduction) ||
+               folds_narrow_records(reduction);
     return reduction->operands[0]->cost <= CHEAP_OPERAND && leaves_vectors_empty(reduction);
 }
 

@@ -9,6 +9,7 @@
 
 enum {
     SHORT_STRIDE = 4,
+    NARROW_BYTES = 2,
     LONGEST_RECORD = 32,
     LARGE_ARRAY = 1 << 15, /* a smaller one is not worth a kernel for its stencil's distances */
 };
@@ -247,17 +248,32 @@ static struct element shuffle_on_cpu(struct emitter *emitter, const struct site 
     return cycle ? load_cycle(emitter, site, cycle) : (struct element){0};
 }
 
-/* A map takes only records that its fields use up. A fold takes a few times what it needs, if it
- * has fields, or on a GPU if its elements are narrow. */
+static bool is_narrow_on_gpu(const struct lowering *lowering, const struct term *load)
+{
+    return lowering->job.target->is_gpu && dtypes[load->vertex->head.dtype].bytes <= NARROW_BYTES;
+}
+
+/* As the terms of a pixel's brightness do. */
+static bool terms_use_records(const struct lowering *lowering, const struct term *load,
+                              struct motion motion)
+{
+    const int64_t step = llabs(motion.step);
+    return lowering->stage->form == FORM_MAP && !lowering->has_fields && !lowering->is_permuting &&
+           is_narrow_on_gpu(lowering, load) && motion.is_even && step > 1 &&
+           step <= smaller(MAP_MAX_FIELDS, load->vertex->term_count);
+}
+
+/* A map takes only records that its fields or terms use up. A fold takes a few times what it needs,
+ * if it has fields, or on a GPU if its elements are narrow. */
 bool loads_records(const struct lowering *lowering, const struct term *load,
                    const struct index *index, struct motion motion)
 {
     if (lowering->stage->folds.count == 0 &&
         !(lowering->stage->routine && vertex_is_scan(lowering->stage->routine) &&
           load->vertex->term_count > 1))
-        return !load->context.guard && walks_records(lowering, index, motion);
-    const bool is_narrow =
-        lowering->job.target->is_gpu && dtypes[load->vertex->head.dtype].bytes <= 2;
+        return !load->context.guard && (walks_records(lowering, index, motion) ||
+                                        terms_use_records(lowering, load, motion));
+    const bool is_narrow = is_narrow_on_gpu(lowering, load);
     const int longest = lowering->has_fields ? MAP_MAX_FIELDS : is_narrow ? SHORT_STRIDE : 0;
     return motion.is_even && llabs(motion.step) > 1 && llabs(motion.step) <= longest;
 }

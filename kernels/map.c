@@ -17,6 +17,8 @@ enum {
     GPU_UNROLLED_COST = 1600, /* each lane repeats the code, and a long body hides no memory */
     LEAST_SHIFTED_BYTES = 8,
     NARROW_BYTES = 2,
+    WORD_BYTES = 4,
+    LONGEST_PIXEL = 4,
     SPLICED_ROW_BYTES = 128, /* shorter rows have too many seams */
     STENCIL_TURNS = 2,
     LONG_ROW = 2048,
@@ -32,12 +34,19 @@ void map_store(struct job *job, struct position position, void *context)
     job_store(job, position, (struct element){0});
 }
 
+/* With a whole vector of them, each load of a warp would touch many cache lines. */
+static bool reads_long_records(const struct job *job, const struct layout *layout)
+{
+    return job->extent[JOB_FIELDS] == 1 && layout->scattered_bytes == 0 &&
+           layout->longest_step > LONGEST_PIXEL && layout->widest_access_bytes <= NARROW_BYTES;
+}
+
 /* Stores are slow if those of neighbouring work-items lie far apart. So if fields are interleaved,
  * as many as can share one vector do. */
 static int gpu_lanes(const struct job *job, const struct layout *layout)
 {
-    const int64_t lanes = clamped(
-        job->target->vector_bytes / larger(layout->widest_access_bytes, 1), 1, IR_MAX_LANES);
+    const int bytes = reads_long_records(job, layout) ? WORD_BYTES : job->target->vector_bytes;
+    const int64_t lanes = clamped(bytes / larger(layout->widest_access_bytes, 1), 1, IR_MAX_LANES);
     const int64_t sharing = layout->interleaves ? power_of_two_in(job->extent[JOB_FIELDS]) : 1;
     return (int)larger(lanes / sharing, smaller(lanes, GPU_LEAST_LANES));
 }

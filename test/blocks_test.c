@@ -46,6 +46,35 @@ static double in_planes(const struct image *x, int64_t plane, int64_t line, int6
     return at(x, line, place, plane) + 1;
 }
 
+static double in_mirrored_planes(const struct image *x, int64_t plane, int64_t line, int64_t place)
+{
+    return in_planes(x, plane, line, x->places - 1 - place);
+}
+
+static double mirrored(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at(x, line, x->places - 1 - place, field) + 1;
+}
+
+static double one_hot(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return (int64_t)at(x, line, place, 0) % 10 == field;
+}
+
+static double greatest_change(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double greatest = -INFINITY;
+    for (field = 0; field < x->fields; field++)
+        greatest = fmax(greatest, at(x, line + 1, place, field) - at(x, line, place, field));
+    return greatest;
+}
+
+static double smoothed(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return at(x, line, place, 2 * field) + at(x, line, place, 2 * field + 1) -
+           at(x, line, place, 2 * field + 2);
+}
+
 /* ---- Tables ---- */
 
 static double apart(const struct image *x, int64_t set, int64_t left, int64_t right)
@@ -106,6 +135,9 @@ static double pooled(const struct image *x, int64_t line, int64_t place, int64_t
     "a[..., 2]*b[..., 0] - a[..., 1], a[..., 0]*b[..., 1] - a[..., 2]), axis=2)"
 #define OVER_LEAST "x - min(x, axis=2, keepdims=True)"
 #define LEAST_AND_REST "m = min(x, axis=2); stack((m, x[..., 1] - m, x[..., 2] - m), axis=2)"
+#define MIRRORED_PLANES "permute_dims(x[:, ::-1], (2, 0, 1)) + 1"
+#define GREATEST_CHANGE "max(x[1:] - x[:-1], axis=2, keepdims=True)"
+#define SMOOTHED "x[..., :-2:2] + x[..., 1:-1:2] - x[..., 2::2]"
 #define APART "sum(abs(x[:, 1:, None] - x[:, None]), axis=3)"
 #define PULL "d = x[:, :, None] - x[:, None]; sum(d*sum(abs(d), axis=3, keepdims=True), axis=2)"
 #define THREE_PARTS "y = x - 50; concat((y % 7, y // 7, y), axis=1)"
@@ -126,6 +158,14 @@ static const struct {
     {{301, 307, 3, .dtype = KILN_FLOAT32}, AS_GPU, LEAST_AND_REST, least_and_rest, 1},
     {{211, 223, 6, .dtype = KILN_FLOAT32}, AS_GPU, "x @ x[0, :6]", transformed, 1},
     {{301, 307, 3, .dtype = KILN_FLOAT32}, AS_GPU, "permute_dims(x, (2, 0, 1)) + 1", in_planes, 1},
+    {{301, 320, 3, .dtype = KILN_UINT8}, AS_GPU, MIRRORED_PLANES, in_mirrored_planes, 1},
+    {{301, 307, 3, .dtype = KILN_UINT8}, AS_GPU, "x[:, ::-1] + 1", mirrored, 1},
+    {{101, 307, 1, .dtype = KILN_INT32}, AS_GPU, "x % 10 == arange(10)", one_hot, 1},
+
+    /* The terms of one result use up a record. */
+    {{31, 307, 3, .dtype = KILN_INT8}, AS_GPU, GREATEST_CHANGE, greatest_change, 1},
+    {{521, 523, 7, .dtype = KILN_FLOAT16}, AS_GPU, GREATEST_CHANGE, greatest_change, 1},
+    {{3, 31, 307, .dtype = KILN_INT16}, AS_GPU, SMOOTHED, smoothed, 1},
 
     {{1, 516, 3, .dtype = KILN_FLOAT16}, AS_GPU, APART, apart, 1},       /* vectors */
     {{3, 301, 9, .dtype = KILN_FLOAT32}, AS_SMALL_GPU, APART, apart, 1}, /* two turns */
