@@ -168,6 +168,8 @@ kiln_array *node_gather(kiln_array *x, kiln_array *indices, int axis);
 /* Whether `x` is computed, place by place, from stored arrays of its own size whose elements have
  * at most this many bytes. It looks only a few nodes deep. */
 bool node_streams_elements(const kiln_array *x, int most_bytes);
+/* Likewise, but for any operands of up to this size that are broadcast. */
+bool node_streams_beside(const kiln_array *x, int most_bytes, int64_t broadcast_size);
 /* If `x` is a lazy affine view, or a cast of one: the array that is viewed, in its own type, and
  * the map. Otherwise NULL. */
 kiln_array *node_under_cast_view(kiln_array *x, struct affine_map *map);

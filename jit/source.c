@@ -5,28 +5,41 @@ enum {
     DEEPEST_LOOK = 6
 };
 
-static bool streams_elements(const kiln_array *node, int64_t size, int most_bytes, int depth)
+/* What is asked of the stored arrays under a node. */
+struct stream {
+    int64_t size;
+    int most_bytes;
+    int64_t broadcast_size; /* operands up to this size are passed over */
+};
+
+static bool streams_elements(const kiln_array *node, struct stream stream, int depth)
 {
-    if (node->size != size || depth == DEEPEST_LOOK)
+    if (node->size != stream.size || depth == DEEPEST_LOOK)
         return false;
     if (node->head.kind == NODE_STORED)
-        return dtypes[node->head.dtype].bytes <= most_bytes;
+        return dtypes[node->head.dtype].bytes <= stream.most_bytes;
     if (node->head.kind != NODE_ELEMENTWISE && node->head.kind != NODE_RESHAPE)
         return false;
     for (int i = 0; i < node->head.operand_count; i++) {
         const kiln_array *operand = node->operands[i];
-        if (operand->size > 1 && !streams_elements(operand, size, most_bytes, depth + 1))
+        if (operand->size > stream.broadcast_size && !streams_elements(operand, stream, depth + 1))
             return false;
     }
     return true;
 }
 
-bool node_streams_elements(const kiln_array *x, int most_bytes)
+bool node_streams_beside(const kiln_array *x, int most_bytes, int64_t broadcast_size)
 {
     pthread_mutex_lock(device_graph_lock(x->device));
-    const bool streams = streams_elements(x, x->size, most_bytes, 0);
+    const bool streams =
+        streams_elements(x, (struct stream){x->size, most_bytes, broadcast_size}, 0);
     pthread_mutex_unlock(device_graph_lock(x->device));
     return streams;
+}
+
+bool node_streams_elements(const kiln_array *x, int most_bytes)
+{
+    return node_streams_beside(x, most_bytes, 1);
 }
 
 static void read_affine_map(const kiln_array *view, struct affine_map *map)

@@ -18,6 +18,9 @@ enum {
     LEAST_CPU_SIZE = 1 << 17,     /* likewise for a CPU's axes that lie apart */
     SHORT_CPU_PIECE = 512,
     LONGEST_CPU_PIECE = 1024,
+    TINY_PIECE = 32,
+    SECTOR_WORDS = 8,
+    HELD_LINE = 8192,
 };
 
 static kiln_dtype widened(kiln_dtype dtype)
@@ -170,40 +173,72 @@ static kiln_array *find_stacked(enum fold fold, kiln_array *x, const kiln_list *
     return node_reduce(FOLD_MINIMUM, kiln_where(wins, candidates, length), 1U << 1);
 }
 
-/* Short pieces leave a CPU's caches nothing to fetch ahead. A GPU minds only those that are not
- * whole vectors, of narrow elements. */
-static bool minds_pieces(kiln_array *x, int64_t piece)
-{
-    if (!device_target(kiln_device_of(x))->is_gpu)
-        return piece <= LONGEST_CPU_PIECE && node_streams_elements(x, 8);
-    return piece % VECTOR_ELEMENTS != 0 && kiln_size(x) >= LEAST_STACKED_SIZE &&
-           node_streams_elements(x, 2);
-}
+/* A line of axes that lie apart: a piece of the last axes, for each row of the leading ones. */
+struct pieces {
+    unsigned leading;
+    int64_t rows;
+    int64_t length;
+};
 
-/* So that their totals are small beside them. A CPU has most to gain from short pieces of floats.
- */
-static int64_t least_leading_rows(const kiln_array *x, int64_t piece)
-{
-    const bool gains_most = !device_target(kiln_device_of(x))->is_gpu &&
-                            dtype_is_inexact(kiln_dtype_of(x)) && piece <= SHORT_CPU_PIECE;
-    return gains_most ? LEAST_LEADING_ROWS / 8 : LEAST_LEADING_ROWS;
-}
-
-/* Axes that lie apart make a line of many pieces. Where that is slow, the leading axes are folded
- * first, as columns. */
-static kiln_array *fold_apart(enum fold fold, kiln_array *x, unsigned axes)
+static struct pieces pieces_of(const kiln_array *x, unsigned axes)
 {
     const kiln_list shape = kiln_shape(x);
-    const int leading_count = __builtin_ctz(~axes);
-    const unsigned leading = (1U << leading_count) - 1;
+    const int first = __builtin_ctz(axes);
+    const int past = first + __builtin_ctz(~axes >> first);
     int trailing = shape.count;
-    while (axes >> (trailing - 1) & 1)
+    while (trailing > past && axes >> (trailing - 1) & 1)
         trailing--;
-    const int64_t piece = list_product(&shape, trailing, shape.count);
-    if (finds_position(fold) || piece == 1 ||
-        list_product(&shape, 0, leading_count) < least_leading_rows(x, piece) ||
-        !minds_pieces(x, piece))
+    return (struct pieces){axes & ((1U << past) - 1), list_product(&shape, first, past),
+                           list_product(&shape, trailing, shape.count)};
+}
+
+/* Short pieces leave a CPU's caches nothing to fetch ahead. It has most to gain from those of
+ * floats, and so can do with fewer rows, whose totals are less small beside them. */
+static bool cpu_minds_pieces(const kiln_array *x, struct pieces pieces)
+{
+    const bool gains_most = dtype_is_inexact(kiln_dtype_of(x)) && pieces.length <= SHORT_CPU_PIECE;
+    const int longest = pieces.leading & 1 ? LONGEST_CPU_PIECE : TINY_PIECE;
+    return pieces.rows >= (gains_most ? LEAST_LEADING_ROWS / 8 : LEAST_LEADING_ROWS) &&
+           pieces.length <= longest && node_streams_elements(x, 8);
+}
+
+/* The longest line that a GPU's work-group does well to hold, if it is in pieces of this length. */
+static int64_t longest_held_line(int64_t piece)
+{
+    if (piece >= SECTOR_WORDS)
+        return HELD_LINE;
+    return piece >= SECTOR_WORDS / 2 ? HELD_LINE / 4 : 0;
+}
+
+/* A GPU minds narrow elements that are not whole vectors, and short pieces of wider ones, as in a
+ * group norm with its channels last. */
+static bool gpu_minds_pieces(const kiln_array *x, struct pieces pieces)
+{
+    if (pieces.rows < LEAST_LEADING_ROWS || kiln_size(x) < LEAST_STACKED_SIZE)
+        return false;
+    const int64_t line = pieces.rows * pieces.length;
+    const int64_t results = kiln_size(x) / line;
+    if (node_streams_beside(x, 2, results))
+        return pieces.leading & 1 && pieces.length % VECTOR_ELEMENTS != 0 &&
+               node_streams_elements(x, 2);
+    return pieces.length < TINY_PIECE && line > longest_held_line(pieces.length) &&
+           node_streams_beside(x, 8, results);
+}
+
+bool folds_leading_axes_first(const kiln_array *x, unsigned axes)
+{
+    if (axes == 0 || kiln_size(x) < LEAST_CPU_SIZE)
+        return false;
+    const struct pieces pieces = pieces_of(x, axes);
+    const bool is_gpu = device_target(kiln_device_of(x))->is_gpu;
+    return pieces.length > 1 && (is_gpu ? gpu_minds_pieces : cpu_minds_pieces)(x, pieces);
+}
+
+static kiln_array *fold_apart(enum fold fold, kiln_array *x, unsigned axes)
+{
+    if (finds_position(fold) || !folds_leading_axes_first(x, axes))
         return node_reduce(fold, x, axes);
+    const unsigned leading = pieces_of(x, axes).leading;
     kiln_array *totals = fold_axes(fold, unrounded(x), leading);
     return array_as(node_reduce(fold, totals, axes & ~leading), kiln_dtype_of(x));
 }

@@ -116,14 +116,17 @@ static bool stays_on_chip(const kiln_array *x, const struct request *request)
 {
     if (kiln_size(x) < CACHED_ELEMENTS)
         return true;
+    const bool is_gpu = device_target(kiln_device_of(x))->is_gpu;
+    if (is_gpu && !node_streams_elements(x, 2) && folds_leading_axes_first(x, request->axes))
+        return false;
     int64_t piece = 1;
     for (int axis = kiln_ndim(x) - 1;
          axis >= 0 && (request->axes >> axis & 1 || kiln_length(x, axis) == 1); axis--)
         piece *= kiln_length(x, axis);
     if (piece == 1)
         return request->count <= CACHED_COLUMN;
-    const bool holds_less = device_target(kiln_device_of(x))->is_gpu &&
-                            (kiln_dtype_of(x) != KILN_FLOAT32 || node_streams_elements(x, 2));
+    const bool holds_less =
+        is_gpu && (kiln_dtype_of(x) != KILN_FLOAT32 || node_streams_elements(x, 2));
     return request->count <= (holds_less ? CACHED_ROW / 4 : CACHED_ROW);
 }
 

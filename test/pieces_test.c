@@ -1,5 +1,6 @@
 /* Folds of arrays with three axes, large enough for the tilings that are kept for them: lines in
  * several pieces, and a CPU's small planes and row programs that keep dear values. */
+#include "test/support/disguise.h"
 #include "test/support/samples.h"
 #include "test/support/test.h"
 
@@ -74,6 +75,28 @@ START_TEST(halves_are_rounded_once)
                                  KILN_BIND("b", VECTOR_OF(KILN_FLOAT16, 3, -2, -1)));
     assert_ok(kiln_eval(a));
     assert_gives("sum(a, axis=(0, 2))", a, shape.rows, 0);
+}
+END_TEST
+
+/* Rows of 6 are 2 groups of 3 channels. A GPU folds the rows first, and takes a variance in one
+ * pass.
+ */
+START_TEST(groups_of_channels_have_a_variance)
+{
+    const struct block shape = {5, 279623, 6, KILN_FLOAT32};
+    kiln_array *a = stored(shape);
+    double sums[10] = {0}, squares[10] = {0};
+    for (int64_t i = 0; i < size_of(shape); i++) {
+        const int64_t group = i / (shape.rows * 6) * 2 + i % 6 / 3;
+        sums[group] += values[i];
+        squares[group] += values[i] * values[i];
+    }
+    const double count = 3.0 * (double)shape.rows;
+    for (int group = 0; group < 10; group++)
+        expected[group] = squares[group] / count - pow(sums[group] / count, 2);
+    disguise_put_on(_i ? AS_GPU : AS_IT_IS);
+    assert_gives("var(a.reshape(5, -1, 2, 3), axis=(1, 3))", a, 10, 1e-6);
+    disguise_take_off();
 }
 END_TEST
 
@@ -267,6 +290,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, NULL, free_values);
     tcase_add_loop_test(tests, channels_are_summed, 0, COUNT_OF(channels));
     tcase_add_test(tests, halves_are_rounded_once);
+    tcase_add_loop_test(tests, groups_of_channels_have_a_variance, 0, 2);
     tcase_add_loop_test(tests, channels_are_centred, 0, 2);
     tcase_add_test(tests, an_interior_is_summed);
     tcase_add_loop_test(tests, a_stencil_is_folded, 0, COUNT_OF(grids));
