@@ -427,15 +427,25 @@ static struct partial scan_lane_by_lane(struct ir *ir, const struct folder *fold
     return partial;
 }
 
+/* Combines each lane with the one so far before it. Shifting identities into a wide vector would be
+ * x86's vpexpand, which on AMD's processors waits for the last vector's. */
+static struct partial scan_round(struct ir *ir, const struct folder *folder, struct partial partial,
+                                 int distance)
+{
+    const int lanes = partial_lanes(ir, partial);
+    const bool is_wide = lanes > 4;
+    const struct partial before = is_wide ? partial : fold_identity(ir, folder, lanes);
+    const struct partial shifted = take_lanes(ir, before, partial, lanes - distance, lanes);
+    const struct partial combined = fold_combine(ir, folder, shifted, partial);
+    const ir_value follows = ir_with(ir, IR_GREATER_EQUAL, ir_ramp(ir, IR_I32, 1, lanes), distance);
+    return is_wide ? partial_select(ir, follows, combined, partial) : combined;
+}
+
 struct partial scan_lanes(struct ir *ir, const struct folder *folder, struct partial partial)
 {
     if (folder->job->target->is_gpu)
         return scan_lane_by_lane(ir, folder, partial);
-    const int lanes = partial_lanes(ir, partial);
-    const struct partial identity = fold_identity(ir, folder, lanes);
-    for (int distance = 1; distance < lanes; distance *= 2) {
-        const struct partial shifted = take_lanes(ir, identity, partial, lanes - distance, lanes);
-        partial = fold_combine(ir, folder, shifted, partial);
-    }
+    for (int distance = 1; distance < partial_lanes(ir, partial); distance *= 2)
+        partial = scan_round(ir, folder, partial, distance);
     return partial;
 }
