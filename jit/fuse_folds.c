@@ -36,6 +36,7 @@ static bool is_gathered(const struct term *term)
     return false;
 }
 
+/* Whether each folded axis is made of one of the row's variables, or of a few neighbours. */
 static bool row_matches(const struct stage *stage, const struct dimension *row,
                         const struct vertex *reduction)
 {
@@ -43,8 +44,11 @@ static bool row_matches(const struct stage *stage, const struct dimension *row,
     for (int axis = 0; axis < reduction->head.rank; axis++) {
         if (!folds_axis(reduction, axis))
             continue;
-        if (count == row->count ||
-            stage->extent[row->slots[count++]] != folded_shape(reduction)[axis])
+        const int64_t wanted = folded_shape(reduction)[axis];
+        int64_t length = 1;
+        while (length < wanted && count < row->count)
+            length *= stage->extent[row->slots[count++]];
+        if (length != wanted)
             return false;
     }
     return count == row->count;
@@ -195,6 +199,19 @@ static void unroll(struct planner *planner, struct term *term)
     }
 }
 
+/* Of an axis of this length, from as many of the next variables as make it up. */
+static const struct index *take_coordinate(struct planner *planner, const struct stage *stage,
+                                           const int **slot, int64_t length)
+{
+    const struct index *coordinate = index_constant(&planner->indexes, 0);
+    while (length > 1) {
+        length /= stage->extent[**slot];
+        coordinate = index_add(&planner->indexes, coordinate, length,
+                               stage_variable(planner, stage, *(*slot)++));
+    }
+    return coordinate;
+}
+
 static void fold_rows(struct planner *planner, struct term *term)
 {
     const struct vertex *reduction = term->vertex;
@@ -205,7 +222,8 @@ static void fold_rows(struct planner *planner, struct term *term)
     const int *slot = stage->dimensions[1].slots;
     for (int axis = 0; axis < reduction->head.rank; axis++) {
         if (folds_axis(reduction, axis))
-            context.coordinates[axis] = stage_variable(planner, stage, *slot++);
+            context.coordinates[axis] =
+                take_coordinate(planner, stage, &slot, folded_shape(reduction)[axis]);
     }
     const int64_t rows = stage_points(stage, term_variables(term));
     add_folded_operand(planner, term, &context, (double)(rows * fold_length(reduction)));

@@ -49,12 +49,14 @@ struct vertex {
     const struct vertex *fold; /* the reduction that it follows element by element, if any */
     /* One that it follows in row-major order, and whose own axes a kernel should run over. */
     const struct vertex *unreshaped;
+    const struct vertex *row_program; /* likewise: the latest into which a reduction feeds back */
     struct grain grain;
     const char *reason;    /* why it is stored; NULL while it may be fused */
     struct vertex *source; /* the largest stored array that it is computed from, if any */
     bool is_permuted;      /* it is read from some array in another order of axes */
     bool is_interleaved;   /* its last axis is short, and is stacked or repeated */
     bool is_plain;         /* it takes only elementwise work, slices, joins and reshapes */
+    bool is_in_order;      /* all that it reads of its own size, it reads in row-major order */
     bool is_join;          /* updates of an empty array, as by `concat` */
     bool has_windows;      /* it follows a view whose windows overlap, element by element */
     bool is_denominator;   /* a sum by which its own operand is divided */
@@ -219,6 +221,13 @@ void find_grain(const struct planner *planner, struct vertex *vertex);
 bool fold_keeps_grain(const struct vertex *reduction);
 /* Whether a row program round the reduction could not both load and store whole sectors. */
 bool fold_crosses_grain(const struct planner *planner, const struct vertex *reduction);
+
+/* ---- jit/regroup.c ---- */
+
+void find_row_program(struct vertex *vertex);
+/* A shape whose axes make up both the vertex's and its row program's. NULL if the vertex's own do,
+ * or none. */
+const struct vertex *with_program_axes(struct planner *planner, const struct vertex *vertex);
 
 /* ---- jit/border_copies.c ---- */
 

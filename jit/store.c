@@ -222,10 +222,17 @@ static bool merges_axes_of(const struct vertex *merged, const struct vertex *fin
 /* Where a reshape has merged permuted or interleaved axes, a kernel would divide for each element
  * to part them again. The stage runs over those axes instead. Folds and tiles need the vertex's
  * own. */
-static struct context place_in_new_stage(struct planner *planner, struct vertex *vertex, int round)
+static const struct vertex *with_finer_axes(const struct vertex *vertex)
 {
     const struct vertex *fine = vertex->unreshaped;
-    if (!fine || !vertex->is_plain || !merges_axes_of(vertex, fine))
+    return fine && vertex->is_plain && merges_axes_of(vertex, fine) ? fine : NULL;
+}
+
+static struct context place_in_new_stage(struct planner *planner, struct vertex *vertex, int round)
+{
+    const struct vertex *fine =
+        vertex->row_program ? with_program_axes(planner, vertex) : with_finer_axes(vertex);
+    if (!fine)
         return stage_context(planner, stage_create(planner, vertex, round), vertex);
     const struct context whole = stage_context(planner, stage_create(planner, fine, round), fine);
     const struct index *position =

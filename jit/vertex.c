@@ -346,6 +346,7 @@ void vertices_analyse(struct planner *planner)
         find_join(vertex);
         find_windows(vertex);
         find_grain(planner, vertex);
+        find_row_program(vertex);
         find_reason(planner, vertex, notes);
         free_the_base(vertex, notes);
     }

@@ -16,6 +16,7 @@ import blocks
 import borders
 import chains
 import filters
+import groups
 import numpy as np
 
 DTYPES = ("bool", "uint8", "int8", "uint16", "int32", "int64", "float16", "float32", "float64")
@@ -286,6 +287,12 @@ def make_windows(seed: int, most_elements: int) -> Case:
     return Case(formula, {"a": choose_values(seed, shape, choose_dtype(choose))})
 
 
+def make_groups(seed: int, most_elements: int) -> Case:
+    choose = random.Random(seed)
+    shape, formula = groups.choose_groups(choose, round(most_elements / 2 ** choose.uniform(0, 8)))
+    return Case(formula, {"a": choose_values(seed, list(shape), choose_dtype(choose))})
+
+
 def expected_results(case: Case) -> tuple[np.ndarray, ...]:
     """NumPy would round float16 at each step of a sum, where Kiln rounds once."""
     names = {
@@ -343,6 +350,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
         ("--borders", make_borders, "steps of padded stencils, in place of folds"),
         ("--filters", make_filter, "correlations with many weights, in place of folds"),
         ("--windows", make_windows, "folds of windows that slide"),
+        ("--groups", make_groups, "row programs under a reshape"),
         ("--blocks", make_block, "stacks and tables, in place of folds"),
     ):
         parser.add_argument(name, dest="make", action="store_const", const=make, help=meaning)

@@ -1,0 +1,75 @@
+/* Row programs under a reshape. Each case runs as the device is, and as if it were a GPU. */
+#include "test/support/disguise.h"
+#include "test/support/images.h"
+#include "test/support/test.h"
+
+#include <math.h>
+
+/* The greatest of the run of `length` elements, in row-major order, that this one lies in. */
+static double peak_of_run(const struct image *x, int64_t line, int64_t place, int64_t field,
+                          int64_t length)
+{
+    const int64_t first = ((line * x->places + place) * x->fields + field) / length * length;
+    double peak = -INFINITY;
+    for (int64_t i = first; i < first + length; i++)
+        peak = fmax(peak, x->host[i]);
+    return peak;
+}
+
+static double in_groups_of_places(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    const double peak = peak_of_run(x, line, place, field, 3 * x->fields);
+    return (peak - at(x, line, place, field)) * at(x, 0, place, 0);
+}
+
+static double in_blocks(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return peak_of_run(x, line, place, field, 32) - at(x, line, place, field) + at(x, 0, 0, field);
+}
+
+static double with_channels_last(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double sum = 0;
+    for (int64_t other = 0; other < x->places; other++)
+        for (int64_t channel = field / 8 * 8; channel < field / 8 * 8 + 8; channel++)
+            sum += at(x, line, other, channel);
+    return sum - at(x, line, place, field) + at(x, 0, 0, field);
+}
+
+#define GROUPS                                                                                     \
+    "y = x.reshape(x.shape[0], 4, -1);"                                                            \
+    "(max(y, axis=2, keepdims=True) - y).reshape(x.shape)*x[0, :, :1]"
+#define BLOCKS                                                                                     \
+    "y = x.reshape(-1, 32); (max(y, axis=1, keepdims=True) - y).reshape(x.shape) + x[0, 0]"
+#define CHANNELS_LAST                                                                              \
+    "y = x.reshape(x.shape[0], -1, 3, 8);"                                                         \
+    "(sum(y, axis=(1, 3), keepdims=True) - y).reshape(x.shape) + x[0, 0]"
+
+static const struct {
+    struct image image;
+    const char *formula;
+    expectation *expect;
+    int launches;
+} cases[] = {
+    {{251, 12, 49, .dtype = KILN_FLOAT32}, GROUPS, in_groups_of_places, 1},
+    {{7, 11, 96, .dtype = KILN_FLOAT16}, BLOCKS, in_blocks, 1},
+    {{41, 19, 24, .dtype = KILN_INT32}, CHANNELS_LAST, with_channels_last, 1},
+    {{8, 12, 35, .dtype = KILN_FLOAT32}, BLOCKS, in_blocks, 2}, /* blocks straddle the rows */
+};
+
+START_TEST(each_element_is_right)
+{
+    disguise_put_on(_i % 2 ? AS_GPU : AS_IT_IS);
+    image_check(cases[_i / 2].image, cases[_i / 2].formula, cases[_i / 2].expect);
+    assert_launches(cases[_i / 2].launches);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("regroup");
+    TCase *tests = test_case(suite, "regroup");
+    tcase_add_checked_fixture(tests, NULL, disguise_take_off);
+    tcase_add_loop_test(tests, each_element_is_right, 0, 2 * COUNT_OF(cases));
+    return suite;
+}
