@@ -84,11 +84,9 @@ static double operand_evaluations(const struct stage *stage, const struct vertex
     for (size_t i = 0; i < strlen(routine->dimensions); i++)
         points *= (double)stage_points(stage, dimension_variables(&stage->dimensions[i]));
     const double size = (double)operand->size;
-    /* A correlation loads what its windows share only once. */
-    if (routine == &routines[ROUTINE_CORRELATE])
+    if (routine->reading == READING_WINDOWS)
         return fmin(size, (double)stage->routine->size);
-    const bool rereads = routine == &routines[ROUTINE_MATMUL];
-    return rereads && points / TILE_REUSE > size ? points / TILE_REUSE : size;
+    return routine->reading == READING_FOR_TILES ? fmax(size, points / TILE_REUSE) : size;
 }
 
 void expand_routine(struct planner *planner, struct term *term)

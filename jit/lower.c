@@ -2,7 +2,6 @@
 #include "jit/lower.h"
 
 #include "kernels/job_callbacks.h"
-#include "kernels/routines.h"
 #include "support/integers.h"
 
 #include <string.h>
@@ -182,8 +181,8 @@ static void choose_routine_masks(struct lowering *lowering)
 {
     const struct vertex *routine = lowering->stage->routine;
     const int64_t inner = lowering->job.extent[SCAN_INNER];
-    if (routine->head.operation == ROUTINE_CORRELATE)
-        mask_short_rows(lowering, CORRELATE_COLUMNS);
+    if (routines[routine->head.operation].reading == READING_WINDOWS)
+        mask_short_rows(lowering, routine->head.rank - 1);
     else if (vertex_is_scan(routine) && inner <= MASKED_SCAN_COLUMNS)
         mask_short_rows(lowering, inner > 1 ? SCAN_INNER : SCAN_STEPS);
 }

@@ -276,8 +276,9 @@ bool indexes_are_narrow(struct lowering *lowering)
     }
     /* Skeletons also count through the whole of any result, and of operands that do not overlap. */
     const struct stage *stage = lowering->stage;
-    const bool overlaps = stage->form == FORM_TILES ||
-                          (stage->routine && stage->routine->head.operation == ROUTINE_CORRELATE);
+    const bool overlaps =
+        stage->form == FORM_TILES ||
+        (stage->routine && routines[stage->routine->head.operation].reading == READING_WINDOWS);
     for (size_t i = 0; i < stage->operands.count && !overlaps; i++) {
         if (stage->operands.items[i] && stage->operands.items[i]->vertex->size >= JOB_NARROW_LIMIT)
             return false;

@@ -140,6 +140,13 @@ enum routine {
     ROUTINE_COUNT,
 };
 
+/* How often a routine's skeleton loads its operands. */
+enum reading {
+    READING_ONCE,
+    READING_FOR_TILES, /* again for each tile of the result */
+    READING_WINDOWS, /* they overlap along the result's axes, and what they share is loaded once */
+};
+
 struct routine_info {
     const char *name;
     /* One letter for each dimension of the job, in order. */
@@ -149,6 +156,7 @@ struct routine_info {
     const char *result;
     bool in_place; /* the result is operand 0, changed through job_target_buffer() */
     void (*skeleton)(struct job *job);
+    enum reading reading;
 };
 
 extern const struct routine_info routines[ROUTINE_COUNT];
