@@ -6,10 +6,6 @@
  */
 #include "jit/lower.h"
 
-enum {
-    MASKED_ROW = 1024
-};
-
 static bool guard_is_uniform(struct emitter *emitter, const struct guard *guard)
 {
     while (guard && test_is_uniform(emitter, resolve_test(emitter->lowering, guard)))
@@ -45,7 +41,7 @@ ir_value guard_in_lane(struct emitter *emitter, const struct guard *guard, int l
 void mask_short_rows(struct lowering *lowering, int dimension)
 {
     struct job *job = &lowering->job;
-    const int longest = has_wide_vectors(job->target) ? MASKED_ROW : MASKED_ROW / 4;
+    const int longest = has_wide_vectors(job->target) ? MASKED_LINE : MASKED_LINE / 4;
     if (!job->target->is_gpu && !lowering->has_fields &&
         job_layout(job, JOB_EVERYTHING, dimension).run <= longest)
         lowering->masking = MASKING_VECTORS;

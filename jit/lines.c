@@ -11,8 +11,6 @@ enum {
     /* A flat walk puts vectors together lane by lane on lines below this, at this cost a lane. */
     GATHERED_LINE = 4 * IR_MAX_LANES,
     GATHER_COST = 8,
-    /* Up to here the ends of a line, taken lane by lane, cost more than masks on all of it. */
-    MASKED_LINE = 1024,
     FEWEST_MASKED_LINES = 16,
     /* Fewer elements are not worth a kernel for each period. */
     FEWEST_IN_CYCLES = 4096,

@@ -12,6 +12,8 @@
 enum {
     SPIRV_MAX_ARGUMENTS = 255, /* of any function */
     TEST_COST = 3,             /* of a guard's: a sum, a comparison and a conjunction */
+    /* Up to here the ends of a line, taken lane by lane, cost more than masks on all of it. */
+    MASKED_LINE = 1024,
 };
 
 /* A resolved index that a callback will compute. */
