@@ -205,7 +205,7 @@ static struct element emit_unrolled(struct emitter *emitter, struct term *term)
     struct ir *ir = emitter->ir;
     const struct target *target = emitter->lowering->job.target;
     const kiln_dtype dtype = term->vertex->head.dtype;
-    const kiln_dtype folded = dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype;
+    const kiln_dtype folded = dtype_unrounded(dtype);
     struct element pair[2] = {0};
     for (int i = 0; i < term->operand_count; i++) {
         pair[1] = element_convert(ir, target, emit_term(emitter, term->operands[i]), folded);

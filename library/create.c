@@ -189,7 +189,7 @@ static kiln_array *range_values(struct range range, kiln_dtype dtype, kiln_devic
         return array_filled(only, dtype, device, KILN_SHAPE(range.length));
     }
     const kiln_dtype part = dtypes[dtype].part;
-    const kiln_dtype working = part == KILN_FLOAT16 ? KILN_FLOAT32 : part;
+    const kiln_dtype working = dtype_unrounded(part);
     kiln_array *counter = node_iota(device, working, range.length);
     if (real_value(range.first) == 0 && real_value(range.second) == 1)
         return array_as(counter, dtype);

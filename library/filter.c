@@ -148,7 +148,7 @@ static kiln_array *filter(kiln_array *x, kiln_array *weights, const kiln_convolv
     REQUIRE_OK(sampled_axes(&options.axes, count, x));
 
     const kiln_dtype dtype = kiln_result_type(x, weights);
-    const kiln_dtype working = dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype;
+    const kiln_dtype working = dtype_unrounded(dtype);
     weights = array_placed(weights, shape.count - weights_shape.count, shape.count);
     if (is_convolution)
         weights = kiln_flip(weights, .axes = options.axes);
@@ -234,7 +234,7 @@ static kiln_array *bilateral(kiln_array *x, double sigma_space, double sigma_val
         return array_fail(KILN_ERROR_ARGUMENT, "a radius of %g is out of range", radius);
 
     const kiln_dtype dtype = sampled_dtype(x);
-    x = array_as(x, dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype);
+    x = array_as(x, dtype_unrounded(dtype));
     const kiln_list window = list_filled(count, 2 * (int64_t)radius + 1);
     const kiln_list widths = widths_on_axes(x, &options.axes, (int64_t)radius);
     const kiln_boundary boundary = options.boundary ? options.boundary : KILN_BOUNDARY_EDGE;

@@ -141,7 +141,7 @@ static kiln_array *with_left_over(kiln_array *folded, kiln_array *x, const kiln_
 /* A fold in two stages must not round float16 between them. */
 static kiln_array *unrounded(kiln_array *x)
 {
-    return kiln_dtype_of(x) == KILN_FLOAT16 ? array_as(x, KILN_FLOAT32) : x;
+    return array_as(x, dtype_unrounded(kiln_dtype_of(x)));
 }
 
 /* Rows of 17 bytes, say, would be read a byte at a time. */

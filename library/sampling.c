@@ -304,7 +304,7 @@ kiln_array *sample_at(kiln_array *x, kiln_array *const *coordinates,
 
     const bool blends = options->method != KILN_NEAREST;
     const kiln_dtype dtype = blends ? sampled_dtype(x) : kiln_dtype_of(x);
-    const kiln_dtype working = blends && dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype;
+    const kiln_dtype working = blends ? dtype_unrounded(dtype) : dtype;
     struct sampler sampler = {0};
     kiln_array *source = prepare(&sampler, array_as(x, working), options);
     REQUIRE_ARRAY(source);

@@ -108,8 +108,7 @@ kiln_array *fold_sliding_windows(enum fold fold, kiln_array *x, unsigned axes)
     if (!cells || array_failed(cells) || !windows_slide(x, axes, cells, &map))
         return NULL;
 
-    /* As in any fold, halves are added as floats. */
-    cells = array_as(array_as(cells, dtype), dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype);
+    cells = array_as(array_as(cells, dtype), dtype_unrounded(dtype));
     kiln_list shape = kiln_shape(x);
     for (int axis = 0; axis < shape.count; axis++) {
         if (!(axes >> axis & 1) || shape.items[axis] == 1)

@@ -45,6 +45,12 @@ static inline kiln_dtype dtype_as_word(kiln_dtype dtype)
     return dtypes[dtype].bytes > 4 ? KILN_UINT64 : KILN_UINT32;
 }
 
+/* Work of several steps is done in float32, so that a float16 result is rounded once. */
+static inline kiln_dtype dtype_unrounded(kiln_dtype dtype)
+{
+    return dtype == KILN_FLOAT16 ? KILN_FLOAT32 : dtype;
+}
+
 static inline bool dtype_is_complex(kiln_dtype dtype)
 {
     return dtypes[dtype].kind == KIND_COMPLEX;

@@ -26,7 +26,7 @@ bool fold_finds_position(const struct folder *folder)
 /* float16 is rounded once, at the end. */
 static kiln_dtype working_dtype(const struct folder *folder)
 {
-    return folder->dtype == KILN_FLOAT16 ? KILN_FLOAT32 : folder->dtype;
+    return dtype_unrounded(folder->dtype);
 }
 
 bool fold_is_one_byte(const struct folder *folder)
