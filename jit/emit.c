@@ -294,6 +294,7 @@ struct element emit_operand(struct lowering *lowering, int operand, struct posit
 {
     struct emitter emitter = emitter_create(lowering, position);
     emitter.phase = lowering->job.operands[operand].phase;
+    emitter.routine_result = lowering->given[lowering->job.sequel_count];
     lowering->is_loading = true;
     const struct element value = emit_term(&emitter, lowering->operands[operand]);
     lowering->is_loading = false;

@@ -103,3 +103,11 @@ bool rows_fill_device(const struct planner *planner, int64_t rows, const struct 
     return groups >= target->compute_units ||
            rows * fold_length(reduction) / groups <= LONE_GROUP_ELEMENTS;
 }
+
+bool whole_lines_fill_device(const struct planner *planner, const struct vertex *scan)
+{
+    const int64_t lines = scan->size / scan->shape[SCAN_STEPS];
+    const bool goes_across = scan->shape[SCAN_INNER] > 1;
+    const int64_t groups = goes_across ? lines / COLUMNS_PER_GROUP : lines;
+    return scan->size < LONE_GROUP_ELEMENTS || groups >= 2L * planner->target->compute_units;
+}

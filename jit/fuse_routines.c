@@ -4,6 +4,8 @@
  * that stage. The stage's variables are grouped into the routine's dimensions, and new ones are
  * added for the dimensions that the result lacks. Where the stage reads through a flip, the job
  * runs through that variable backwards.
+ *
+ * A scan can also run a stage of plain folds along its own lines. Those become its sequel.
  */
 #include "jit/planner.h"
 
@@ -35,10 +37,36 @@ static bool covers_axis(struct planner *planner, const struct term *term, int ax
     return index_covers(rising, term->vertex->shape[axis], slots);
 }
 
+/* Whether a scan's steps are those of the stage's rows. Positions must count along them forwards.
+ */
+static bool scans_rows(struct planner *planner, const struct term *scan)
+{
+    const struct stage *stage = scan->context.stage;
+    const struct dimension *row = &stage->dimensions[ROWS_STEPS];
+    struct dimension steps = {.count = scan->context.coordinates[SCAN_STEPS]->count};
+    covers_axis(planner, scan, SCAN_STEPS, steps.slots);
+    if (steps.count != row->count ||
+        memcmp(steps.slots, row->slots, sizeof(int) * (size_t)row->count) != 0)
+        return false;
+    const enum fold latest = falling_variables(scan) ? FOLD_MAXIMUM : FOLD_ARGMAX;
+    for (size_t i = 0; i < stage->folds.count; i++) {
+        if (stage->folds.items[i]->vertex->head.operation > latest)
+            return false;
+    }
+    return stage->folds.count > 0;
+}
+
+static bool folds_can_follow(struct planner *planner, const struct term *term)
+{
+    const struct vertex *scan = term->vertex;
+    return vertex_is_scan(scan) && scans_rows(planner, term) &&
+           whole_lines_fill_device(planner, scan) && !rows_feed_back(planner, term->context.stage);
+}
+
 bool routine_admits(struct planner *planner, const struct term *term)
 {
     const struct stage *stage = term->context.stage;
-    if (stage->form != FORM_MAP || stage->is_in_place || term->context.guard)
+    if (stage->is_in_place || term->context.guard)
         return false;
     uint32_t covered = 0;
     for (int axis = 0; axis < term->vertex->head.rank; axis++) {
@@ -47,13 +75,17 @@ bool routine_admits(struct planner *planner, const struct term *term)
             return false;
         covered |= coordinate->variables;
     }
-    return covered == stage->domain;
+    if (stage->form == FORM_ROWS)
+        return covered == (stage->domain | dimension_variables(&stage->dimensions[ROWS_STEPS])) &&
+               folds_can_follow(planner, term);
+    return stage->form == FORM_MAP && covered == stage->domain;
 }
 
 void find_scan_reader(struct planner *planner, const struct term *term)
 {
     const struct vertex *view = term->vertex;
-    if (!vertex_relabels(view) || view->reason || view->reader_count > 1)
+    if (term->context.stage->form != FORM_MAP || !vertex_relabels(view) || view->reason ||
+        view->reader_count > 1)
         return;
     struct vertex *scan = view->operands[0];
     if (!vertex_is_scan(scan) || scan->reason || scan->reader_count > 1)

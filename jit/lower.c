@@ -190,7 +190,10 @@ static void choose_routine_masks(struct lowering *lowering)
 static void lower_routine(struct lowering *lowering, struct job_operand *operands)
 {
     const struct vertex *routine = lowering->stage->routine;
-    operands[0].dtype = routine->operands[0]->head.dtype;
+    lowering->job.sequel_count = (int)lowering->stage->folds.count;
+    if (lowering->job.sequel_count > 0)
+        find_phases(lowering, operands);
+    operands[lowering->job.sequel_count].dtype = routine->operands[0]->head.dtype;
     lowering->job.dtype = routine->head.dtype;
     lowering->job.variant = (int)routine->parameters[0];
     prepare_job(lowering, lowering->stage->dimensions);
@@ -231,10 +234,10 @@ void lower_stage(struct arena *arena, struct planner *planner, const struct stag
                                 .operands = stage->operands.items,
                                 .output_phases = ARENA_NEW(arena, int, stage->outputs.count),
                                 .slot_count = (int)stage->outputs.count};
-    if (stage->folds.count > 0) {
-        lower_rows(&lowering, operands);
-    } else if (stage->form == FORM_ROUTINE) {
+    if (stage->form == FORM_ROUTINE) {
         lower_routine(&lowering, operands);
+    } else if (stage->folds.count > 0) {
+        lower_rows(&lowering, operands);
     } else if (stage->form == FORM_TILES) {
         lowering.masking = planner->target->is_gpu ? MASKING_NONE : MASKING_VECTORS;
         prepare_job(&lowering, stage->dimensions);

@@ -128,6 +128,8 @@ uint32_t last_variables(const struct stage *stage, uint32_t variables, int64_t p
 
 /* ---- jit/lower_rows.c ---- */
 
+/* Says what each of the stage's folds is, and in which phase it and each output are known. */
+void find_phases(struct lowering *lowering, struct job_operand *operands);
 void lower_rows(struct lowering *lowering, struct job_operand *operands);
 bool finds_positions(const struct job *job);
 /* Whether a job of rows is worth a kernel for its own kind of shape. */

@@ -28,7 +28,7 @@ static int phases_before(struct term *term, uint64_t visit)
     return term->phase;
 }
 
-static void find_phases(struct lowering *lowering, struct job_operand *operands)
+void find_phases(struct lowering *lowering, struct job_operand *operands)
 {
     const struct stage *stage = lowering->stage;
     struct job *job = &lowering->job;

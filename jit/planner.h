@@ -155,7 +155,7 @@ struct stage {
     int64_t extent[STAGE_MAX_VARIABLES];
     uint32_t domain; /* the variables of its first result */
     LIST_OF(struct output) outputs;
-    /* The job's operands: what is folded, a routine's inputs, or tile fields. */
+    /* The job's operands: what is folded and then a routine's inputs, or tile fields. */
     LIST_OF(struct term *) operands;
     struct dimension dimensions[JOB_MAX_DIMENSIONS]; /* unless it is a map */
 
@@ -303,6 +303,8 @@ int64_t fastest_length(const struct vertex *reduction, bool is_folded);
 /* Whether one launch is the quickest way to feed a fold of so many rows back. */
 bool rows_fill_device(const struct planner *planner, int64_t rows, const struct vertex *reduction,
                       bool goes_across);
+/* Whether a scan has no need to cut its lines into parts. */
+bool whole_lines_fill_device(const struct planner *planner, const struct vertex *scan);
 
 /* ---- jit/fuse_folds.c ---- */
 
@@ -310,6 +312,8 @@ bool rows_fill_device(const struct planner *planner, int64_t rows, const struct 
 bool rows_admit(const struct planner *planner, const struct term *term,
                 const struct vertex *reduction);
 void rows_open(const struct term *term, const struct vertex *reduction);
+/* Whether any of a stage's folds so far is used along its row. */
+bool rows_feed_back(struct planner *planner, const struct stage *stage);
 /* Whether the reduction is short enough to be written out in place at each of `reader`'s terms. */
 bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
                   const struct vertex *reader);

@@ -181,6 +181,8 @@ struct job {
     const struct job_operand *operands;
     kiln_dtype dtype; /* of a routine's own result */
     int variant;      /* a routine's own setting, such as its fold */
+    int sequel_count; /* of a scan: so many operands come first, and are folded as in a job of rows
+                       */
 
     /* In a job of rows. Results with one value per row are stored after the last phase. Results
      * with one per element are stored in the first phase that knows all the folds they need: bit
@@ -300,7 +302,8 @@ void job_visit_lanes(struct job *job, int operand, struct position position, ir_
                      job_visitor *visit, void *context);
 
 /* For a skeleton that loads an operand in another order than it stores: gives the operand's value
- * at the position of the next job_store(). */
+ * at the position of the next job_store(). A scan gives its results so, as its first own operand,
+ * before it loads those of its sequel. */
 void job_give_operand(struct job *job, int operand, struct element value);
 
 /* ---- Rows: dimension 0 counts the rows, and dimension 1 runs along each ---- */

@@ -114,7 +114,8 @@ enum {
 bool pairs_suit(struct job *job);
 void skeleton_pairs(struct job *job);
 
-/* Running folds along the steps. A second operand says where they start again. */
+/* Running folds along the steps. A second operand says where they start again. Folds of what
+ * follows from the results may come before those operands: see kernels/folds/sequel.h. */
 enum {
     SCAN_OUTER,
     SCAN_STEPS,

@@ -45,6 +45,7 @@ struct lines {
     bool packs_positions; /* some fold is served by fold_best_packed() */
     bool has_wide_values; /* some operand of a reduction is no small integer */
     bool scans_bytes;     /* a partial is one byte, and nothing more */
+    bool stays_whole;     /* they are never cut into parts */
     bool ragged;          /* each line has bounds of its own, and `length` is only their mean */
     struct layout along;
     struct layout across;

@@ -8,15 +8,13 @@
 #include "kernels/folds/dock.h"
 #include "kernels/folds/relay.h"
 #include "kernels/folds/runs.h"
+#include "kernels/folds/sequel.h"
 #include "kernels/skeletons.h"
 #include "support/integers.h"
 
-enum {
-    VALUES,
-    HEADS
-};
-
 struct scan {
+    int values; /* the number of that operand: after the sequel's, and before any heads */
+    struct sequel sequel;
     struct folder folder;
     struct folder for_batch;
     struct ledger totals;    /* of the parts, if there are several and they do not look back */
@@ -34,11 +32,11 @@ struct batch {
 
 /* ---- One batch ---- */
 
-static struct partial as_partial(const struct folder *folder, const struct seat *seat,
-                                 struct chunk chunk, struct element value)
+static struct partial as_partial(const struct scan *scan, const struct folder *folder,
+                                 const struct seat *seat, struct chunk chunk, struct element value)
 {
     struct ir *ir = seat->ir;
-    const ir_value head = folder->segmented ? chunk_load(seat, HEADS, chunk.at).real : 0;
+    const ir_value head = folder->segmented ? chunk_load(seat, scan->values + 1, chunk.at).real : 0;
     return fold_element(ir, folder, fold_narrowed(ir, folder, value), head);
 }
 
@@ -50,11 +48,11 @@ static struct batch load_batch(const struct scan *scan, const struct seat *seat,
         struct element value;
         if (scan->dock)
             value = dock_get(scan->dock, chunk.at);
-        else if (lies_in_runs(seat, VALUES))
-            value = run_load(seat, VALUES, start, number);
+        else if (lies_in_runs(seat, scan->values))
+            value = run_load(seat, scan->values, start, number);
         else
-            value = chunk_load(seat, VALUES, chunk.at);
-        batch.values[number] = as_partial(&scan->for_batch, seat, chunk, value);
+            value = chunk_load(seat, scan->values, chunk.at);
+        batch.values[number] = as_partial(scan, &scan->for_batch, seat, chunk, value);
     }
     return batch;
 }
@@ -123,6 +121,11 @@ static void store_chunk(const struct scan *scan, const struct seat *seat, struct
     guard_end(ir, stores);
 }
 
+static bool stores_elements(const struct scan *scan)
+{
+    return scan->sequel.count == 0 || scan->folder.job->storing_phases;
+}
+
 static void store_batch(const struct scan *scan, const struct seat *seat, const struct batch *batch,
                         struct partial carry)
 {
@@ -130,16 +133,18 @@ static void store_batch(const struct scan *scan, const struct seat *seat, const 
         return;
     struct ir *ir = seat->ir;
     const struct partial before = fold_combine(ir, &scan->folder, carry, batch->before);
-    const bool stores_together = scan->dock || lies_in_runs(seat, JOB_RESULTS);
+    const bool stores_together =
+        scan->dock || (stores_elements(scan) && lies_in_runs(seat, JOB_RESULTS));
     struct element results[MAX_CHUNKS];
     for (int number = 0; number < seat->tiling.chunks; number++) {
         struct partial value = fold_widened(ir, &scan->folder, batch->values[number]);
         value = fold_combine(ir, &scan->folder, before, value);
-        if (stores_together)
+        if (stores_together || scan->sequel.count > 0)
             results[number] = fold_result(ir, &scan->folder, value);
-        else
+        if (!stores_together && stores_elements(scan))
             store_chunk(scan, seat, batch->chunks[number], value);
     }
+    sequel_add(&scan->sequel, seat, batch->chunks, results);
     if (scan->dock)
         dock_put(scan->dock, batch->chunks, results);
     else if (stores_together)
@@ -162,12 +167,14 @@ static void scan_step(const struct scan *scan, const struct seat *seat, struct c
 {
     struct ir *ir = seat->ir;
     const struct partial next =
-        as_partial(&scan->folder, seat, chunk, chunk_load(seat, VALUES, chunk.at));
+        as_partial(scan, &scan->folder, seat, chunk, chunk_load(seat, scan->values, chunk.at));
     const struct partial value = fold_combine(ir, &scan->folder, partial_read(ir, running), next);
     partial_assign(ir, running, value);
     const ir_value leads = seat_leads(seat);
     guard_begin(ir, leads);
-    job_store(seat->lines->job, chunk.at, fold_result(ir, &scan->folder, value));
+    const struct element result = fold_result(ir, &scan->folder, value);
+    job_store(seat->lines->job, chunk.at, result);
+    sequel_add_step(&scan->sequel, seat, chunk, result);
     guard_end(ir, leads);
 }
 
@@ -343,10 +350,12 @@ static void launch_with_carries(struct scan *scan, const struct lines *lines,
         ledger_open(&scan->totals, lines->job, scan->only_totals ? IR_WRITE_ONLY : IR_READ_ONLY,
                     "totals");
     seat_take(&seat, ir_group_id(seat.ir, lines->job->index_kind));
+    sequel_begin(&scan->sequel, &seat);
     if (tiling->strip_capacity)
         scan_strip(scan, &seat);
     else
         scan_line(scan, &seat);
+    sequel_end(&scan->sequel, &seat);
     /* Nothing follows the last part, so nothing needs its total. */
     seat_launch(&seat, tiling->parts - scan->only_totals);
 }
@@ -395,36 +404,42 @@ static void launch_with_look_back(struct scan scan, const struct lines *lines,
     seat_launch(&seat, tiling->parts);
 }
 
-void skeleton_scan(struct job *job)
+/* Lanes can lie across inner lines only. In a scan of a.T, the outer ones are the neighbours. */
+static struct lines describe_lines(struct job *job, const struct folder *folder)
 {
-    struct scan scan = {.folder = {.job = job,
-                                   .fold = (enum fold)job->variant,
-                                   .dtype = job->operands[VALUES].dtype,
-                                   .is_scan = true,
-                                   .segmented = job->operand_count > HEADS}};
-    /* Lanes can lie across inner lines only. In a scan of a.T, the outer ones are the neighbours.
-     */
     const struct layout along = job_layout(job, JOB_EVERYTHING, SCAN_STEPS);
     const bool swaps = job->extent[SCAN_INNER] == 1 && along.turned_dimensions >> SCAN_OUTER & 1;
     const int outer = swaps ? SCAN_INNER : SCAN_OUTER;
     const int inner = swaps ? SCAN_OUTER : SCAN_INNER;
-    const struct lines lines = {.job = job,
-                                .purpose = PURPOSE_SCAN,
-                                .outer_dimension = outer,
-                                .inner_dimension = inner,
-                                .step_dimension = SCAN_STEPS,
-                                .outer_count = job->extent[outer],
-                                .inner_count = job->extent[inner],
-                                .length = job->extent[SCAN_STEPS],
-                                .scans_bytes = fold_is_one_byte(&scan.folder),
-                                .along = along,
-                                .across = job_layout(job, JOB_EVERYTHING, inner),
-                                .widest_words = fold_words(&scan.folder),
-                                .total_words = fold_words(&scan.folder)};
+    return (struct lines){.job = job,
+                          .purpose = PURPOSE_SCAN,
+                          .outer_dimension = outer,
+                          .inner_dimension = inner,
+                          .step_dimension = SCAN_STEPS,
+                          .outer_count = job->extent[outer],
+                          .inner_count = job->extent[inner],
+                          .length = job->extent[SCAN_STEPS],
+                          .scans_bytes = fold_is_one_byte(folder),
+                          .along = along,
+                          .across = job_layout(job, JOB_EVERYTHING, inner),
+                          .widest_words = fold_words(folder),
+                          .total_words = fold_words(folder)};
+}
+
+void skeleton_scan(struct job *job)
+{
+    const int values = job->sequel_count;
+    struct scan scan = {values, .folder = {.job = job,
+                                           .fold = (enum fold)job->variant,
+                                           .dtype = job->operands[values].dtype,
+                                           .is_scan = true,
+                                           .segmented = job->operand_count > values + 1}};
+    struct lines lines = describe_lines(job, &scan.folder);
+    scan.sequel = sequel_create(&lines, job->sequel_count);
     const struct tiling tiling = choose_tiling(&lines);
     scan.folder.packs_bytes = packs_bytes(&lines, lanes_across(&tiling));
-    scan.for_batch =
-        folder_for_batch(&scan.folder, job->operands[VALUES].small_bytes, batch_length(&tiling));
+    scan.for_batch = folder_for_batch(&scan.folder, job->operands[scan.values].small_bytes,
+                                      batch_length(&tiling));
     if (tiling.uses_board) {
         launch_with_look_back(scan, &lines, &tiling);
         return;

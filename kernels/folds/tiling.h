@@ -40,7 +40,8 @@ static inline bool keeps_elements(const struct lines *lines)
 
 static inline bool may_split(const struct lines *lines)
 {
-    return lines->purpose != PURPOSE_MERGE && !has_fewer_elements(lines, SPLIT_ELEMENTS);
+    return lines->purpose != PURPOSE_MERGE && !lines->stays_whole &&
+           !has_fewer_elements(lines, SPLIT_ELEMENTS);
 }
 
 /* Splitting a row program takes two launches for each phase. */

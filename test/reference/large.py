@@ -73,6 +73,23 @@ FOLDS = (
         "where(d == max(d, axis={axis}, keepdims=True), d * d, d)"
     ),
 )
+# Folds of a scan c of x, along its own axis unless they say otherwise.
+SEQUELS = (
+    "max(c, axis={axis}), argmin(c, axis={axis})",
+    "sum(c > 1, axis={axis}), argmax(c > 1, axis={axis})",
+    "c, min(c * x, axis={axis})",
+    "argmax(c * roll(x, 1, axis={axis}), axis={axis}) + count_nonzero(x, axis={axis})",
+    "any(c == pad(x, 1)[{crop}], axis={axis}), x * x",
+    "c == max(c, axis={axis}, keepdims=True)",
+    "max(c, axis=0), max(c)",
+    "max(transpose(c), axis=x.ndim - 1 - {axis})",
+    "sum(x.reshape(-1)[abs(c).astype(int64) % 7] > 0, axis={axis})",
+)
+SCANS = (
+    *("cumsum(x, axis={axis})",) * 2,
+    "cumulative_max(x, axis={axis})",
+    "flip(cumsum(flip(x, axis={axis}), axis={axis}), axis={axis})",
+)
 MAPS = (
     "maximum(x, transpose(y))",
     "concatenate((x, flip(x, axis={axis})), axis={axis})",
@@ -188,6 +205,16 @@ def make_case(seed: int, most_elements: int) -> Case:
         viewed = eval(view, vars(np).copy(), inputs)
         inputs["y"] = choose_values(seed + 1, list(viewed.shape[::-1]), dtype)
     return Case(f"x = {view}; {body}", inputs)
+
+
+def make_sequel(seed: int, most_elements: int) -> Case:
+    choose = random.Random(seed)
+    shape = choose_shape(choose, round(most_elements / 2 ** choose.uniform(0, 6)) + 100)
+    view = choose.choice([each for each in VIEWS if "None" not in each])
+    formula = f"x = {view}; c = {choose.choice(SCANS)}; {choose.choice(SEQUELS)}"
+    formula = formula.format(axis=choose.randrange(len(shape)), crop="2:, " * len(shape))
+    dtype = choose_dtype(choose).replace("float16", "float32")  # whose running sums are not exact
+    return Case(formula, {"a": choose_values(seed, shape, dtype)})
 
 
 def make_image(seed: int, most_elements: int) -> Case:
@@ -350,6 +377,7 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
         ("--borders", make_borders, "steps of padded stencils, in place of folds"),
         ("--filters", make_filter, "correlations with many weights, in place of folds"),
         ("--windows", make_windows, "folds of windows that slide"),
+        ("--sequels", make_sequel, "folds of what follows a scan"),
         ("--groups", make_groups, "row programs under a reshape"),
         ("--blocks", make_block, "stacks and tables, in place of folds"),
     ):

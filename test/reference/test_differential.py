@@ -57,7 +57,7 @@ def test_large_cases_of_pixels_agree_with_numpy(request):
     assert large.run(large.parse_options(["--pixels", "--cases", count])) == 0
 
 
-@pytest.mark.parametrize("kind", ["--planes", "--groups", "--stencils", "--windows"])
+@pytest.mark.parametrize("kind", ["--planes", "--groups", "--sequels", "--stencils", "--windows"])
 def test_large_cases_of_other_kinds_agree_with_numpy(request, kind):
     count = "1" if request.config.getoption("sample") else "8"
     assert large.run(large.parse_options([kind, "--cases", count])) == 0
