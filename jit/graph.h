@@ -170,6 +170,17 @@ kiln_array *node_gather(kiln_array *x, kiln_array *indices, int axis);
 bool node_streams_elements(const kiln_array *x, int most_bytes);
 /* Likewise, but for any operands of up to this size that are broadcast. */
 bool node_streams_beside(const kiln_array *x, int most_bytes, int64_t broadcast_size);
+
+/* The lines of a reduction or a scan: its operand's shape, and the axes that they run along. */
+struct inner_lines {
+    kiln_list shape;
+    unsigned axes;
+    int64_t count;
+};
+
+/* Whether `x` follows, element by element, a lazy reduction or scan of an array of its own size,
+ * with at least so many lines. It looks only at the nearest nodes. */
+bool node_follows_lines(const kiln_array *x, int64_t fewest, struct inner_lines *lines);
 /* If `x` is a lazy affine view, or a cast of one: the array that is viewed, in its own type, and
  * the map. Otherwise NULL. */
 kiln_array *node_under_cast_view(kiln_array *x, struct affine_map *map);

@@ -16,11 +16,12 @@ static bool feeds_back_into(const struct vertex *vertex, const struct vertex *op
 void find_row_program(struct vertex *vertex)
 {
     const bool is_elementwise = vertex->head.kind == NODE_ELEMENTWISE;
+    const bool broadcasts = is_elementwise || vertex->head.kind == NODE_AFFINE;
     vertex->is_in_order = vertex_is_leaf(vertex) || is_elementwise || vertex_relabels(vertex);
     const struct vertex *latest = NULL;
     for (int i = 0; i < vertex->head.operand_count; i++) {
         const struct vertex *operand = vertex->operands[i];
-        if (is_elementwise && feeds_back_into(vertex, operand)) {
+        if (broadcasts && feeds_back_into(vertex, operand)) {
             vertex->row_program = vertex;
             vertex->is_in_order = true;
             return;

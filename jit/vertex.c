@@ -87,9 +87,7 @@ bool vertex_is_leaf(const struct vertex *vertex)
 
 bool vertex_is_scan(const struct vertex *vertex)
 {
-    const struct node_head head = vertex->head;
-    return head.kind == NODE_ROUTINE &&
-           (head.operation == ROUTINE_SCAN || head.operation == ROUTINE_SEGMENTED_SCAN);
+    return vertex->head.kind == NODE_ROUTINE && routine_is_scan(vertex->head.operation);
 }
 
 struct vertex *vertex_under_reshapes(struct vertex *vertex)

@@ -141,6 +141,11 @@ enum routine {
     ROUTINE_COUNT,
 };
 
+static inline bool routine_is_scan(enum routine routine)
+{
+    return routine == ROUTINE_SCAN || routine == ROUTINE_SEGMENTED_SCAN;
+}
+
 /* How often a routine's skeleton loads its operands. */
 enum reading {
     READING_ONCE,

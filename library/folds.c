@@ -19,6 +19,8 @@ enum {
     SHORT_CPU_PIECE = 512,
     LONGEST_CPU_PIECE = 1024,
     TINY_PIECE = 32,
+    FEWEST_INNER_LINES = 64,
+    SHORTEST_INNER_LINE = 5, /* the planner writes shorter ones out */
     SECTOR_WORDS = 8,
     HELD_LINE = 8192,
 };
@@ -256,6 +258,29 @@ static bool pools_narrow_elements(enum fold fold, kiln_array *x, unsigned axes)
            kiln_dtype_size(kiln_dtype_of(x)) <= 2 && node_streams_elements(x, 2);
 }
 
+static bool folds_everything(const kiln_list *shape, unsigned axes)
+{
+    bool folds = true;
+    for (int axis = 0; axis < shape->count; axis++)
+        folds &= axes >> axis & 1 || shape->items[axis] == 1;
+    return folds;
+}
+
+/* A whole fold of a row program or a scan, such as the loss after a softmax, goes along their lines
+ * first. It can then share their kernel. NULL for any other fold. */
+static kiln_array *fold_inner_lines_first(enum fold fold, kiln_array *x, unsigned axes)
+{
+    struct inner_lines lines;
+    const kiln_list shape = kiln_shape(x);
+    if (finds_position(fold) || !folds_everything(&shape, axes) ||
+        !node_follows_lines(x, FEWEST_INNER_LINES, &lines) ||
+        kiln_size(x) / lines.count < SHORTEST_INNER_LINE)
+        return NULL;
+    kiln_array *totals = node_reduce(fold, array_reshaped(unrounded(x), lines.shape), lines.axes);
+    kiln_array *total = node_reduce(fold, totals, (1U << lines.shape.count) - 1);
+    return array_reshaped(array_as(total, kiln_dtype_of(x)), list_filled(shape.count, 1));
+}
+
 kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
 {
     REQUIRE_ARRAY(x);
@@ -263,6 +288,9 @@ kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
     kiln_list lines;
     if (kiln_size(x) < LEAST_CPU_SIZE)
         return node_reduce(fold, x, axes);
+    kiln_array *by_lines = fold_inner_lines_first(fold, x, axes);
+    if (by_lines)
+        return by_lines;
     if (!as_lines(&shape, axes, &lines)) {
         const unsigned first = axes & -axes;
         return pools_narrow_elements(fold, x, axes)

@@ -1,4 +1,5 @@
-/* Row programs under a reshape. Each case runs as the device is, and as if it were a GPU. */
+/* Row programs under a reshape, or under a fold of everything. Each case runs as the device is, and
+ * as if it were a GPU. */
 #include "test/support/disguise.h"
 #include "test/support/images.h"
 #include "test/support/test.h"
@@ -36,6 +37,36 @@ static double with_channels_last(const struct image *x, int64_t line, int64_t pl
     return sum - at(x, line, place, field) + at(x, 0, 0, field);
 }
 
+static double in_repeated_blocks(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return peak_of_run(x, line, place, field, 32) - at(x, line, place, field);
+}
+
+static double total_shortfall(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double total = 0;
+    for (line = 0; line < x->lines; line++)
+        for (place = 0; place < x->places; place++)
+            for (field = 0; field < x->fields; field++)
+                total += in_repeated_blocks(x, line, place, field);
+    return total;
+}
+
+static double highest_sum(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double highest = -INFINITY, sum = 0;
+    for (int64_t i = 0; i < image_size(x); i++) {
+        sum = x->host[i] - 50 + (i % x->fields > 0 ? sum : 0);
+        highest = fmax(highest, sum);
+    }
+    (void)line, (void)place, (void)field;
+    return highest;
+}
+
+#define REPEATED "repeat(max(x.reshape(7, 11, 3, 32), axis=3), 32, axis=2) - x"
+#define SHORTFALL                                                                                  \
+    "y = x.reshape(-1, 32); sum((max(y, axis=1)[:, None] - y).reshape(x.shape), keepdims=True)"
+#define HIGHEST_SUM "max(cumsum(x - 50, axis=2), keepdims=True)"
 #define GROUPS                                                                                     \
     "y = x.reshape(x.shape[0], 4, -1);"                                                            \
     "(max(y, axis=2, keepdims=True) - y).reshape(x.shape)*x[0, :, :1]"
@@ -55,6 +86,11 @@ static const struct {
     {{7, 11, 96, .dtype = KILN_FLOAT16}, BLOCKS, in_blocks, 1},
     {{41, 19, 24, .dtype = KILN_INT32}, CHANNELS_LAST, with_channels_last, 1},
     {{8, 12, 35, .dtype = KILN_FLOAT32}, BLOCKS, in_blocks, 2}, /* blocks straddle the rows */
+    {{7, 11, 96, .dtype = KILN_FLOAT32}, REPEATED, in_repeated_blocks, 1},
+
+    /* The second launch folds the lines' totals. */
+    {{41, 37, 96, .dtype = KILN_INT32}, SHORTFALL, total_shortfall, 2},
+    {{41, 37, 96, .dtype = KILN_FLOAT32}, HIGHEST_SUM, highest_sum, 2},
 };
 
 START_TEST(each_element_is_right)
