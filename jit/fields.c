@@ -8,13 +8,6 @@
 
 #include <stdlib.h>
 
-bool guard_follows(const struct guard *guard, uint32_t variables)
-{
-    while (guard && !(guard->test->variables & variables))
-        guard = guard->outer;
-    return guard != NULL;
-}
-
 static int spared_cost(struct planner *planner, struct term *term, uint32_t fields,
                        uint32_t guarded)
 {

@@ -183,7 +183,6 @@ bool lower_as_stencil(struct lowering lowering);
 
 /* ---- jit/fields.c ---- */
 
-bool guard_follows(const struct guard *guard, uint32_t variables);
 /* The cost of what is the same for all fields, or lies under a guard on the `guarded` variables. */
 int cost_spared_by_fields(const struct lowering *lowering, uint32_t fields, uint32_t guarded);
 /* Whether each lane stays in a record as wide as the fields, and one lane's follows another's. */

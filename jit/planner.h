@@ -281,6 +281,8 @@ void term_release_arguments(const struct term *term);
 void term_load(struct planner *planner, struct term *term);
 const struct guard *guard_and(struct planner *planner, const struct guard *outer,
                               const struct index *test);
+/* Whether any of its tests depends on any of these variables. */
+bool guard_follows(const struct guard *guard, uint32_t variables);
 
 /* ---- jit/expand.c ---- */
 

@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    PIXEL_CHANNELS = 4
+};
+
 struct stage *stage_create(struct planner *planner, const struct vertex *vertex, int round)
 {
     struct stage *stage = ARENA_NEW(planner->arena, struct stage, 1);
@@ -82,6 +86,24 @@ void term_release_arguments(const struct term *term)
     term->context.stage->argument_bytes -= term->argument_bytes;
 }
 
+/* Whether a fold is the same on both sides of its guard, as a row's norm is for each part of a join
+ * along the row. Those parts can then share it. A map does better with columns, or a few channels.
+ */
+static bool needs_no_guard(const struct vertex *vertex, const struct context *context)
+{
+    if (!vertex->fold || !context->guard ||
+        stage_points(context->stage, context->guard->test->variables) <= PIXEL_CHANNELS ||
+        folds_columns(vertex->fold))
+        return false;
+    for (int axis = 0; axis < vertex->head.rank; axis++) {
+        const struct index *coordinate = context->coordinates[axis];
+        if (coordinate->low < 0 || coordinate->high >= vertex->shape[axis] ||
+            coordinate->has_data || guard_follows(context->guard, coordinate->variables))
+            return false;
+    }
+    return true;
+}
+
 /* An axis of length 1 has only one coordinate, and a constant is the same at all of them. */
 static struct context plainest_context(struct planner *planner, const struct vertex *vertex,
                                        const struct context *context)
@@ -97,6 +119,8 @@ static struct context plainest_context(struct planner *planner, const struct ver
         plain.coordinates[axis] = is_uniform || vertex->shape[axis] == 1
                                       ? index_constant(&planner->indexes, 0)
                                       : context->coordinates[axis];
+    if (needs_no_guard(vertex, &plain))
+        plain.guard = NULL;
     return plain;
 }
 
@@ -171,4 +195,11 @@ const struct guard *guard_and(struct planner *planner, const struct guard *outer
     if (!*slot)
         *slot = arena_copy(planner->arena, &guard, sizeof guard);
     return *slot;
+}
+
+bool guard_follows(const struct guard *guard, uint32_t variables)
+{
+    while (guard && !(guard->test->variables & variables))
+        guard = guard->outer;
+    return guard != NULL;
 }

@@ -1,5 +1,5 @@
-/* Row programs under a reshape, or under a fold of everything. Each case runs as the device is, and
- * as if it were a GPU. */
+/* Row programs under a reshape, a join, or a fold of everything. Each case runs as the device is,
+ * and as if it were a GPU. */
 #include "test/support/disguise.h"
 #include "test/support/images.h"
 #include "test/support/test.h"
@@ -42,6 +42,13 @@ static double in_repeated_blocks(const struct image *x, int64_t line, int64_t pl
     return peak_of_run(x, line, place, field, 32) - at(x, line, place, field);
 }
 
+static double with_halves_swapped(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    const double peak = peak_of_run(x, line, place, field, x->fields);
+    const double other = peak - at(x, line, place, (field + x->fields / 2) % x->fields);
+    return peak - at(x, line, place, field) + (field < x->fields / 2 ? -other : other);
+}
+
 static double total_shortfall(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     double total = 0;
@@ -64,6 +71,8 @@ static double highest_sum(const struct image *x, int64_t line, int64_t place, in
 }
 
 #define REPEATED "repeat(max(x.reshape(7, 11, 3, 32), axis=3), 32, axis=2) - x"
+#define SWAPPED                                                                                    \
+    "y = max(x, axis=2, keepdims=True) - x; y + concat((-y[..., 35:], y[..., :35]), axis=2)"
 #define SHORTFALL                                                                                  \
     "y = x.reshape(-1, 32); sum((max(y, axis=1)[:, None] - y).reshape(x.shape), keepdims=True)"
 #define HIGHEST_SUM "max(cumsum(x - 50, axis=2), keepdims=True)"
@@ -87,6 +96,7 @@ static const struct {
     {{41, 19, 24, .dtype = KILN_INT32}, CHANNELS_LAST, with_channels_last, 1},
     {{8, 12, 35, .dtype = KILN_FLOAT32}, BLOCKS, in_blocks, 2}, /* blocks straddle the rows */
     {{7, 11, 96, .dtype = KILN_FLOAT32}, REPEATED, in_repeated_blocks, 1},
+    {{7, 11, 70, .dtype = KILN_FLOAT32}, SWAPPED, with_halves_swapped, 1},
 
     /* The second launch folds the lines' totals. */
     {{41, 37, 96, .dtype = KILN_INT32}, SHORTFALL, total_shortfall, 2},
