@@ -20,7 +20,8 @@ enum {
     LONGEST_CPU_PIECE = 1024,
     TINY_PIECE = 32,
     FEWEST_INNER_LINES = 64,
-    SHORTEST_INNER_LINE = 5, /* the planner writes shorter ones out */
+    SHORTEST_INNER_LINE = 5,
+    LONGEST_INNER_COLUMN = 1024,
     SECTOR_WORDS = 8,
     HELD_LINE = 8192,
 };
@@ -266,6 +267,14 @@ static bool folds_everything(const kiln_list *shape, unsigned axes)
     return folds;
 }
 
+/* The planner writes the shortest lines out, and takes long columns in passes. */
+static bool can_share_kernel(const struct inner_lines *lines, int64_t length)
+{
+    const int past = 32 - __builtin_clz(lines->axes);
+    const bool are_rows = list_product(&lines->shape, past, lines->shape.count) == 1;
+    return length >= SHORTEST_INNER_LINE && (are_rows || length <= LONGEST_INNER_COLUMN);
+}
+
 /* A whole fold of a row program or a scan, such as the loss after a softmax, goes along their lines
  * first. It can then share their kernel. NULL for any other fold. */
 static kiln_array *fold_inner_lines_first(enum fold fold, kiln_array *x, unsigned axes)
@@ -274,7 +283,7 @@ static kiln_array *fold_inner_lines_first(enum fold fold, kiln_array *x, unsigne
     const kiln_list shape = kiln_shape(x);
     if (finds_position(fold) || !folds_everything(&shape, axes) ||
         !node_follows_lines(x, FEWEST_INNER_LINES, &lines) ||
-        kiln_size(x) / lines.count < SHORTEST_INNER_LINE)
+        !can_share_kernel(&lines, kiln_size(x) / lines.count))
         return NULL;
     kiln_array *totals = node_reduce(fold, array_reshaped(unrounded(x), lines.shape), lines.axes);
     kiln_array *total = node_reduce(fold, totals, (1U << lines.shape.count) - 1);
