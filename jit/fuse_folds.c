@@ -14,6 +14,7 @@
 enum {
     UNROLLED_LENGTH = 16,
     UNROLLED_WINDOW = 32,
+    UNROLLED_WIDE_WINDOW = 64,
     ALWAYS_UNROLLED_LENGTH = 4, /* for many rows, a plain map then does better than a fold */
     MANY_ROWS = 64,
     CPU_MANY_ROWS = 1 << 12, /* fewer do not repay a kernel for each length above that */
@@ -185,9 +186,11 @@ static double count_evaluations(const struct vertex *reader)
 /* Written out, a window is a stencil, whose loads a GPU shares between neighbours. */
 static int longest_unrolled(const struct planner *planner, const struct vertex *reduction)
 {
-    const bool is_stencil = planner->target->is_gpu && reduction->operands[0]->has_windows &&
-                            has_many_rows(planner, reduction);
-    return is_stencil ? UNROLLED_WINDOW : UNROLLED_LENGTH;
+    const struct vertex *operand = reduction->operands[0];
+    if (!planner->target->is_gpu || operand->windows == WINDOWS_NONE ||
+        !has_many_rows(planner, reduction))
+        return UNROLLED_LENGTH;
+    return vertex_is_wide_stencil(planner, operand) ? UNROLLED_WIDE_WINDOW : UNROLLED_WINDOW;
 }
 
 bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
@@ -196,8 +199,8 @@ bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
     const double evaluations = count_evaluations(reader);
     /* A dear operand would be stored for its many reads, and it is larger than its fold. */
     const struct vertex *operand = reduction->operands[0];
-    if (!operand->reason &&
-        (double)(fold_length(reduction) - 1) * operand->cost > REPEATED_CODE_COST)
+    if (!operand->reason && (double)(fold_length(reduction) - 1) * operand->cost >
+                                vertex_repeated_cost(planner, operand))
         return false;
     return reduction->head.operation <= FOLD_MAXIMUM &&
            fold_length(reduction) * reader->term_count <= longest_unrolled(planner, reduction) &&

@@ -56,7 +56,7 @@ static double storing_cost(const struct planner *planner, const struct vertex *v
 
 static bool recomputing_costs_more(const struct planner *planner, const struct vertex *vertex)
 {
-    if ((int64_t)(vertex->term_count - 1) * vertex->cost > REPEATED_CODE_COST)
+    if ((int64_t)(vertex->term_count - 1) * vertex->cost > vertex_repeated_cost(planner, vertex))
         return true;
     double evaluations = 0;
     for (const struct term *term = vertex->terms; term; term = term->next)

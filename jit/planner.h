@@ -26,13 +26,19 @@ enum {
 /* In simple instructions. Compile times grow faster than kernels do. */
 enum {
     KERNEL_COST = 4000,
-    REPEATED_CODE_COST = 400, /* beyond this, a value that is read at several places is stored */
 };
 
 /* The axis of a vertex that is contiguous in what it reads, if that is not its last. */
 struct grain {
     int64_t stride; /* in row-major positions; 0 if there is no such axis */
     int64_t length;
+};
+
+/* Whether a view's windows overlap, and along which axes of its operand. */
+enum windows {
+    WINDOWS_NONE,
+    WINDOWS_IN_ROW,
+    WINDOWS_DOWN_ROWS,
 };
 
 struct vertex {
@@ -51,6 +57,7 @@ struct vertex {
     const struct vertex *unreshaped;
     const struct vertex *row_program; /* likewise: the latest into which a reduction feeds back */
     struct grain grain;
+    enum windows windows;  /* of a view that it follows element by element */
     const char *reason;    /* why it is stored; NULL while it may be fused */
     struct vertex *source; /* the largest stored array that it is computed from, if any */
     bool is_permuted;      /* it is read from some array in another order of axes */
@@ -58,7 +65,6 @@ struct vertex {
     bool is_plain;         /* it takes only elementwise work, slices, joins and reshapes */
     bool is_in_order;      /* all that it reads of its own size, it reads in row-major order */
     bool is_join;          /* updates of an empty array, as by `concat` */
-    bool has_windows;      /* it follows a view whose windows overlap, element by element */
     bool is_denominator;   /* a sum by which its own operand is divided */
     bool is_wanted;        /* stored even if nothing reads it */
     bool is_stored_first;  /* by an earlier stage than any that reads it */
@@ -204,6 +210,10 @@ bool vertex_is_view(const struct vertex *vertex);
 bool vertex_is_leaf(const struct vertex *vertex);
 bool vertex_is_scan(const struct vertex *vertex);
 struct vertex *vertex_under_reshapes(struct vertex *vertex);
+/* Whether a GPU writes out folds of up to 64 of its elements, in place of the usual 16 or 32. */
+bool vertex_is_wide_stencil(const struct planner *planner, const struct vertex *vertex);
+/* The cost beyond which it is stored, if it is read at several places. */
+int vertex_repeated_cost(const struct planner *planner, const struct vertex *vertex);
 
 /* ---- jit/choices.c ---- */
 

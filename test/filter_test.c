@@ -159,6 +159,49 @@ START_TEST(a_gpu_writes_a_weighted_window_out)
 }
 END_TEST
 
+static double spread_in(const struct image *x, int64_t line, int64_t place, int64_t field, int rows,
+                        int columns)
+{
+    double sum = 0, spread = 0;
+    for (int i = 0; i < rows * columns; i++)
+        sum += at(x, line, place + i / columns, field + i % columns);
+    for (int i = 0; i < rows * columns; i++)
+        spread +=
+            fabs(rows * columns * at(x, line, place + i / columns, field + i % columns) - sum);
+    return spread;
+}
+
+static double spread_in_square(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return spread_in(x, line, place, field, 7, 7);
+}
+
+static double spread_in_row(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    return spread_in(x, line, place, field, 1, 49);
+}
+
+#define SPREAD "sum(abs(49*v - sum(v, axis=(3, 4), keepdims=True)), axis=(3, 4))"
+
+/* It is written out where a kernel may have enough arguments. */
+START_TEST(a_square_window_feeds_back)
+{
+    disguise_put_on(AS_GPU);
+    image_check((struct image){1, 520, 530, .dtype = KILN_FLOAT32},
+                "v = sliding_window_view(x, (7, 7), axis=(1, 2));" SPREAD, spread_in_square);
+    assert_launches(1);
+}
+END_TEST
+
+START_TEST(each_lane_takes_a_window_of_a_row)
+{
+    disguise_put_on(_i);
+    image_check((struct image){1, 1, 40003, .dtype = KILN_FLOAT32},
+                "v = sliding_window_view(x, (1, 49), axis=(1, 2));" SPREAD, spread_in_row);
+    assert_launches(1);
+}
+END_TEST
+
 START_TEST(the_variance_of_windows_keeps_their_means_on_chip)
 {
     disguise_put_on(AS_IT_IS);
@@ -208,6 +251,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_long_window_is_summed_as_runs_of_runs);
     tcase_add_loop_test(tests, a_square_maximum_is_one_launch, AS_IT_IS, AS_GPU + 1);
     tcase_add_test(tests, a_gpu_writes_a_weighted_window_out);
+    tcase_add_test(tests, a_square_window_feeds_back);
+    tcase_add_loop_test(tests, each_lane_takes_a_window_of_a_row, AS_IT_IS, AS_GPU + 1);
     tcase_add_test(tests, windows_of_negative_zeros_and_nans_fold_as_in_any_sum);
     return suite;
 }

@@ -10,6 +10,8 @@ enum {
     SMALL_ELEMENTS = 1 << 14, /* fewer do not repay the compiling of unrolled code */
     SPLIT_ELEMENTS = 1 << 17, /* fewer do not repay a second launch */
     SHORT_STEP = 8,           /* elements: lanes this far apart still share cache lines */
+    MANY_WINDOWS = 1 << 15,
+    CPU_WRITTEN_FOLD = 31, /* the most steps that a CPU writes out */
 };
 
 struct tiling choose_for_gpu(const struct lines *lines);
@@ -50,6 +52,13 @@ static inline bool repays_launches(const struct lines *lines)
     return lines->purpose != PURPOSE_PROGRAM || steps_in_line(lines) > SPLIT_ELEMENTS / 2;
 }
 
+/* With a window in each lane, nothing is exchanged. A CPU writes short ones out instead. */
+static inline bool has_many_windows(const struct lines *lines)
+{
+    return lines->inner_count >= MANY_WINDOWS &&
+           (lines->job->target->is_gpu || lines->length > CPU_WRITTEN_FOLD);
+}
+
 static inline bool is_contiguous_across(const struct lines *lines)
 {
     if (lines->inner_count == 1)
@@ -63,6 +72,8 @@ static inline bool is_contiguous_across(const struct lines *lines)
      * in neither. */
     const bool slides = lines->across.scattered_bytes == 0 &&
                         lines->along.shared_dimensions >> lines->inner_dimension & 1;
+    if (slides && has_many_windows(lines))
+        return true;
     const int64_t step = lines->across.longest_step;
     return lines->along.run < (slides ? larger(lines->length, IR_MAX_LANES) : IR_MAX_LANES) ||
            (step > 1 && step <= SHORT_STEP && lines->along.longest_step >= IR_MAX_LANES * step);
