@@ -235,7 +235,10 @@ static struct element shuffle_on_cpu(struct emitter *emitter, const struct site 
         struct field field = field_of(emitter, site->index);
         if (field.count == 0 && motion.is_even)
             field = field_among_terms(emitter, site, step);
-        if (field.count >= (is_near ? SHORT_STRIDE : 2))
+        /* Turning a record over takes two loads for each lane, unless it is one vector. */
+        const bool is_picked = is_near && field.count == step && !is_power_of_two(step) &&
+                               dtypes[site->vertex->head.dtype].bytes <= 4;
+        if (!is_picked && field.count >= (is_near ? SHORT_STRIDE : 2))
             return load_field(emitter, *site, field);
     }
     const struct element named =
