@@ -410,6 +410,22 @@ START_TEST(short_rows_feed_back_twice)
 }
 END_TEST
 
+static double ranked(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double rank = 0;
+    for (int64_t other = 0; other < x->fields; other++)
+        rank += at(x, line, place, field) > at(x, line, place, other);
+    return rank;
+}
+
+/* A CPU has the elements of a row in its lanes, and the last vector overlaps. */
+START_TEST(the_elements_of_short_rows_are_ranked)
+{
+    image_check((struct image){3, 401, _i ? 27 : 10, .dtype = KILN_INT16},
+                "sum(x[..., None] > x[:, :, None], axis=3)", ranked);
+}
+END_TEST
+
 static double channel_total(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     double total = 0;
@@ -453,6 +469,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, channels_of_bytes_are_widened, 3, 5);
     tcase_add_loop_test(tests, a_fold_feeds_the_next_over_part_of_each_row, 0, COUNT_OF(tables));
     tcase_add_loop_test(tests, short_rows_feed_back_twice, 0, 2);
+    tcase_add_loop_test(tests, the_elements_of_short_rows_are_ranked, 0, 2);
     tcase_add_test(tests, each_channel_has_its_own_total);
     return suite;
 }

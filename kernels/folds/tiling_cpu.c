@@ -75,12 +75,24 @@ static int cpu_chunks(const struct lines *lines)
     return is_dear || stays_plain(lines) ? 1 : CPU_CHUNKS;
 }
 
+/* Each operand follows either the lines or the steps, as when the elements of a row are ranked.
+ * Vectors can then lie either way, and across there are no lanes to fold. */
+static bool is_short_table(const struct lines *lines)
+{
+    const struct layout *along = &lines->along;
+    return is_worth_shaping(lines) && lines->length < 2L * CPU_LANES &&
+           along->scattered_bytes == 0 && lines->across.scattered_bytes == 0 &&
+           !(along->shared_dimensions >> lines->inner_dimension & 1);
+}
+
 static bool wants_strips(const struct lines *lines)
 {
     if (lines->strand_count)
         return false;
     const int64_t run = smaller(lines->inner_count, lines->across.run);
     if (lies_both_ways(lines) && run >= CPU_LANES)
+        return true;
+    if (is_short_table(lines) && run >= CPU_LANES / 2)
         return true;
     if (!is_contiguous_across(lines))
         return run >= CPU_LANES && lines->length < CPU_FEWEST_LANES && !lines->ragged &&
