@@ -2,7 +2,7 @@
  *
  * Results are computed in the order of memory, in blocks of vectors that hold whole cycles.
  * Within a block the host knows where each lane reads, and whether it is inside each guard. So a
- * load is a few vectors and a fixed shuffle, and nothing divides.
+ * load is a few vectors and a fixed shuffle, a position is a constant away, and nothing divides.
  */
 #include "jit/memory.h"
 
@@ -141,7 +141,7 @@ static bool suits_block(struct lowering *lowering, const struct access *access, 
     if (access->is_test)
         return !(index->variables & ALONG) || index->variables == ALONG;
     if (!access->load)
-        return is_linear_along(index) && (access->bytes == 0 || index_cycle(index).advance == 1);
+        return access->bytes == 0 || (is_linear_along(index) && index_cycle(index).advance == 1);
     const int64_t span = reach_of(lowering, index, access->load->context.guard, block).span;
     return span <= smaller(SPARSEST_LOAD * block, access->load->vertex->size);
 }
@@ -259,6 +259,17 @@ ir_value address_in_cycle(struct emitter *emitter, const struct site *site,
 {
     return lowest_address(emitter, site, guard_in_lane(emitter, guard, 0),
                           moving_part(site->index, emitter->position.phase));
+}
+
+ir_value places_in_cycle(struct emitter *emitter, const struct site *site)
+{
+    struct ir *ir = emitter->ir;
+    const ir_value start = lowest_address(emitter, site, ir_integer(ir, IR_BOOL, true), 0);
+    ir_value offsets[IR_MAX_LANES];
+    for (int lane = 0; lane < emitter->position.lanes; lane++)
+        offsets[lane] =
+            ir_integer_like(ir, start, moving_part(site->index, emitter->position.phase + lane));
+    return ir_add(ir, start, ir_vector(ir, offsets, emitter->position.lanes));
 }
 
 struct element load_in_cycle(struct emitter *emitter, const struct site *site,

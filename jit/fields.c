@@ -8,6 +8,12 @@
 
 #include <stdlib.h>
 
+/* As the powers of one base do. */
+static bool shares_logarithm(const struct term *term, uint32_t fields)
+{
+    return term_is_operation(term, OP_POW) && !(term_variables(term->operands[0]) & fields);
+}
+
 static int spared_cost(struct planner *planner, struct term *term, uint32_t fields,
                        uint32_t guarded)
 {
@@ -19,6 +25,8 @@ static int spared_cost(struct planner *planner, struct term *term, uint32_t fiel
     int cost = 0;
     if (variables && is_spared && term->kind != TERM_SELECT)
         cost = term->kind == TERM_LOAD ? 1 : vertex_own_cost(term->vertex);
+    else if (variables && shares_logarithm(term, fields))
+        cost = vertex_own_cost(term->vertex) / 2;
     for (int i = 0; i < term->operand_count; i++)
         cost += spared_cost(planner, term->operands[i], fields, guarded);
     return cost;

@@ -263,25 +263,32 @@ ir_value load_index_in_lane(struct emitter *emitter, struct term *indices, int l
     return load_scalar(emitter, input_site(emitter, load), NULL, lane).real;
 }
 
-struct element emit_position(struct emitter *emitter, struct term *term)
+/* A scalar if the index is the same in every lane. */
+static ir_value places_in_lanes(struct emitter *emitter, const struct site *site)
 {
     struct ir *ir = emitter->ir;
+    const struct motion motion = index_motion(emitter, site->index);
+    if (has_fixed_step(emitter, motion)) {
+        const int lanes = motion.step == 0 ? 1 : emitter->position.lanes;
+        const ir_value ramp = ir_ramp(ir, emitter->lowering->job.index_kind, motion.step, lanes);
+        return ir_add(ir, address_in_lane(emitter, site, 0), ramp);
+    }
+    if (emitter->position.cycle)
+        return places_in_cycle(emitter, site);
+    ir_value places[IR_MAX_LANES];
+    for (int lane = 0; lane < emitter->position.lanes; lane++)
+        places[lane] = address_in_lane(emitter, site, lane);
+    return ir_vector(ir, places, emitter->position.lanes);
+}
+
+struct element emit_position(struct emitter *emitter, struct term *term)
+{
     const struct job *job = &emitter->lowering->job;
     const struct site site = {
         {.name = "position"}, resolve(emitter->lowering, term->address), term, NULL};
-    const struct motion motion = index_motion(emitter, site.index);
-    const bool is_fixed = has_fixed_step(emitter, motion);
-    const int lanes = is_fixed && motion.step == 0 ? 1 : emitter->position.lanes;
-
-    ir_value parts[IR_MAX_LANES];
-    for (int lane = 0; lane < lanes; lane++)
-        parts[lane] = is_fixed ? ir_integer(ir, job->index_kind, lane * motion.step)
-                               : address_in_lane(emitter, &site, lane);
-    struct element position = {job->index_kind == IR_I32 ? KILN_INT32 : KILN_INT64,
-                               .real = ir_vector(ir, parts, lanes)};
-    if (is_fixed)
-        position.real = ir_add(ir, address_in_lane(emitter, &site, 0), position.real);
-    return element_convert(ir, job->target, position, term->vertex->head.dtype);
+    const struct element position = {job->index_kind == IR_I32 ? KILN_INT32 : KILN_INT64,
+                                     .real = places_in_lanes(emitter, &site)};
+    return element_convert(emitter->ir, job->target, position, term->vertex->head.dtype);
 }
 
 bool is_streamed(const struct lowering *lowering, const struct vertex *vertex)

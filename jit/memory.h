@@ -46,6 +46,8 @@ struct element load_named_channel(struct emitter *emitter, struct site site, str
 /* That of the first lane, or near it. */
 ir_value address_in_cycle(struct emitter *emitter, const struct site *site,
                           const struct guard *guard);
+/* The index itself, in every lane. */
+ir_value places_in_cycle(struct emitter *emitter, const struct site *site);
 struct element load_in_cycle(struct emitter *emitter, const struct site *site,
                              const struct guard *guard);
 

@@ -142,6 +142,21 @@ START_TEST(a_short_row_is_one_block)
 }
 END_TEST
 
+static double upper_and_numbered(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    const int64_t number = (line * x->places + place) * x->fields + field;
+    return (field >= place ? at(x, line, place, field) : 0) + (double)(number % 1000 - 7 * field);
+}
+
+/* Positions that repeat in every plane, in every row, and never. */
+START_TEST(positions_go_round_a_cycle)
+{
+    const struct image image = {4001, _i ? 7 : 3, _i ? 9 : 3, .dtype = KILN_INT32};
+    image_check(image, "triu(x) + arange(x.size).reshape(x.shape) % 1000 - 7*arange(x.shape[2])",
+                upper_and_numbered);
+}
+END_TEST
+
 static double appended(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     return field < x->fields ? at(x, line, place, field) : at(x, line, place, 0) + 1;
@@ -454,6 +469,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_falling_stride_meets_one_record);
     tcase_add_loop_test(tests, guards_hold_in_some_lines_and_some_fields, 0, COUNT_OF(cycling));
     tcase_add_loop_test(tests, a_short_row_is_one_block, 0, COUNT_OF(cycling));
+    tcase_add_loop_test(tests, positions_go_round_a_cycle, 0, 2);
     tcase_add_loop_test(tests, a_large_array_has_longer_blocks, 0, 3);
     tcase_add_loop_test(tests, parts_are_joined_along_the_outer_axis, 0, 2);
     tcase_add_loop_test(tests, a_small_plane_is_one_block, 0, COUNT_OF(small_planes));
