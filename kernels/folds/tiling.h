@@ -59,6 +59,14 @@ static inline bool has_many_windows(const struct lines *lines)
            (lines->job->target->is_gpu || lines->length > CPU_WRITTEN_FOLD);
 }
 
+/* As from each short path of points to the next. A GPU's lanes would have a sector each. */
+static inline bool leaps_across(const struct lines *lines)
+{
+    const struct layout *across = &lines->across;
+    return lines->job->target->is_gpu && across->scattered_bytes > 0 &&
+           across->longest_step >= SHORT_STEP && across->longest_step > lines->along.longest_step;
+}
+
 static inline bool is_contiguous_across(const struct lines *lines)
 {
     if (lines->inner_count == 1)
@@ -66,7 +74,7 @@ static inline bool is_contiguous_across(const struct lines *lines)
     if (lines->length == 1 || lines->across.scattered_bytes < lines->along.scattered_bytes)
         return true;
     if (lines->across.scattered_bytes > lines->along.scattered_bytes || lines->ragged ||
-        lines->across.reach < IR_MAX_LANES)
+        lines->across.reach < IR_MAX_LANES || leaps_across(lines))
         return false;
     /* A sliding window is contiguous both ways, but only along its rows. One channel of an image is
      * in neither. */
