@@ -13,6 +13,12 @@
 
 #define SOFTMAX "e = exp(a - max(a, axis=1, keepdims=True)); e/sum(e, axis=1, keepdims=True)"
 #define CENTRE "a - mean(a, axis=1, keepdims=True)"
+#define GROUP_NORM                                                                                 \
+    "g = a.reshape(-1, 8, 16384); d = g - mean(g, axis=2, keepdims=True);"                         \
+    "(d/sqrt(mean(d*d, axis=2, keepdims=True))).reshape(a.shape)*b"
+#define LOSS                                                                                       \
+    "d = a - max(a, axis=1, keepdims=True); sum(b*(log(sum(exp(d), axis=1, keepdims=True)) - d))"
+#define PATH_LENGTH "sum(sqrt(sum(square(diff(a, axis=1)), axis=2)), axis=1)"
 #define STENCIL "a[1:-1, 1:-1] + a[:-2, 1:-1] + a[2:, 1:-1] + a[1:-1, :-2] + a[1:-1, 2:]"
 #define STENCIL_3D                                                                                 \
     "a[2:, 1:-1, 1:-1] + a[:-2, 1:-1, 1:-1] + a[1:-1, 2:, 1:-1] + a[1:-1, :-2, 1:-1] + "           \
@@ -150,6 +156,10 @@ static const struct sweep_case {
     {"variance", F32, {FILL}, {0}, "var(a)"},
     {"weighted_pixels", F32, {FILL, 1920, 3}, {3}, "sum(a*b, axis=(1, 2))"},
     {"variance_columns", F32, {FILL, 1000}, {0}, "std(a, axis=0)"},
+    {"group_norm", F32, {FILL, 32, 64, 64}, {32, 1, 1}, GROUP_NORM},
+    {"softmax_loss", F32, {FILL, 1000}, {FILL, 1000}, LOSS},
+    {"drawdown", F32, {FILL, 252}, {0}, "max(1 - a/cumulative_max(a, axis=1), axis=1)"},
+    {"path_length", F32, {FILL, 12, 3}, {0}, PATH_LENGTH},
     {"nearest_of_8", F32, {FILL, 16}, {8, 16}, "min(sum(square(a[:, None] - b), axis=2), axis=1)"},
 
     {"uint8_add", U8, {FILL}, {FILL}, "a + b"},
@@ -161,6 +171,11 @@ static const struct sweep_case {
     {"uint8_stack", U8, {FILL}, {FILL}, "stack((a, b, a + b), axis=1)"},
     {"uint8_5d_outer", U8, {FILL, 20, 30, 31, 50}, {0}, "permute_dims(a, (2, 0, 3, 1, 4))"},
     {"uint8_channels_first", U8, {FILL, 224, 224, 3}, {0}, "permute_dims(a, (0, 3, 1, 2))"},
+    {"uint8_mirrored_planes",
+     U8,
+     {FILL, 224, 224, 3},
+     {0},
+     "permute_dims(a[:, :, ::-1], (0, 3, 1, 2))"},
     {"uint8_turned_image", U8, {FILL, 1920, 3}, {0}, "permute_dims(a, (1, 0, 2))"},
     {"uint8_transpose", U8, {FILL, 4096}, {4096, FILL}, "a + b.T"},
     {"uint8_sum", U8, {FILL}, {0}, "sum(a)"},
