@@ -104,33 +104,6 @@ void rows_open(const struct term *term, const struct vertex *reduction)
     }
 }
 
-static bool reads_fold(struct term *term, uint64_t visit)
-{
-    if (term->visit == visit)
-        return false;
-    term->visit = visit;
-    bool reads = term->kind == TERM_FOLD;
-    for (int i = 0; i < term->operand_count && !reads; i++)
-        reads = reads_fold(term->operands[i], visit);
-    return reads;
-}
-
-bool rows_feed_back(struct planner *planner, const struct stage *stage)
-{
-    const uint64_t visit = ++planner->visit;
-    const uint32_t along_row = dimension_variables(&stage->dimensions[ROWS_STEPS]);
-    for (size_t i = 0; i < stage->operands.count; i++) {
-        if (reads_fold(stage->operands.items[i], visit))
-            return true;
-    }
-    for (size_t i = 0; i < stage->outputs.count; i++) {
-        const struct output *output = &stage->outputs.items[i];
-        if (output->address->variables & along_row && reads_fold(output->value, visit))
-            return true;
-    }
-    return false;
-}
-
 static bool has_many_rows(const struct planner *planner, const struct vertex *reduction)
 {
     return reduction->size >= (planner->target->is_gpu ? GPU_MANY_ROWS : CPU_MANY_ROWS);

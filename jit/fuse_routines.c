@@ -37,30 +37,13 @@ static bool covers_axis(struct planner *planner, const struct term *term, int ax
     return index_covers(rising, term->vertex->shape[axis], slots);
 }
 
-/* Whether a scan's steps are those of the stage's rows. Positions must count along them forwards.
- */
-static bool scans_rows(struct planner *planner, const struct term *scan)
+static bool takes_sequel(struct planner *planner, const struct term *term)
 {
-    const struct stage *stage = scan->context.stage;
-    const struct dimension *row = &stage->dimensions[ROWS_STEPS];
-    struct dimension steps = {.count = scan->context.coordinates[SCAN_STEPS]->count};
-    covers_axis(planner, scan, SCAN_STEPS, steps.slots);
-    if (steps.count != row->count ||
-        memcmp(steps.slots, row->slots, sizeof(int) * (size_t)row->count) != 0)
+    if (!vertex_is_scan(term->vertex))
         return false;
-    const enum fold latest = falling_variables(scan) ? FOLD_MAXIMUM : FOLD_ARGMAX;
-    for (size_t i = 0; i < stage->folds.count; i++) {
-        if (stage->folds.items[i]->vertex->head.operation > latest)
-            return false;
-    }
-    return stage->folds.count > 0;
-}
-
-static bool folds_can_follow(struct planner *planner, const struct term *term)
-{
-    const struct vertex *scan = term->vertex;
-    return vertex_is_scan(scan) && scans_rows(planner, term) &&
-           whole_lines_fill_device(planner, scan) && !rows_feed_back(planner, term->context.stage);
+    struct dimension steps = {.count = term->context.coordinates[SCAN_STEPS]->count};
+    return covers_axis(planner, term, SCAN_STEPS, steps.slots) &&
+           folds_can_follow(planner, term, &steps, falling_variables(term) != 0);
 }
 
 bool routine_admits(struct planner *planner, const struct term *term)
@@ -77,7 +60,7 @@ bool routine_admits(struct planner *planner, const struct term *term)
     }
     if (stage->form == FORM_ROWS)
         return covered == (stage->domain | dimension_variables(&stage->dimensions[ROWS_STEPS])) &&
-               folds_can_follow(planner, term);
+               takes_sequel(planner, term);
     return stage->form == FORM_MAP && covered == stage->domain;
 }
 

@@ -324,8 +324,6 @@ bool whole_lines_fill_device(const struct planner *planner, const struct vertex 
 bool rows_admit(const struct planner *planner, const struct term *term,
                 const struct vertex *reduction);
 void rows_open(const struct term *term, const struct vertex *reduction);
-/* Whether any of a stage's folds so far is used along its row. */
-bool rows_feed_back(struct planner *planner, const struct stage *stage);
 /* Whether the reduction is short enough to be written out in place at each of `reader`'s terms. */
 bool fold_unrolls(const struct planner *planner, const struct vertex *reduction,
                   const struct vertex *reader);
@@ -338,6 +336,13 @@ bool routine_admits(struct planner *planner, const struct term *term);
 /* Notes in its stage if a new term reads a scan that could, and that nothing else reads. */
 void find_scan_reader(struct planner *planner, const struct term *term);
 void expand_routine(struct planner *planner, struct term *term);
+
+/* ---- jit/fuse_sequels.c ---- */
+
+/* Whether the folds of a stage of rows can be the sequel of a scan that it reads once for each
+ * element. `steps` are the variables that run along the scan. */
+bool folds_can_follow(struct planner *planner, const struct term *scan,
+                      const struct dimension *steps, bool is_flipped);
 
 /* ---- jit/fuse_tiles.c ---- */
 

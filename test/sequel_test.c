@@ -9,7 +9,7 @@
 
 /* Scans run along the places. */
 static const struct image images[] = {
-    {700, 16, 1, .dtype = KILN_FLOAT32},  /* one batch covers a line */
+    {700, 32, 1, .dtype = KILN_FLOAT32},  /* one batch covers a line */
     {301, 1003, 1, .dtype = KILN_INT32},  /* lines end in single steps */
     {270, 9001, 1, .dtype = KILN_INT16},  /* several batches, even on a GPU */
     {1, 37, 9001, .dtype = KILN_FLOAT32}, /* across lines */
@@ -132,6 +132,25 @@ START_TEST(a_fold_that_feeds_back_is_no_sequel)
 }
 END_TEST
 
+static double line_total(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double sum = 0;
+    for (place = 0; place < x->places; place++)
+        sum += at(x, line, place, field);
+    return sum;
+}
+
+/* A GPU's work-items past the end of a line would count beyond it. */
+START_TEST(a_running_count_is_an_index_in_range)
+{
+    disguise_put_on(_i % 2 ? AS_GPU : AS_IT_IS);
+    image_check((struct image){300, 100, 1, .dtype = KILN_FLOAT32},
+                "i = cumsum(x >= 0, axis=1) - 1;"
+                "sum(take_along_axis(x, i, axis=1), axis=1, keepdims=True)",
+                line_total);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("sequel");
@@ -141,5 +160,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_scan_may_run_backwards, 0, 2);
     tcase_add_loop_test(tests, the_scan_may_be_kept_too, 0, 2);
     tcase_add_loop_test(tests, a_fold_that_feeds_back_is_no_sequel, 0, 2);
+    tcase_add_loop_test(tests, a_running_count_is_an_index_in_range, 0, 2);
     return suite;
 }

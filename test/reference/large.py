@@ -83,6 +83,7 @@ SEQUELS = (
     "c == max(c, axis={axis}, keepdims=True)",
     "max(c, axis=0), max(c)",
     "max(transpose(c), axis=x.ndim - 1 - {axis})",
+    "sum(take_along_axis(x, cumsum(x == x, axis={axis}) - 1, axis={axis}) > 0, axis={axis})",
     "sum(x.reshape(-1)[abs(c).astype(int64) % 7] > 0, axis={axis})",
 )
 SCANS = (
