@@ -9,7 +9,6 @@ enum {
     FEWEST_IN_FIELDS = 2048,
     LARGE_MAP = 1 << 18, /* or for records of wide elements, and tables */
     INTERLEAVED_BYTES = 4,
-    NARROW_BYTES = 2,
     MOST_WIDE_PLANES = 7,
     SHORTEST_PLANE = 16,
     RELAYED_COST = 4, /* about what a record pays for its way through local memory */

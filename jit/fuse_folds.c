@@ -21,7 +21,6 @@ enum {
     GPU_MANY_ROWS = 1 << 18,
     CHEAP_CHANNEL = 32,
     CHEAP_OPERAND = 16,
-    NARROW_BYTES = 2,
     CPU_VECTOR = 8,
     PICKED_COLUMNS = 3,
     TABLE_GROWTH = 16,

@@ -19,7 +19,6 @@ enum {
     LIGHT_COST = 64,
     LONGEST_BLOCK = 15, /* in vectors */
     LONGEST_LARGE_BLOCK = 64,
-    NARROW_BYTES = 2,
     NARROW_BLOCK = 4,
     REPEATED_COST = 4, /* about what fields pay to take records apart and put them together */
 };

@@ -18,7 +18,6 @@ enum {
     DEAREST_WRITTEN_STEP = 32,
     MOST_KEPT_FOLDS = 32,          /* of all fields together: each has its own code */
     FEWEST_CPU_ELEMENTS = 1 << 14, /* that are worth a kernel for each number of fields */
-    NARROW_BYTES = 2,
 };
 
 /* ---- Choosing ---- */

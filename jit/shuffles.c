@@ -9,7 +9,6 @@
 
 enum {
     SHORT_STRIDE = 4,
-    NARROW_BYTES = 2,
     LONGEST_RECORD = 32,
     LARGE_ARRAY = 1 << 15, /* a smaller one is not worth a kernel for its stencil's distances */
 };

@@ -16,7 +16,6 @@ enum {
     GPU_LEAST_LANES = 4,
     GPU_UNROLLED_COST = 1600, /* each lane repeats the code, and a long body hides no memory */
     LEAST_SHIFTED_BYTES = 8,
-    NARROW_BYTES = 2,
     WORD_BYTES = 4,
     LONGEST_PIXEL = 4,
     SPLICED_ROW_BYTES = 128, /* shorter rows have too many seams */

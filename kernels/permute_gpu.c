@@ -17,7 +17,6 @@ enum {
     TILE_ROWS = 64,
     CELLS = 8, /* for each work-item */
     /* Narrow elements need more of them under way, from fewer work-items. */
-    NARROW_BYTES = 2,
     NARROW_GROUP_SIZE = 256,
     NARROW_ITEM_BYTES = 64,
     VECTOR_BYTES = 8,

@@ -24,6 +24,11 @@ struct dtype_info {
     kiln_dtype part; /* the type of a complex number's parts; for other types, the type itself */
 };
 
+/* Elements of at most this size are narrow: a GPU moves them well only several at a time. */
+enum {
+    NARROW_BYTES = 2
+};
+
 extern const struct dtype_info dtypes[DTYPE_COUNT];
 
 static inline bool dtype_is_valid(kiln_dtype dtype)

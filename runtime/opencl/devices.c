@@ -131,8 +131,8 @@ static kiln_status describe(cl_device_id device, struct processor *processor)
         .argument_bytes = smaller((int64_t)facts.argument_bytes, INT32_MAX),
         .vector_bytes = (int)(facts.float_lanes * sizeof(float)),
         .view_alignment = larger(facts.alignment_bits / 8, 128),
-        /* Intel's CPU runtime reports it for float64 only. A CPU has both or neither. */
         .rounds_exactly = facts.float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+        /* Intel's CPU runtime reports it for float64 only. A CPU has both or neither. */
         .has_fma =
             (facts.float32 | (facts.type & CL_DEVICE_TYPE_CPU ? facts.float64 : 0)) & CL_FP_FMA,
         .commands_fail_alone = facts.vendor != VENDOR_NVIDIA,
