@@ -21,6 +21,7 @@ enum {
     TINY_PIECE = 32,
     FEWEST_INNER_LINES = 64,
     SHORTEST_INNER_LINE = 5,
+    INNER_COLUMNS_PER_UNIT = 64,
     LONGEST_INNER_COLUMN = 1024,
     SECTOR_WORDS = 8,
     HELD_LINE = 8192,
@@ -196,13 +197,16 @@ static struct pieces pieces_of(const kiln_array *x, unsigned axes)
 }
 
 /* Short pieces leave a CPU's caches nothing to fetch ahead. It has most to gain from those of
- * floats, and so can do with fewer rows, whose totals are less small beside them. */
+ * floats, and so can do with fewer rows, whose totals are less small beside them. Under an axis
+ * that is kept, the rows of a line lie close together, and only tiny pieces are slow. */
 static bool cpu_minds_pieces(const kiln_array *x, struct pieces pieces)
 {
-    const bool gains_most = dtype_is_inexact(kiln_dtype_of(x)) && pieces.length <= SHORT_CPU_PIECE;
-    const int longest = pieces.leading & 1 ? LONGEST_CPU_PIECE : TINY_PIECE;
+    const bool are_outermost = pieces.leading & 1;
+    const bool gains_most =
+        are_outermost && dtype_is_inexact(kiln_dtype_of(x)) && pieces.length <= SHORT_CPU_PIECE;
     return pieces.rows >= (gains_most ? LEAST_LEADING_ROWS / 8 : LEAST_LEADING_ROWS) &&
-           pieces.length <= longest && node_streams_elements(x, 8);
+           pieces.length <= (are_outermost ? LONGEST_CPU_PIECE : TINY_PIECE) &&
+           node_streams_elements(x, 8);
 }
 
 /* The longest line that a GPU's work-group does well to hold, if it is in pieces of this length. */
@@ -267,12 +271,16 @@ static bool folds_everything(const kiln_list *shape, unsigned axes)
     return folds;
 }
 
-/* The planner writes the shortest lines out, and takes long columns in passes. */
-static bool can_share_kernel(const struct inner_lines *lines, int64_t length)
+/* The planner writes the shortest lines out, and takes few lines or long columns in passes. */
+static bool can_share_kernel(const kiln_array *x, const struct inner_lines *lines)
 {
+    const int64_t length = kiln_size(x) / lines->count;
+    const int64_t units = device_target(kiln_device_of(x))->compute_units;
     const int past = 32 - __builtin_clz(lines->axes);
     const bool are_rows = list_product(&lines->shape, past, lines->shape.count) == 1;
-    return length >= SHORTEST_INNER_LINE && (are_rows || length <= LONGEST_INNER_COLUMN);
+    const bool fill_device = lines->count >= units * (are_rows ? 2 : INNER_COLUMNS_PER_UNIT);
+    return fill_device && length >= SHORTEST_INNER_LINE &&
+           (are_rows || length <= LONGEST_INNER_COLUMN);
 }
 
 /* A whole fold of a row program or a scan, such as the loss after a softmax, goes along their lines
@@ -282,8 +290,7 @@ static kiln_array *fold_inner_lines_first(enum fold fold, kiln_array *x, unsigne
     struct inner_lines lines;
     const kiln_list shape = kiln_shape(x);
     if (finds_position(fold) || !folds_everything(&shape, axes) ||
-        !node_follows_lines(x, FEWEST_INNER_LINES, &lines) ||
-        !can_share_kernel(&lines, kiln_size(x) / lines.count))
+        !node_follows_lines(x, FEWEST_INNER_LINES, &lines) || !can_share_kernel(x, &lines))
         return NULL;
     kiln_array *totals = node_reduce(fold, array_reshaped(unrounded(x), lines.shape), lines.axes);
     kiln_array *total = node_reduce(fold, totals, (1U << lines.shape.count) - 1);
