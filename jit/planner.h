@@ -210,6 +210,10 @@ bool vertex_is_view(const struct vertex *vertex);
 bool vertex_is_leaf(const struct vertex *vertex);
 bool vertex_is_scan(const struct vertex *vertex);
 struct vertex *vertex_under_reshapes(struct vertex *vertex);
+
+/* ---- jit/windows.c ---- */
+
+void find_windows(struct vertex *vertex);
 /* Whether a GPU writes out folds of up to 64 of its elements, in place of the usual 16 or 32. */
 bool vertex_is_wide_stencil(const struct planner *planner, const struct vertex *vertex);
 /* The cost beyond which it is stored, if it is read at several places. */

@@ -5,12 +5,6 @@
 
 #include "jit/graph.h"
 
-/* As node_reduce(), but few columns are first folded as many, where that is faster. */
-kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes);
-/* Whether these axes lie apart, and make a line of so many short pieces that the leading ones are
- * folded first, as columns. */
-bool folds_leading_axes_first(const kiln_array *x, unsigned axes);
-
 /* The running sum, product, minimum or maximum along an axis. With `heads`, bools of the shape of
  * `x`, it starts again wherever one is true; NULL gives a plain scan. */
 kiln_array *scan_along(enum fold fold, kiln_array *x, kiln_array *heads, int axis);

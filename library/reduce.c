@@ -2,6 +2,7 @@
 #include "library/folds.h"
 #include "library/promotion.h"
 #include "library/sliding.h"
+#include "library/staged_folds.h"
 #include "support/integers.h"
 
 #include <kiln/kiln.h>
