@@ -38,6 +38,13 @@ static bool as_lines(const kiln_list *shape, unsigned axes, kiln_list *lines)
     return axes >> past == 0;
 }
 
+static kiln_list folded_to_one(kiln_list shape, unsigned axes)
+{
+    for (int axis = 0; axis < shape.count; axis++)
+        shape.items[axis] = axes >> axis & 1 ? 1 : shape.items[axis];
+    return shape;
+}
+
 static bool finds_position(enum fold fold)
 {
     return fold == FOLD_ARGMIN || fold == FOLD_ARGMAX;
@@ -211,14 +218,6 @@ static bool pools_narrow_elements(enum fold fold, kiln_array *x, unsigned axes)
 
 /* ---- The lines of a row program or a scan ---- */
 
-static bool folds_everything(const kiln_list *shape, unsigned axes)
-{
-    bool folds = true;
-    for (int axis = 0; axis < shape->count; axis++)
-        folds &= axes >> axis & 1 || shape->items[axis] == 1;
-    return folds;
-}
-
 /* The planner writes the shortest lines out, and takes few lines or long columns in passes. */
 static bool can_share_kernel(const kiln_array *x, const struct inner_lines *lines)
 {
@@ -231,18 +230,23 @@ static bool can_share_kernel(const kiln_array *x, const struct inner_lines *line
            (are_rows || length <= LONGEST_INNER_COLUMN);
 }
 
-/* A whole fold of a row program or a scan, such as the loss after a softmax, goes along their lines
+/* A fold over a row program or a scan, such as the loss after a softmax, goes along their lines
  * first. It can then share their kernel. NULL for any other fold. */
 static kiln_array *fold_inner_lines_first(enum fold fold, kiln_array *x, unsigned axes)
 {
     struct inner_lines lines;
+    if (finds_position(fold) || !node_follows_lines(x, FEWEST_INNER_LINES, &lines) ||
+        !can_share_kernel(x, &lines))
+        return NULL;
     const kiln_list shape = kiln_shape(x);
-    if (finds_position(fold) || !folds_everything(&shape, axes) ||
-        !node_follows_lines(x, FEWEST_INNER_LINES, &lines) || !can_share_kernel(x, &lines))
+    const kiln_list kept = folded_to_one(shape, axes);
+    const int64_t results = list_product(&kept, 0, kept.count);
+    const bool takes_whole_lines = lists_equal(&shape, &lines.shape) && !(lines.axes & ~axes);
+    if (results > 1 && !(takes_whole_lines && results < lines.count))
         return NULL;
     kiln_array *totals = node_reduce(fold, array_reshaped(unrounded(x), lines.shape), lines.axes);
-    kiln_array *total = node_reduce(fold, totals, (1U << lines.shape.count) - 1);
-    return array_reshaped(array_as(total, kiln_dtype_of(x)), list_filled(shape.count, 1));
+    totals = node_reduce(fold, totals, results > 1 ? axes : (1U << lines.shape.count) - 1);
+    return array_reshaped(array_as(totals, kiln_dtype_of(x)), kept);
 }
 
 /* ---- The choice ---- */
@@ -250,7 +254,7 @@ static kiln_array *fold_inner_lines_first(enum fold fold, kiln_array *x, unsigne
 kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
 {
     REQUIRE_ARRAY(x);
-    kiln_list shape = kiln_shape(x);
+    const kiln_list shape = kiln_shape(x);
     kiln_list lines;
     if (kiln_size(x) < LEAST_CPU_SIZE)
         return node_reduce(fold, x, axes);
@@ -266,9 +270,7 @@ kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
     const int64_t rows = rows_to_stack(fold, x, &lines);
     if (rows == 1)
         return node_reduce(fold, x, axes);
-    for (int axis = 0; axis < shape.count; axis++)
-        shape.items[axis] = axes >> axis & 1 ? 1 : shape.items[axis];
     return array_reshaped(finds_position(fold) ? find_stacked(fold, x, &lines, rows)
                                                : fold_stacked(fold, x, &lines, rows),
-                          shape);
+                          folded_to_one(shape, axes));
 }

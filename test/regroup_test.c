@@ -1,4 +1,4 @@
-/* Row programs under a reshape, a join, or a fold of everything. Each case runs as the device is,
+/* Row programs under a reshape, a join, or a wider fold. Each case runs as the device is,
  * and as if it were a GPU. */
 #include "test/support/disguise.h"
 #include "test/support/images.h"
@@ -59,6 +59,15 @@ static double total_shortfall(const struct image *x, int64_t line, int64_t place
     return total;
 }
 
+static double shortfall_of_line(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double total = 0;
+    for (place = 0; place < x->places; place++)
+        for (field = 0; field < x->fields; field++)
+            total += peak_of_run(x, line, place, field, x->fields) - at(x, line, place, field);
+    return total;
+}
+
 static double highest_sum(const struct image *x, int64_t line, int64_t place, int64_t field)
 {
     double highest = -INFINITY, sum = 0;
@@ -75,6 +84,7 @@ static double highest_sum(const struct image *x, int64_t line, int64_t place, in
     "y = max(x, axis=2, keepdims=True) - x; y + concat((-y[..., 35:], y[..., :35]), axis=2)"
 #define SHORTFALL                                                                                  \
     "y = x.reshape(-1, 32); sum((max(y, axis=1)[:, None] - y).reshape(x.shape), keepdims=True)"
+#define LINE_SHORTFALL "sum(max(x, axis=2, keepdims=True) - x, axis=(1, 2), keepdims=True)"
 #define HIGHEST_SUM "max(cumsum(x - 50, axis=2), keepdims=True)"
 #define GROUPS                                                                                     \
     "y = x.reshape(x.shape[0], 4, -1);"                                                            \
@@ -100,6 +110,7 @@ static const struct {
 
     /* The second launch folds the lines' totals. */
     {{41, 37, 96, .dtype = KILN_INT32}, SHORTFALL, total_shortfall, 2},
+    {{2, 3701, 96, .dtype = KILN_FLOAT32}, LINE_SHORTFALL, shortfall_of_line, 2},
     {{41, 37, 96, .dtype = KILN_FLOAT32}, HIGHEST_SUM, highest_sum, 2},
 };
 

@@ -19,6 +19,7 @@ ENDINGS = (
     "r - roll(x, 1, axis=0)",
     "r - max(r, axis=-1, keepdims=True)",
     "r * b, z",
+    "max(r * b), min(z, axis=(0, -1) if z.ndim > 1 else 0)",
     "count_nonzero(r * b, axis=0)",
 )
 
