@@ -20,7 +20,7 @@ struct ir *ir_create(struct arena *arena, const char *name, int group_size)
     ir->arena = arena;
     ir->name = ir_identifier(arena, name);
     ir->group_size = group_size;
-    ir->numbering.arena = arena;
+    ir->numbering.arena = ir->memos.arena = arena;
     if (group_size < 1)
         ir_fail(ir, "the work-group size is %d", group_size);
     append(ir, &(struct instruction){.opcode = OP_COMMENT, .is_open = true});
@@ -76,6 +76,16 @@ static bool is_in_scope(const struct ir *ir, const struct instruction *instructi
     if (instruction->opcode == OP_FOR)
         return instruction->is_open;
     return instruction_at(ir, instruction->block)->is_open;
+}
+
+bool ir_can_use(const struct ir *ir, ir_value value)
+{
+    return is_in_scope(ir, look_up(ir, value));
+}
+
+void **ir_memo(struct ir *ir, const void *key, size_t bytes)
+{
+    return table_slot(&ir->memos, key, bytes);
 }
 
 struct instruction *ir_use(const struct ir *ir, ir_value value)

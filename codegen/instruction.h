@@ -95,6 +95,7 @@ struct ir {
     LIST_OF(struct instruction *) instructions; /* by value; the first stands for the kernel */
     ir_value block;                             /* the innermost open one */
     struct table numbering;                     /* from identity to the latest such instruction */
+    struct table memos;
     unsigned faults;
     ir_value sign_bits[2]; /* arguments, once they are needed: of a float, and of a double */
     bool is_finished;

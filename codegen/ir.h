@@ -134,6 +134,11 @@ int ir_kind_bytes(enum ir_kind kind);
 ir_value ir_name(struct ir *ir, ir_value value, const char *name);
 void ir_comment(struct ir *ir, const char *text);
 
+/* For sharing work that has branches or loops, which the builder cannot number: where the kernel
+ * keeps what a caller made for this key, NULL at first, and whether a value is still in scope. */
+void **ir_memo(struct ir *ir, const void *key, size_t bytes);
+bool ir_can_use(const struct ir *ir, ir_value value);
+
 /* ---- Arguments and memories: usable anywhere in the kernel, wherever they are made ---- */
 
 /* What the launcher passes for an argument. The IR only carries it: it is no part of the key. */

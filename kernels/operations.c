@@ -9,6 +9,12 @@
 #include "kernels/packed.h"
 #include "support/integers.h"
 
+#include <string.h>
+
+enum {
+    MOST_OPERANDS = 3
+};
+
 /* ---- Emitters too small for a file of their own ---- */
 
 static struct element emit_astype(struct ir *ir, const struct target *target,
@@ -282,8 +288,9 @@ static struct element emit_by_kind(struct ir *ir, const struct target *target,
     return value;
 }
 
-struct element operation_emit(struct ir *ir, const struct target *target, enum operation operation,
-                              const struct element *operands, kiln_dtype result)
+static struct element emit_anew(struct ir *ir, const struct target *target,
+                                enum operation operation, const struct element *operands,
+                                kiln_dtype result)
 {
     const struct operation_info *row = &operations[operation];
     struct element value = row->emit ? row->emit(ir, target, operands, result)
@@ -294,4 +301,25 @@ struct element operation_emit(struct ir *ir, const struct target *target, enum o
     for (int i = 0; i < row->arity; i++)
         lanes = (int)larger(lanes, element_lanes(ir, operands[i]));
     return element_splat(ir, value, lanes);
+}
+
+/* Some operations branch, as for a large angle or an extreme quotient. Asked for again, by another
+ * field or phase, they would be repeated, and so would all that follows from them. */
+struct element operation_emit(struct ir *ir, const struct target *target, enum operation operation,
+                              const struct element *operands, kiln_dtype result)
+{
+    struct {
+        enum operation operation;
+        kiln_dtype result;
+        struct element operands[MOST_OPERANDS];
+    } key = {.operation = operation, .result = result};
+    memcpy(key.operands, operands, sizeof *operands * (size_t)operations[operation].arity);
+    void **memo = ir_memo(ir, &key, sizeof key);
+    const struct element *known = *memo;
+    if (known && ir_can_use(ir, known->real) &&
+        (!known->imaginary || ir_can_use(ir, known->imaginary)))
+        return *known;
+    const struct element value = emit_anew(ir, target, operation, operands, result);
+    *memo = arena_copy(ir_arena(ir), &value, sizeof value);
+    return value;
 }

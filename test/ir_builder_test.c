@@ -1,5 +1,6 @@
 /* The IR's builder and printers, without a device. */
 #include "codegen/spirv_module.h"
+#include "kernels/operations.h"
 #include "test/codegen/harness.h"
 
 #include <string.h>
@@ -99,6 +100,21 @@ ARENA_TEST(values_are_shared_within_their_scope)
     ir_end(ir);
     const ir_value loaded = ir_load(ir, changing, x, 1, 0);
     ck_assert_uint_ne(ir_load(ir, changing, x, 1, 0), loaded);
+}
+
+/* A sine branches for large angles, so its result is read from a variable. */
+ARENA_TEST(so_is_an_operation_that_branches)
+{
+    struct ir *ir = ir_create(arena, "branching", 1);
+    const struct target target = {.has_fma = true};
+    const struct element x = {KILN_FLOAT32, .real = argument(ir, IR_F32, "x")};
+    ir_if(ir, ir_with(ir, IR_LESS, x.real, 1));
+    const ir_value inside = operation_emit(ir, &target, OP_SIN, &x, KILN_FLOAT32).real;
+    ir_end(ir);
+    const ir_value after = operation_emit(ir, &target, OP_SIN, &x, KILN_FLOAT32).real;
+    ck_assert_uint_ne(after, inside);
+    ck_assert_uint_eq(operation_emit(ir, &target, OP_SIN, &x, KILN_FLOAT32).real, after);
+    ck_assert_uint_ne(operation_emit(ir, &target, OP_COS, &x, KILN_FLOAT32).real, after);
 }
 
 /* ---- Dead code and keys ---- */
@@ -312,6 +328,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, constants_fold_at_their_own_width, 0, COUNT_OF(foldings));
     tcase_add_test(tests, identities_give_an_operand_back);
     tcase_add_test(tests, values_are_shared_within_their_scope);
+    tcase_add_test(tests, so_is_an_operation_that_branches);
     tcase_add_test(tests, the_key_holds_what_a_kernel_does_and_no_more);
     tcase_add_test(tests, halves_are_converted_without_assembly);
     tcase_add_test(tests, source_reads_well);
