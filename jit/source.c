@@ -95,7 +95,7 @@ static bool keeps_order(const kiln_array *node)
         return node->head.kind == NODE_ELEMENTWISE || node->head.kind == NODE_RESHAPE;
     struct affine_map map = {0};
     read_affine_map(node, &map);
-    int latest = -1;
+    int8_t latest = -1;
     for (int axis = 0; axis < node->head.rank; axis++) {
         if (node->words[axis] == 1)
             continue;
