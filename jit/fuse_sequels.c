@@ -46,7 +46,7 @@ static bool feeds_back(struct planner *planner, const struct stage *stage)
 static bool fold_suits(const struct planner *planner, enum fold fold, const struct vertex *scan,
                        bool is_flipped)
 {
-    if (fold != FOLD_ARGMIN && fold != FOLD_ARGMAX)
+    if (!fold_gives_position(fold))
         return fold != FOLD_EXPONENTIALS;
     const bool is_short_row =
         scan->shape[SCAN_INNER] == 1 && scan->shape[SCAN_STEPS] < SHORTEST_SEARCHED_ROW;

@@ -250,7 +250,7 @@ kiln_array *node_reduce(enum fold fold, kiln_array *x, unsigned axes)
         if (axes & 1U << axis)
             shape.items[axis] = 1;
     }
-    const bool gives_position = fold == FOLD_ARGMIN || fold == FOLD_ARGMAX;
+    const bool gives_position = fold_gives_position(fold);
     if (axes == 0)
         return gives_position ? node_literal(x->device, kiln_operand_int(0), KILN_INT64, &shape)
                               : array_again(x);

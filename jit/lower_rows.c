@@ -63,7 +63,7 @@ static void share_peaks(const struct lowering *lowering, struct job_operand *ope
 bool finds_positions(const struct job *job)
 {
     for (int i = 0; i < job->operand_count; i++) {
-        if (job->operands[i].fold == FOLD_ARGMIN || job->operands[i].fold == FOLD_ARGMAX)
+        if (fold_gives_position(job->operands[i].fold))
             return true;
     }
     return false;

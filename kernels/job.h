@@ -137,6 +137,11 @@ enum fold {
     FOLD_EXPONENTIALS, /* the sum of exp(value - the greatest value), for real floats */
 };
 
+static inline bool fold_gives_position(enum fold fold)
+{
+    return fold == FOLD_ARGMIN || fold == FOLD_ARGMAX;
+}
+
 struct job;
 
 /* Of a sum, a product or an extreme. */

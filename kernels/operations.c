@@ -11,10 +11,6 @@
 
 #include <string.h>
 
-enum {
-    MOST_OPERANDS = 3
-};
-
 /* ---- Emitters too small for a file of their own ---- */
 
 static struct element emit_astype(struct ir *ir, const struct target *target,
@@ -311,7 +307,7 @@ struct element operation_emit(struct ir *ir, const struct target *target, enum o
     struct {
         enum operation operation;
         kiln_dtype result;
-        struct element operands[MOST_OPERANDS];
+        struct element operands[OPERATION_MAX_ARITY];
     } key = {.operation = operation, .result = result};
     memcpy(key.operands, operands, sizeof *operands * (size_t)operations[operation].arity);
     void **memo = ir_memo(ir, &key, sizeof key);

@@ -64,14 +64,13 @@ static kiln_status refuse_options(const struct request *request, bool takes_dtyp
 static kiln_array *fold_keeping_axes(enum fold fold, kiln_array *x, const struct request *request)
 {
     REQUIRE_ARRAY(x);
-    const bool finds_position = fold == FOLD_ARGMIN || fold == FOLD_ARGMAX;
     if (kiln_size(x) > 0 && request->count > 1) {
         fold = fold_for_dtype(fold, kiln_dtype_of(x));
         kiln_array *in_passes = fold_sliding_windows(fold, x, request->axes);
         kiln_array *at_once = fold_axes(fold, x, request->axes);
         return in_passes ? node_choice(at_once, in_passes, false) : at_once;
     }
-    if (finds_position)
+    if (fold_gives_position(fold))
         return node_literal(kiln_device_of(x), kiln_operand_int(0), KILN_INT64,
                             &request->kept_shape);
     if (kiln_size(x) == 0)

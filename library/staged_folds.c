@@ -23,7 +23,7 @@ enum {
     SHORTEST_INNER_LINE = 5,
     INNER_COLUMNS_PER_UNIT = 64,
     LONGEST_INNER_COLUMN = 1024,
-    SECTOR_WORDS = 8,
+    SECTOR_WORDS = GPU_SECTOR_BYTES / 4,
     HELD_LINE = 8192,
 };
 
@@ -45,11 +45,6 @@ static kiln_list folded_to_one(kiln_list shape, unsigned axes)
     return shape;
 }
 
-static bool finds_position(enum fold fold)
-{
-    return fold == FOLD_ARGMIN || fold == FOLD_ARGMAX;
-}
-
 /* A fold in two stages must not round float16 between them. */
 static kiln_array *unrounded(kiln_array *x)
 {
@@ -65,7 +60,7 @@ static int64_t rows_to_stack(enum fold fold, const kiln_array *x, const kiln_lis
     const int64_t inner = lines->items[2];
     const int64_t rows = power_of_two_at_least(larger(VECTOR_ELEMENTS, WIDE_COLUMNS / inner));
     /* Finding a position leaves no time for idle lanes, however wide the elements are. */
-    const int most_bytes = finds_position(fold) ? 8 : 2;
+    const int most_bytes = fold_gives_position(fold) ? 8 : 2;
     /* A GPU does better to take a few columns as fields. */
     const int fewest = device_target(kiln_device_of(x))->is_gpu ? ROWS_MAX_FIELDS + 1 : 2;
     const bool is_awkward = inner >= fewest && (inner < NARROW_COLUMNS || inner % 4 != 0) &&
@@ -196,7 +191,7 @@ bool folds_leading_axes_first(const kiln_array *x, unsigned axes)
 
 static kiln_array *fold_apart(enum fold fold, kiln_array *x, unsigned axes)
 {
-    if (finds_position(fold) || !folds_leading_axes_first(x, axes))
+    if (fold_gives_position(fold) || !folds_leading_axes_first(x, axes))
         return node_reduce(fold, x, axes);
     const unsigned leading = pieces_of(x, axes).leading;
     kiln_array *totals = fold_axes(fold, unrounded(x), leading);
@@ -209,7 +204,7 @@ static bool pools_narrow_elements(enum fold fold, kiln_array *x, unsigned axes)
 {
     const kiln_list shape = kiln_shape(x);
     const int first = __builtin_ctz(axes);
-    return device_target(kiln_device_of(x))->is_gpu && !finds_position(fold) && first > 0 &&
+    return device_target(kiln_device_of(x))->is_gpu && !fold_gives_position(fold) && first > 0 &&
            !(axes >> (first + 1) & 1) && shape.items[first] > 1 &&
            list_product(&shape, first + 1, shape.count) >= NARROW_COLUMNS &&
            kiln_size(x) >= LEAST_STACKED_SIZE && !dtype_is_inexact(kiln_dtype_of(x)) &&
@@ -235,7 +230,7 @@ static bool can_share_kernel(const kiln_array *x, const struct inner_lines *line
 static kiln_array *fold_inner_lines_first(enum fold fold, kiln_array *x, unsigned axes)
 {
     struct inner_lines lines;
-    if (finds_position(fold) || !node_follows_lines(x, FEWEST_INNER_LINES, &lines) ||
+    if (fold_gives_position(fold) || !node_follows_lines(x, FEWEST_INNER_LINES, &lines) ||
         !can_share_kernel(x, &lines))
         return NULL;
     const kiln_list shape = kiln_shape(x);
@@ -270,7 +265,7 @@ kiln_array *fold_axes(enum fold fold, kiln_array *x, unsigned axes)
     const int64_t rows = rows_to_stack(fold, x, &lines);
     if (rows == 1)
         return node_reduce(fold, x, axes);
-    return array_reshaped(finds_position(fold) ? find_stacked(fold, x, &lines, rows)
-                                               : fold_stacked(fold, x, &lines, rows),
+    return array_reshaped(fold_gives_position(fold) ? find_stacked(fold, x, &lines, rows)
+                                                    : fold_stacked(fold, x, &lines, rows),
                           folded_to_one(shape, axes));
 }

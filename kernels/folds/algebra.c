@@ -20,7 +20,7 @@ bool fold_is_arithmetic(const struct folder *folder)
 
 bool fold_finds_position(const struct folder *folder)
 {
-    return folder->fold == FOLD_ARGMIN || folder->fold == FOLD_ARGMAX;
+    return fold_gives_position(folder->fold);
 }
 
 /* float16 is rounded once, at the end. */
