@@ -441,14 +441,6 @@ START_TEST(the_elements_of_short_rows_are_ranked)
 }
 END_TEST
 
-static double channel_total(const struct image *x, int64_t line, int64_t place, int64_t field)
-{
-    double total = 0;
-    for (place = 0; place < x->places; place++)
-        total += at(x, line, place, field);
-    return total;
-}
-
 START_TEST(each_channel_has_its_own_total)
 {
     const struct image in_parts = {1, 50001, 3, .dtype = KILN_FLOAT32};

@@ -132,14 +132,6 @@ START_TEST(a_fold_that_feeds_back_is_no_sequel)
 }
 END_TEST
 
-static double line_total(const struct image *x, int64_t line, int64_t place, int64_t field)
-{
-    double sum = 0;
-    for (place = 0; place < x->places; place++)
-        sum += at(x, line, place, field);
-    return sum;
-}
-
 /* A GPU's work-items past the end of a line would count beyond it. */
 START_TEST(a_running_count_is_an_index_in_range)
 {
@@ -147,7 +139,7 @@ START_TEST(a_running_count_is_an_index_in_range)
     image_check((struct image){300, 100, 1, .dtype = KILN_FLOAT32},
                 "i = cumsum(x >= 0, axis=1) - 1;"
                 "sum(take_along_axis(x, i, axis=1), axis=1, keepdims=True)",
-                line_total);
+                channel_total);
 }
 END_TEST
 

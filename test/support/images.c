@@ -19,6 +19,14 @@ struct image image_filled(struct image image)
     return image;
 }
 
+double channel_total(const struct image *x, int64_t line, int64_t place, int64_t field)
+{
+    double total = 0;
+    for (place = 0; place < x->places; place++)
+        total += at(x, line, place, field);
+    return total;
+}
+
 void image_check(struct image image, const char *formula, expectation *expect)
 {
     image = image_filled(image);

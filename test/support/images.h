@@ -30,6 +30,9 @@ struct image image_filled(struct image image);
 
 typedef double expectation(const struct image *x, int64_t line, int64_t place, int64_t field);
 
+/* The sum over all places of this line and field. */
+expectation channel_total;
+
 /* The formula calls the image x, and its result has three axes. Launches are marked before it. */
 void image_check(struct image image, const char *formula, expectation *expect);
 
